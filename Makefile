@@ -4,7 +4,7 @@ SQL := macros demo models tests/dbt
 EXTRAS := dev,postgres,mysql,snowflake,redshift,synapse
 export DO_NOT_TRACK = 1
 
-.PHONY: demo test lint format bench
+.PHONY: demo test lint format bench bench-more
 
 demo: .venv/installed
 	$(BIN)/python demo/play.py
@@ -23,8 +23,11 @@ format: .venv/installed
 	$(BIN)/ruff format .
 	$(BIN)/sqlfmt $(SQL)
 
-bench: .venv/installed .venv/dlt
-	PYTHONPATH=tests $(BIN)/python benchmarks/second_load.py $(ARGS)
+bench: .venv/installed .venv/dlt .venv/sqlmesh
+	PYTHONPATH=tests $(BIN)/python benchmarks/loads.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/discovery.py $(ARGS)
+
+bench-more: .venv/installed .venv/dlt
 	PYTHONPATH=tests $(BIN)/python benchmarks/dimension_load.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/extract.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/answers.py $(ARGS)
@@ -48,8 +51,12 @@ bench: .venv/installed .venv/dlt
 		--no-package-lock --ignore-scripts azurite@3.35.0
 	mv $@.part $@
 
-# What the extract is measured against and the tests adopt from, apart from our own dependencies.
+# The benchmarks' peers, apart from our own dependencies. The tests also adopt from dlt.
 .venv/dlt: | .venv/installed
 	$(PYTHON) -m venv $@
-	$@/bin/pip install --quiet 'dlt[parquet]==1.31.0' psycopg2-binary \
+	$@/bin/pip install --quiet 'dlt[parquet]==1.31.0' duckdb==2.0.1 psycopg2-binary \
 		'sqlalchemy<2.1' numpy pandas || { rm -r $@; false; }
+
+.venv/sqlmesh: | .venv/installed
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet sqlmesh==0.236.4 psycopg2-binary || { rm -r $@; false; }

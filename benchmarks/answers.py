@@ -1,12 +1,10 @@
 """How much longer than dbt's own start-up `status` and `show` take, interleaved in one run."""
 
 import statistics
-import tempfile
-from pathlib import Path
 
-from common import create_tables, read_options, show, timed
+from common import common_options, cost_of, create_tables, scratch_project, settle, show
 from support.projects import Sandbox
-from support.warehouses import DuckDb, Postgres, postgres_server
+from support.warehouses import postgres_server
 
 WORKLOADS = {"200 tables of 1,000 rows": (200, 1_000), "1 table of 5M rows": (1, 5_000_000)}
 COMMANDS = {
@@ -23,26 +21,24 @@ def measure(sandbox: Sandbox, tables: int, rows: int, rounds: int) -> dict[str, 
     warehouse = sandbox.warehouse
     create_tables(warehouse, tables, rows)
     sandbox.discover(key="id")
-    timed(sandbox, ["elt-dbt", "run", "--as-of", "2024-01-01"])
+    cost_of(["elt-dbt", "run", "--as-of", "2024-01-01"], sandbox.root)
     warehouse.execute("update raw.t0 set revision = 1 where id % 100 = 0")
-    timed(sandbox, ["elt-dbt", "run", "--select", "s_t0_hist"])
-    warehouse.execute("vacuum analyze" if warehouse.name == "postgres" else "checkpoint")
+    cost_of(["elt-dbt", "run", "--select", "s_t0_hist"], sandbox.root)
+    settle(warehouse)
     times: dict[str, list[float]] = {name: [] for name in COMMANDS}
     for _ in range(rounds):
         for name, command in COMMANDS.items():
-            times[name].append(timed(sandbox, command.split()))
+            times[name].append(cost_of(command.split(), sandbox.root).seconds)
     return times
 
 
 def main() -> None:
-    options = read_options(__doc__)
+    options = common_options(__doc__).parse_known_args()[0]
     with postgres_server() as port:
         for engine in options.engines:
             for workload, size in WORKLOADS.items():
-                with tempfile.TemporaryDirectory(prefix="elt-bench-") as folder:
-                    root = Path(folder, "project")
-                    warehouse = Postgres(port) if engine == "postgres" else DuckDb(root)
-                    times = measure(Sandbox(root, warehouse), *size, options.rounds)
+                with scratch_project(engine, port) as sandbox:
+                    times = measure(sandbox, *size, options.rounds)
                 print(f"{engine}, {workload}")
                 start_up = statistics.median(times["dbt parse"])
                 for name, seconds in times.items():

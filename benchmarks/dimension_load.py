@@ -1,12 +1,10 @@
-"""`make bench`: a Type 2 dimension's second load beside a history's, of 1M rows with 1% changed."""
+"""A Type 2 dimension's second load beside a history's, of 1M rows with 1% changed."""
 
 import statistics
-import tempfile
-from pathlib import Path
 
-from common import change_and_save, create_tables, read_options, show
+from common import common_options, create_tables, scratch_project, settle, show
 from support.projects import Sandbox, model
-from support.warehouses import DuckDb, Postgres, postgres_server
+from support.warehouses import postgres_server
 
 ROWS = 1_000_000
 # name: the materialization, its SELECT and its settings
@@ -26,7 +24,9 @@ def measure(sandbox: Sandbox, rounds: int) -> dict[str, list[float]]:
         )
     create_tables(warehouse, 1, ROWS)
     sandbox.run(1)
-    change_and_save(warehouse, tables=1)
+    warehouse.execute("update raw.t0 set revision = 1 where id % 100 = 0")
+    settle(warehouse)
+    warehouse.save()
     for _ in range(rounds):
         warehouse.restore()
         warehouse.execute("checkpoint")
@@ -39,12 +39,11 @@ def measure(sandbox: Sandbox, rounds: int) -> dict[str, list[float]]:
 
 
 def main() -> None:
-    options = read_options(__doc__)
+    options = common_options(__doc__).parse_known_args()[0]
     with postgres_server() as port:
         for engine in options.engines:
-            with tempfile.TemporaryDirectory() as folder:
-                warehouse = Postgres(port) if engine == "postgres" else DuckDb(Path(folder))
-                times = measure(Sandbox(Path(folder, "project"), warehouse), options.rounds)
+            with scratch_project(engine, port) as sandbox:
+                times = measure(sandbox, options.rounds)
             print(f"{engine}, time as a multiple of the history's")
             baseline = statistics.median(times["history"])
             for name, seconds in times.items():

@@ -1,24 +1,21 @@
 """Extracts a table from PostgreSQL into Parquet files, with elt-dbt and with dlt."""
 
-import argparse
 import os
 import pty
 import shutil
 import statistics
-import subprocess
-import sys
-import tempfile
-import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from pyarrow import parquet
 
-from common import create_tables, show
-from support.projects import PROGRAMS, Sandbox
+from common import Cost, common_options, cost_of, create_tables, scratch_project, show
+from support.projects import Sandbox
 from support.sources import discover, postgres_url
-from support.warehouses import DuckDb, Postgres, postgres_server
+from support.warehouses import Postgres, postgres_server
+from tools import Command, peer_python
 
 # dlt's extract step alone, which leaves Parquet files: its later steps would only move them.
 DLT = """
@@ -29,57 +26,55 @@ dlt.pipeline("extract", pipelines_dir="lake", destination="dummy", progress="log
 """
 
 
-def measure(command: list[str | Path], root: Path, rows: int) -> tuple[float, float, bytes]:
-    """Seconds, peak megabytes, and what it showed on its terminal."""
-    shutil.rmtree(root / "lake", ignore_errors=True)
-    (screen, terminal), shown, started = pty.openpty(), b"", time.perf_counter()
-    settings = {**os.environ, "TERM": "xterm", "RUNTIME__DLTHUB_TELEMETRY": "false"}
-    process = subprocess.Popen(command, cwd=root, env=settings, stdout=terminal, stderr=terminal)
-    os.close(terminal)
-    with suppress(OSError):
-        while text := os.read(screen, 65536):
+def read_screen(screen: int) -> bytes:
+    shown = b""
+    with suppress(OSError), os.fdopen(screen, "rb", 0) as stream:
+        while text := stream.read(65536):
             shown += text
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
+    return shown
+
+
+def measure(command: Command, root: Path, rows: int) -> tuple[Cost, bytes]:
+    """Its cost, and what it showed on its terminal."""
+    shutil.rmtree(root / "lake", ignore_errors=True)
+    screen, terminal = pty.openpty()
+    with ThreadPoolExecutor() as pool, os.fdopen(terminal):
+        shown = pool.submit(read_screen, screen)
+        cost = cost_of(command, root, terminal)
     landed = sum(parquet.read_metadata(path).num_rows for path in root.rglob("*.parquet"))
-    if status or landed != rows:
-        raise SystemExit(f"{command[0]} landed {landed} of {rows} rows:\n{shown[-2000:].decode()}")
-    return seconds, usage.ru_maxrss / 1000, shown
+    if landed != rows:
+        raise SystemExit(f"{command[0]} landed {landed} of {rows} rows.")
+    return cost, shown.result()
 
 
-def compare(port: int, rows: int, rounds: int, folder: Path) -> None:
-    source = Postgres(port)
+def compare(sandbox: Sandbox, source: Postgres, rows: int, rounds: int) -> None:
     source.execute("create schema raw")
     create_tables(source, 1, rows)
-    source.execute("vacuum analyze")
-    sandbox, url = Sandbox(folder / "project", DuckDb(folder)), postgres_url(source)
+    url = postgres_url(source)
     discover(sandbox, url=url, schema="raw", key="id")
-    commands: dict[str, list[str | Path]] = {
-        "dlt": [Path(sys.prefix, "dlt/bin/python"), "-c", DLT, url.replace(":", "+psycopg2:", 1)],
-        "elt-dbt": [PROGRAMS / "elt-dbt", "run", "--land-only"],
+    commands: dict[str, Command] = {
+        "dlt": [peer_python("dlt"), "-c", DLT, url.replace(":", "+psycopg2:", 1)],
+        "elt-dbt": ["elt-dbt", "run", "--land-only"],
     }
     times, peaks = defaultdict(list), defaultdict(list)
-    for _ in range(rounds):
-        for name, command in commands.items():
-            seconds, peak, shown = measure(command, sandbox.root, rows)
-            times[name].append(seconds)
-            peaks[name].append(peak)
+    for name in [*commands] * rounds:
+        cost, shown = measure(commands[name], sandbox.root, rows)
+        times[name].append(cost.seconds)
+        peaks[name].append(cost.megabytes)
     if b"extracting s_t0_hist" not in shown:
         raise SystemExit("elt-dbt showed no progress bar.")
     print(f"{rows:,} rows from PostgreSQL")
     for name, seconds in times.items():
-        show(name, seconds, statistics.median(times["dlt"]) / statistics.median(seconds))
-        print(f"  {'':<13}{max(peaks[name]):5.0f} MB at most")
+        ratio = statistics.median(times["dlt"]) / statistics.median(seconds)
+        show(name, seconds, ratio, f"{max(peaks[name]):.0f} MB at most")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    rounds = parser.parse_known_args()[0].rounds
+    rounds = common_options(__doc__).parse_known_args()[0].rounds
     with postgres_server("fsync=off") as port:
         for rows in (500_000, 5_000_000):
-            with tempfile.TemporaryDirectory(prefix="elt-bench-") as folder:
-                compare(port, rows, rounds, Path(folder))
+            with scratch_project("duckdb") as sandbox:
+                compare(sandbox, Postgres(port), rows, rounds)
 
 
 if __name__ == "__main__":

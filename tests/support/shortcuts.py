@@ -2,9 +2,8 @@
 
 import gc
 import os
-from functools import cache, partial
+from functools import partial
 
-import parsedatetime
 import redshift_connector
 from dbt.adapters.events import types as adapter_events
 from dbt.events import types as core_events
@@ -26,7 +25,6 @@ def take():
     gc.set_threshold(100_000)  # as the command line does
     enable_test_caching()  # parses each macro once
     os.environ["DBT_LOG_LEVEL_FILE"] = "info"
-    parsedatetime.Constants = cache(parsedatetime.Constants)  # made anew for each query's result
     # These two walk the whole stack, which is deep under pytest, to name a module.
     BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
     redshift_connector.connect = partial(redshift_connector.connect, application_name="tests")

@@ -145,6 +145,7 @@ class Postgres(Warehouse):
         self.execute(f"alter database {self.database} set timezone = '{zone}'")
 
     def save(self):
+        self._administer(f"drop database if exists {self.database}_saved")
         self._administer(f"create database {self.database}_saved template {self.database}")
 
     def restore(self):

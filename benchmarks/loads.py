@@ -1,0 +1,94 @@
+"""Loads beside dbt snapshot, dlt, SQLMesh and plain SQL, which take turns on the same data."""
+
+import sys
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+
+from chart import draw
+from common import (
+    columns_of,
+    common_options,
+    cost_of,
+    create_tables,
+    scratch_project,
+    settle,
+)
+from report import Results, Runs, check_targets, show_workload
+from support.warehouses import postgres_server
+from tools import TOOLS, Tool
+from workloads import FIRST, SOURCES, Load, Source, add_past, change_source, check_history
+
+
+def set_up(kind: type[Tool], source: Source, port: int, projects: ExitStack) -> Tool:
+    sandbox = projects.enter_context(scratch_project(source.engine, port))
+    tool = kind(sandbox, source.tables, list(columns_of(source.width)))
+    tool.open_warehouse()
+    create_tables(tool.warehouse, source.tables, source.rows, source.width)
+    limit = {"settings": {"memory_limit": source.memory_limit}} if source.memory_limit else {}
+    tool.write_project(**limit)
+    tool.warehouse.save()
+    return tool
+
+
+def keep_first_load(tool: Tool, source: Source) -> None:
+    """Each later load starts from here."""
+    if FIRST not in source.loads:
+        cost_of(tool.command(tool.names[0], "first"), tool.sandbox.root)
+    if source.past:
+        add_past(tool, source)
+    settle(tool.warehouse)
+    tool.warehouse.save()
+
+
+def load_once(tool: Tool, name: str, source: Source, load: Load, runs: Runs) -> None:
+    tool.warehouse.restore()
+    closed = (0, 0) if load == FIRST else change_source(tool, source, load)
+    busy_before = seconds_in_sql(tool)
+    cost = cost_of(tool.command(name, "first" if load == FIRST else "later"), tool.sandbox.root)
+    runs.add(cost, seconds_in_sql(tool) - busy_before)
+    check_history(tool, source, closed)
+
+
+def seconds_in_sql(tool: Tool) -> float:
+    """By the server's own clock, which only PostgreSQL has."""
+    if tool.warehouse.name != "postgres":
+        return 0
+    select = "select active_time from pg_stat_database where datname = current_database()"
+    return tool.warehouse.value(select) / 1000
+
+
+def measure(source: Source, names: list[str], port: int, rounds: int) -> Results:
+    results: Results = {}
+    with ExitStack() as projects:
+        kinds = dict.fromkeys(TOOLS[name] for name in names)
+        tools = {kind: set_up(kind, source, port, projects) for kind in kinds}
+        for load in source.loads:
+            if load == next(each for each in source.loads if each != FIRST):
+                for tool in tools.values():
+                    keep_first_load(tool, source)
+            runs = results[source, load] = defaultdict(Runs)
+            for name in names * rounds:
+                load_once(tools[TOOLS[name]], name, source, load, runs[name])
+            show_workload(source, load, runs)
+    return results
+
+
+def main() -> None:
+    parser = common_options(__doc__)
+    parser.add_argument("--sources", nargs="+", default=SOURCES, choices=SOURCES)
+    parser.add_argument("--tools", nargs="+", default=TOOLS, choices=TOOLS)
+    parser.add_argument("--chart", type=Path, help="an SVG file to write")
+    options, results = parser.parse_known_args()[0], Results()
+    with postgres_server() as port:
+        for source in map(SOURCES.get, options.sources):
+            names = [name for name in source.tools if name in options.tools]
+            if names and source.engine in options.engines:
+                results |= measure(source, names, port, options.rounds)
+    if options.chart:
+        options.chart.write_text(draw(results))
+    sys.exit(not check_targets(results))
+
+
+if __name__ == "__main__":
+    main()

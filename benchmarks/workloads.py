@@ -1,0 +1,100 @@
+"""What is loaded, and what the history must hold afterwards."""
+
+from dataclasses import dataclass
+
+from common import COLUMNS, columns_of, rows_sql, settle
+from tools import TOOLS, Tool
+
+Digest = tuple[int, int]  # of some rows: how many, and the sum of their hashes
+
+
+@dataclass(frozen=True)
+class Load:
+    """In rows per thousand."""
+
+    name: str
+    changed: int = 0
+    replaced: int = 0  # deleted, with as many new ones
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    loads: tuple[Load, ...]
+    rows: int
+    tables: int = 1
+    width: int = len(COLUMNS)
+    past: int = 0  # closed versions of each row
+    engine: str = "duckdb"
+    memory_limit: str | None = None
+    tools: tuple[str, ...] = tuple(TOOLS)
+
+
+FIRST, UNCHANGED = Load("first load"), Load("0% changed")
+FEW, HALF = Load("1% changed", 10), Load("50% changed", 500)
+MIXED = Load("1% changed, 0.1% deleted and new", 10, 1)
+OURS = ("elt-dbt run",)
+SOURCES = {
+    "big": Source("5M rows", (FIRST, UNCHANGED, FEW, HALF), 5_000_000),
+    "many": Source("200 tables", (FEW,), 1_000, tables=200),
+    "wide": Source("300 columns", (FEW,), 100_000, width=300),
+    "deep": Source("5M versions of 500,000 rows", (FEW,), 500_000, past=9),
+    "postgres": Source("PostgreSQL, 1M rows", (FEW, MIXED), 1_000_000, engine="postgres"),
+    "less_big": Source("500,000 rows", (FEW,), 500_000, tools=OURS),
+    "less_many": Source("20 tables", (FEW,), 1_000, tables=20, tools=OURS),
+    "tight": Source("5M rows in 250 MB", (FEW,), 5_000_000, memory_limit="250MB", tools=OURS),
+}
+
+
+def add_past(tool: Tool, source: Source) -> None:
+    """Closed copies of the first load's versions, written in place of that many loads."""
+    values = [
+        "-years as revision",
+        f"timestamp '1960-01-01' - years * interval '1 year' as {tool.valid_from}",
+        f"timestamp '1961-01-01' - years * interval '1 year' as {tool.valid_to}",
+        *([f"md5({tool.version_id} || years) as {tool.version_id}"] if tool.version_id else []),
+    ]
+    tool.warehouse.execute(
+        f"insert into {tool.histories[0]} select kept.* replace ({', '.join(values)})"
+        f" from {tool.histories[0]} as kept, generate_series(1, {source.past}) as past(years)"
+    )
+
+
+def change_source(tool: Tool, source: Source, load: Load) -> Digest:
+    """Returns the versions that must be closed once that change is loaded."""
+    place, tables = "id * 7 % 1000", source_tables(source)
+    touched = f"{place} < {load.changed + load.replaced}"
+    closing = digest(tool, source, tables, touched)
+    closed = digest(tool, source, tool.histories, f"not ({tool.is_open})")
+    new = rows_sql(source.rows + 1, source.rows + source.rows * load.replaced // 1000, source.width)
+    tool.warehouse.execute(
+        "".join(
+            f"update {table} set revision = 1 where {place} < {load.changed};"
+            f"delete from {table} where {touched} and revision = 0; insert into {table} {new};"
+            for table in tables
+        )
+    )
+    settle(tool.warehouse)
+    return closed[0] + closing[0], closed[1] + closing[1]
+
+
+def check_history(tool: Tool, source: Source, closed: Digest) -> None:
+    tables = tool.histories
+    if digest(tool, source, tables, tool.is_open) != digest(tool, source, source_tables(source)):
+        raise SystemExit(f"The open versions of {tool.names[0]} are not the source's rows.")
+    if digest(tool, source, tables, f"not ({tool.is_open})") != closed:
+        raise SystemExit(f"The closed versions of {tool.names[0]} are not the rows that changed.")
+
+
+def digest(tool: Tool, source: Source, tables: list[str], condition: str = "true") -> Digest:
+    values = ", ".join(f"{name}::{type}" for name, (type, _) in columns_of(source.width).items())
+    function = "hash({})" if source.engine == "duckdb" else "hash_record_extended(row({}), 0)"
+    hashes = " union all ".join(
+        f"select {function.format(f'{number}, {values}')} as hash from {table} where {condition}"
+        for number, table in enumerate(tables)
+    )
+    return tool.warehouse.rows(f"select count(*), coalesce(sum(hash), 0) from ({hashes}) as h")[0]
+
+
+def source_tables(source: Source) -> list[str]:
+    return [f"raw.t{number}" for number in range(source.tables)]
