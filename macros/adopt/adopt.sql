@@ -170,6 +170,6 @@
         {% set rows = elt_dbt.number_copies_sql(load, rows, "valid_from") %}
         {% do own.update(_elt_copy="_elt_nth") %}
     {% endif %}
-    {% do load.writes.append({"sql": "delete from " ~ load.diff}) %}
+    {% do load.writes.append({"sql": elt_dbt.empty_table_sql(load.diff)}) %}
     {% do elt_dbt.copy_rows(load, "(" ~ rows ~ ") as adopted", load.target, own) %}
 {% endmacro %}

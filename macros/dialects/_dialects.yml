@@ -23,6 +23,10 @@ macros:
         `work_needs_schema` (for temporary tables), `fixed_snapshot_columns`, `sorts_nulls_last`
         (whatever the session's settings) and `transactional_ddl`. Without the last, loads take turns
         through a lock table.
+      - `diff_in_halves`: where a full join is slower than a left one, the statements that `begin`
+        and `end` the planner's settings for that, and the template to `analyze` a work table.
+      - `packing`: where a NULL takes as much room as a value, the template that makes one value of a
+        list of columns, and the one that reads a table with that value, `_elt_packed`, spread out.
 
   # Statements and transactions
   - name: text_literal
@@ -93,6 +97,10 @@ macros:
       Stores a SELECT's rows where no other load sees them, and neither a failure nor a kill leaves
       them behind. Returns how to refer to them.
     arguments: [*name, *select]
+
+  - name: empty_table_sql
+    description: A statement that removes all rows, and that a rollback takes back.
+    arguments: [*relation]
 
   - name: table_design
     description: |

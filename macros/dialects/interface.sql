@@ -115,6 +115,10 @@
     {{ return(elt_dbt.dialect("drop_table_if_there")(relation)) }}
 {% endmacro %}
 
+{% macro empty_table_sql(relation) %}
+    {{ return(elt_dbt.dialect("empty_table_sql")(relation)) }}
+{% endmacro %}
+
 {% macro table_columns(relations) %}
     {{ return(elt_dbt.dialect("table_columns")(relations)) }}
 {% endmacro %}

@@ -32,6 +32,15 @@
     {{ return(elt_dbt.forms_agree(sides[0], sides[1], joining)) }}
 {% endmacro %}
 
+{# Joins rows to the open ones. Where none of those has a NULL in its key, a plain = is exact. #}
+{% macro meets_open_row(load, identity, left, right) %}
+    {% if not load.in_halves %}
+        {{ return(elt_dbt.rows_agree(identity, left, right, joining=true)) }}
+    {% endif %}
+    {% set pairs = zip(elt_dbt.identity_of(identity, left), elt_dbt.identity_of(identity, right)) %}
+    {{ return(pairs | map("join", " = ") | join(" and ")) }}
+{% endmacro %}
+
 {% macro forms_agree(left, right, joining) %}
     {% set template = elt_dbt.warehouse_facts()[
         "joins_null_safely" if joining else "equals_null_safely"

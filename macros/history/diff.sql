@@ -2,7 +2,7 @@
     Judges every incoming row against the open rows in one statement, so the source is read once.
     Besides N, C, D and I, the indicator X marks a delete of a key that is not open.
 #}
-{% macro diff_sql(load, incoming_rows) %}
+{% macro diff_sql(load, incoming_rows, packed=[]) %}
     {% set carried = (["_elt_rank"] if load.dedupe_by else []) + (
         ["_elt_watermark"] if load.watermark else []
     ) %}
@@ -18,14 +18,20 @@
         {{ return(elt_dbt.first_diff_sql(load, incoming_rows, carried)) }}
     {% endif %}
     select
-        {% for column in load.columns -%}
-            {# An identical row keeps only what the check for repeated keys needs. -#}
-            {% if load.settings.keep_identical or (load.key and column.roles) -%}
-                {{ column.quoted }},
+        {% set packed_names = packed | map(attribute="name") | list -%}
+        {% for column in load.columns if column.name not in packed_names -%}
+            {% if elt_dbt.kept_if_identical(load, column) -%} {{ column.quoted }},
             {% else -%}
                 case when indicator <> 'I' then {{ column.quoted }} end as {{ column.quoted }},
             {% endif -%}
         {% endfor -%}
+        {% if packed -%}
+            case
+                when indicator <> 'I'
+                then
+                    {{ elt_dbt.warehouse_facts().packing.pack.format(elt_dbt.column_list(packed)) }}
+            end as _elt_packed,
+        {% endif -%}
         {{
             (["indicator", "valid_from"] + carried + ([] if load.key else ["_elt_copy"])) | join(
                 ", "
@@ -37,6 +43,11 @@
         ) as judged
 {% endmacro %}
 
+{# An identical row keeps only what the check for repeated keys needs. #}
+{% macro kept_if_identical(load, column) %}
+    {{ return(load.settings.keep_identical or (load.key and column.roles)) }}
+{% endmacro %}
+
 {% macro all_judged_sql(load, incoming_rows, carried) %}
     {% set open_rows = load.kind.open_rows_sql(load) %}
     {% set open_rows = (
@@ -44,7 +55,7 @@
         if load.key
         else elt_dbt.number_copies_sql(load, open_rows, "valid_from, _elt_copy")
     ) %}
-    {% if load.settings.load != "full" %}
+    {% if load.settings.load != "full" or load.in_halves %}
         {{ elt_dbt.judged_rows_sql(load, incoming_rows, "left", open_rows, carried) }}
     {% elif not load.columns | selectattr("type.no_full_join") | list %}
         {{ elt_dbt.judged_rows_sql(load, incoming_rows, "full", open_rows, carried) }}
@@ -84,7 +95,7 @@
     from ({{ incoming_rows }}) as incoming {{ side }}
     join
         ({{ open_rows }}) as kept
-        on {{ elt_dbt.rows_agree(load.key or load.compared, "incoming", "kept", joining=true) }}
+        on {{ elt_dbt.meets_open_row(load, load.key or load.compared, "incoming", "kept") }}
         {% if not load.key %} and incoming._elt_nth = kept._elt_nth {% endif %}
 {% endmacro %}
 
@@ -108,7 +119,7 @@
     from ({{ elt_dbt.window_input(load, rows) }}) as copies {{ filter }}
 {% endmacro %}
 
-{# The rows of each kind and, in the same round trip, how many values of `key` repeat. #}
+{# The rows of each kind and, in the same round trip, `repeats`: above 0 if a value of `key` repeats. #}
 {% macro count_diff(work, key=none) %}
     {% set count = elt_dbt.warehouse_facts().count %}
     {% set select %}
@@ -116,7 +127,7 @@
             {% for indicator in "NCDI" -%}
                 {{ count }}(case when indicator = '{{ indicator }}' then 1 end) as rows_{{ loop.index }},
             {% endfor -%}
-            {{ "(" ~ elt_dbt.count_repeats_sql(work, key) ~ ")" if key else 0 }} as repeats
+            {{ elt_dbt.any_repeats_sql(work, key) if key else 0 }} as repeats
         from {{ work }}
     {% endset %}
     {% set found = elt_dbt.fetch_rows(select)[0].values() | map("int") | list %}

@@ -69,6 +69,7 @@
 {# A full or an incremental load: the source says what each row is now. #}
 {% macro load_state(load, source_rows) %}
     {% set work, counts = elt_dbt.judge_state(load, source_rows) %}
+    {% set work = elt_dbt.without_identical(load, work, counts) %}
     {% do elt_dbt.shape_tables(load) %}
     {% do elt_dbt.close_versions(load, work, counts.changed + counts.deleted) %}
     {% do elt_dbt.open_versions(load, work, counts.new + counts.changed) %}
@@ -78,9 +79,8 @@
 
 {# The diff as a checked work table with one row per key, and its counts. #}
 {% macro judge_state(load, source_rows) %}
-    {% set work = elt_dbt.work_table(load, elt_dbt.diff_sql(load, source_rows)) %}
+    {% set work, counts = elt_dbt.store_diff(load, source_rows) %}
     {% do elt_dbt.note_watermark(load, work) %}
-    {% set counts = elt_dbt.count_diff(work, load.key) %}
     {% if counts.repeats or load.key_retyped or (load.key and load.key_changed) %}
         {% do elt_dbt.check_open_rows(load) %}
     {% endif %}

@@ -10,6 +10,18 @@
         ) as repeated
 {% endmacro %}
 
+{# For the select list of an aggregate over `work`. A single value needs no second scan. #}
+{% macro any_repeats_sql(work, identity) %}
+    {% set values = elt_dbt.identity_of(identity) %}
+    {% if values | length > 1 %}
+        {{ return("(" ~ elt_dbt.count_repeats_sql(work, identity) ~ ")") }}
+    {% endif %}
+    {% set surplus = (
+        "{0}(*) - {0}(distinct {1}) - coalesce(max(case when {1} is null then 1 end), 0)"
+    ) %}
+    {{ return(surplus.format(elt_dbt.warehouse_facts().count, values[0])) }}
+{% endmacro %}
+
 {% macro has_repeats(work, identity) %}
     {{ return(elt_dbt.fetch_rows(elt_dbt.count_repeats_sql(work, identity))[0].total > 0) }}
 {% endmacro %}

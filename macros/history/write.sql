@@ -36,7 +36,7 @@
         from {{ work }} as incoming
         where incoming.indicator in ('C', 'D')
             and {{ kept }}.valid_to = {{ elt_dbt.open_end() }}
-            and {{ elt_dbt.rows_agree(identity, "incoming", kept, joining=true) }}
+            and {{ elt_dbt.meets_open_row(load, identity, "incoming", kept) }}
     {% endset %}
     {% do load.writes.append(
         {
@@ -81,7 +81,7 @@
 
 {% macro replace_diff(load, work) %}
     {% set indicators = "'N', 'C', 'D'" ~ (", 'I'" if load.settings.keep_identical) %}
-    {% do load.writes.append({"sql": "delete from " ~ load.diff}) %}
+    {% do load.writes.append({"sql": elt_dbt.empty_table_sql(load.diff)}) %}
     {% do elt_dbt.copy_rows(
         load,
         work,

@@ -26,7 +26,7 @@
     {% if previous %} {% do elt_dbt.recall_columns(load, state.columns) %} {% endif %}
     {% set diff = elt_dbt.companion(load.target, "_diff") %}
     {% if load_cached_relation(diff) %}
-        {% do load.writes.append({"sql": "delete from " ~ diff}) %}
+        {% do load.writes.append({"sql": elt_dbt.empty_table_sql(diff)}) %}
     {% endif %}
 
     {% do elt_dbt.claim_turn(load) %}

@@ -67,16 +67,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from _elt_work_1
-        group by "id"
-        having count(*) > 1
-    ) as repeated
-) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
 from _elt_work_1;
 
 create table "warehouse"."ods"."t_hist" ("id" INTEGER, "title" VARCHAR, "price" INTEGER, valid_from TIMESTAMP, valid_to TIMESTAMP);
@@ -181,8 +172,11 @@ column_type like 'ENUM(%' as stands_in
 create or replace temporary table _elt_work_1 as
 select
 "id",
-case when indicator <> 'I' then "title" end as "title",
-case when indicator <> 'I' then "price" end as "price",
+case
+when indicator <> 'I'
+then
+[struct_pack("title", "price")]
+end as _elt_packed,
 indicator, valid_from
 from
 (
@@ -241,35 +235,26 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from _elt_work_1
-        group by "id"
-        having count(*) > 1
-    ) as repeated
-) as repeats
-from _elt_work_1;
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1);
 
 update "warehouse"."ods"."t_hist"
 set valid_to = cast('2024-01-02 00:00:00' as TIMESTAMP)
-from _elt_work_1 as incoming
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1) as incoming
 where incoming.indicator in ('C', 'D')
 and "t_hist".valid_to = cast('2999-12-31' as TIMESTAMP)
 and incoming."id" is not distinct from "t_hist"."id";
 
 insert into "warehouse"."ods"."t_hist" ("id", "title", "price", valid_from, valid_to)
 select "id", "title", "price", cast('2024-01-02 00:00:00' as TIMESTAMP), cast('2999-12-31' as TIMESTAMP)
-from _elt_work_1
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1)
 where indicator in ('N', 'C');
 
 delete from "warehouse"."ods"."t_diff";
 
 insert into "warehouse"."ods"."t_diff" ("id", "title", "price", indicator, valid_from)
 select "id", "title", "price", indicator, valid_from
-from _elt_work_1
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1)
 where indicator in ('N', 'C', 'D');
 
 insert into "warehouse"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
@@ -358,9 +343,11 @@ column_type like 'ENUM(%' as stands_in
 create or replace temporary table _elt_work_1 as
 select
 "id",
-case when indicator <> 'I' then "title" end as "title",
-case when indicator <> 'I' then "price" end as "price",
-case when indicator <> 'I' then "sold" end as "sold",
+case
+when indicator <> 'I'
+then
+[struct_pack("title", "price", "sold")]
+end as _elt_packed,
 indicator, valid_from
 from
 (
@@ -427,17 +414,8 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from _elt_work_1
-        group by "id"
-        having count(*) > 1
-    ) as repeated
-) as repeats
-from _elt_work_1;
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1);
 
 select index_name from duckdb_indexes()
 where
@@ -461,21 +439,21 @@ alter table "warehouse"."ods"."t_diff" add "sold" DATE;
 
 update "warehouse"."ods"."t_hist"
 set valid_to = cast('2024-01-03 00:00:00' as TIMESTAMP)
-from _elt_work_1 as incoming
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1) as incoming
 where incoming.indicator in ('C', 'D')
 and "t_hist".valid_to = cast('2999-12-31' as TIMESTAMP)
 and incoming."id" is not distinct from "t_hist"."id";
 
 insert into "warehouse"."ods"."t_hist" ("id", "title", "price", "sold", valid_from, valid_to)
 select "id", "title", "price", "sold", cast('2024-01-03 00:00:00' as TIMESTAMP), cast('2999-12-31' as TIMESTAMP)
-from _elt_work_1
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1)
 where indicator in ('N', 'C');
 
 delete from "warehouse"."ods"."t_diff";
 
 insert into "warehouse"."ods"."t_diff" ("id", "title", "price", "sold", indicator, valid_from)
 select "id", "title", "price", "sold", indicator, valid_from
-from _elt_work_1
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1)
 where indicator in ('N', 'C', 'D');
 
 insert into "warehouse"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, schema_changes, message, column_state, rows_new, rows_changed, rows_deleted, rows_identical)

@@ -62,8 +62,12 @@ column_type like 'ENUM(%' as stands_in
 create or replace temporary table _elt_work_1 as
 select
 "id",
-case when indicator <> 'I' then "title" end as "title",
 "price",
+case
+when indicator <> 'I'
+then
+[struct_pack("title")]
+end as _elt_packed,
 indicator, valid_from
 from
 (
@@ -128,17 +132,8 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from _elt_work_1
-        group by "id"
-        having count(*) > 1
-    ) as repeated
-) as repeats
-from _elt_work_1;
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1);
 
 create or replace temporary table _elt_work_2 as
 select
@@ -159,7 +154,7 @@ coalesce(kept._elt_version, 0) + 1 as _elt_version,
 case incoming.indicator when 'D' then 1 else 0 end as _elt_deleted,
 cast('2024-01-02 00:00:00' as TIMESTAMP) as valid_from,
 cast('2999-12-31' as TIMESTAMP) as valid_to
-from _elt_work_1 as incoming
+from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1) as incoming
 left join
 (
     select *

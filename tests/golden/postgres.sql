@@ -172,16 +172,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from _elt_work_1
-        group by "id"
-        having count(*) > 1
-    ) as repeated
-) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
 from _elt_work_1;
 
 create table "dw"."ods"."t_hist" ("id" integer, "title" character varying(9), "price" integer, valid_from timestamp without time zone, valid_to timestamp without time zone);
@@ -193,7 +184,20 @@ select "id", "title", "price", cast('2024-01-01 00:00:00' as timestamp without t
 from _elt_work_1
 where indicator in ('N', 'C');
 
+do '
+begin
+if pg_relation_size(''"dw"."ods"."t_diff"'') > 8000000 then
+begin
+lock table "dw"."ods"."t_diff" nowait;
+truncate "dw"."ods"."t_diff";
+return;
+exception when lock_not_available or insufficient_privilege or feature_not_supported then
+null;
+end;
+end if;
 delete from "dw"."ods"."t_diff";
+end
+';
 
 insert into "dw"."ods"."t_diff" ("id", "title", "price", indicator, valid_from)
 select "id", "title", "price", indicator, valid_from
@@ -366,6 +370,21 @@ order by attnum;
 
 drop view pg_temp._elt_described;
 
+select
+count(case when 1 = 1 then 1 end) as rows_total,
+count(case when "id" is null then 1 end) as rows_with_null
+from (
+    select
+    "id" as "id",
+    "title" as "title",
+    "price" as "price",
+    valid_from
+    from "dw"."ods"."t_hist"
+    where valid_to = cast('2999-12-31' as timestamp without time zone)
+) as kept;
+
+set local enable_nestloop = off; set local parallel_tuple_cost = 0;
+
 create temporary table _elt_work_1 on commit drop as
 select
 "id",
@@ -410,7 +429,7 @@ from
         from (
             select * from raw.t
         ) as source_rows
-    ) as incoming full
+    ) as incoming left
     join
     (
         select
@@ -421,8 +440,8 @@ from
         from "dw"."ods"."t_hist"
         where valid_to = cast('2999-12-31' as timestamp without time zone)
     ) as kept
-    on array[incoming."id"] = array[kept."id"]
-    offset 0
+    on incoming."id" = kept."id"
+    offset '0'
 ) as judged;
 
 select
@@ -430,31 +449,62 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from _elt_work_1
-        group by "id"
-        having count(*) > 1
-    ) as repeated
-) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
 from _elt_work_1;
+
+insert into _elt_work_1 ("id", "title", "price", valid_from, indicator)
+select "id", "title", "price", valid_from, 'D'
+from (
+    select
+    "id" as "id",
+    "title" as "title",
+    "price" as "price",
+    valid_from
+    from "dw"."ods"."t_hist"
+    where valid_to = cast('2999-12-31' as timestamp without time zone)
+) as kept
+where
+not exists (
+    select 1 from _elt_work_1 as incoming
+    where incoming."id" = kept."id"
+);
+
+select
+count(case when indicator = 'N' then 1 end) as rows_1,
+count(case when indicator = 'C' then 1 end) as rows_2,
+count(case when indicator = 'D' then 1 end) as rows_3,
+count(case when indicator = 'I' then 1 end) as rows_4,
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+from (select * from _elt_work_1 where indicator= 'D') as gone;
+
+set local enable_nestloop to default; set local parallel_tuple_cost to default;
 
 update "dw"."ods"."t_hist"
 set valid_to = cast('2024-01-02 00:00:00' as timestamp without time zone)
 from _elt_work_1 as incoming
 where incoming.indicator in ('C', 'D')
 and "t_hist".valid_to = cast('2999-12-31' as timestamp without time zone)
-and array[incoming."id"] = array["t_hist"."id"];
+and incoming."id" = "t_hist"."id";
 
 insert into "dw"."ods"."t_hist" ("id", "title", "price", valid_from, valid_to)
 select "id", "title", "price", cast('2024-01-02 00:00:00' as timestamp without time zone), cast('2999-12-31' as timestamp without time zone)
 from _elt_work_1
 where indicator in ('N', 'C');
 
+do '
+begin
+if pg_relation_size(''"dw"."ods"."t_diff"'') > 8000000 then
+begin
+lock table "dw"."ods"."t_diff" nowait;
+truncate "dw"."ods"."t_diff";
+return;
+exception when lock_not_available or insufficient_privilege or feature_not_supported then
+null;
+end;
+end if;
 delete from "dw"."ods"."t_diff";
+end
+';
 
 insert into "dw"."ods"."t_diff" ("id", "title", "price", indicator, valid_from)
 select "id", "title", "price", indicator, valid_from
@@ -627,6 +677,22 @@ order by attnum;
 
 drop view pg_temp._elt_described;
 
+select
+count(case when 1 = 1 then 1 end) as rows_total,
+count(case when "id" is null then 1 end) as rows_with_null
+from (
+    select
+    "id" as "id",
+    cast("title" as character varying(20)) as "title",
+    cast("price" as numeric(12,2)) as "price",
+    cast(null as date) as "sold",
+    valid_from
+    from "dw"."ods"."t_hist"
+    where valid_to = cast('2999-12-31' as timestamp without time zone)
+) as kept;
+
+set local enable_nestloop = off; set local parallel_tuple_cost = 0;
+
 create temporary table _elt_work_1 on commit drop as
 select
 "id",
@@ -679,7 +745,7 @@ from
         from (
             select * from raw.t
         ) as source_rows
-    ) as incoming full
+    ) as incoming left
     join
     (
         select
@@ -691,8 +757,8 @@ from
         from "dw"."ods"."t_hist"
         where valid_to = cast('2999-12-31' as timestamp without time zone)
     ) as kept
-    on array[incoming."id"] = array[kept."id"]
-    offset 0
+    on incoming."id" = kept."id"
+    offset '0'
 ) as judged;
 
 select
@@ -700,17 +766,10 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from _elt_work_1
-        group by "id"
-        having count(*) > 1
-    ) as repeated
-) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
 from _elt_work_1;
+
+set local enable_nestloop to default; set local parallel_tuple_cost to default;
 
 with recursive
 reads as (
@@ -1177,14 +1236,27 @@ set valid_to = cast('2024-01-03 00:00:00' as timestamp without time zone)
 from _elt_work_1 as incoming
 where incoming.indicator in ('C', 'D')
 and "t_hist".valid_to = cast('2999-12-31' as timestamp without time zone)
-and array[incoming."id"] = array["t_hist"."id"];
+and incoming."id" = "t_hist"."id";
 
 insert into "dw"."ods"."t_hist" ("id", "title", "price", "sold", valid_from, valid_to)
 select "id", "title", "price", "sold", cast('2024-01-03 00:00:00' as timestamp without time zone), cast('2999-12-31' as timestamp without time zone)
 from _elt_work_1
 where indicator in ('N', 'C');
 
+do '
+begin
+if pg_relation_size(''"dw"."ods"."t_diff"'') > 8000000 then
+begin
+lock table "dw"."ods"."t_diff" nowait;
+truncate "dw"."ods"."t_diff";
+return;
+exception when lock_not_available or insufficient_privilege or feature_not_supported then
+null;
+end;
+end if;
 delete from "dw"."ods"."t_diff";
+end
+';
 
 insert into "dw"."ods"."t_diff" ("id", "title", "price", "sold", indicator, valid_from)
 select "id", "title", "price", "sold", indicator, valid_from

@@ -143,6 +143,27 @@ order by attnum;
 
 drop view pg_temp._elt_described;
 
+select
+count(case when 1 = 1 then 1 end) as rows_total,
+count(case when "id" is null then 1 end) as rows_with_null
+from (
+    select *
+    from (
+        select
+        "id" as "id",
+        "title" as "title",
+        "price" as "price",
+        "type_2_sk" as _elt_key, version as _elt_version, case when is_deleted = cast(1 as boolean) then 1 else 0 end as _elt_deleted, valid_from, valid_to
+        from "dw"."ods"."type_2"
+        where
+        "type_2_sk" <> -1
+    ) as members
+    where valid_to = cast('2999-12-31' as timestamp without time zone)
+    and _elt_deleted = 0
+) as kept;
+
+set local enable_nestloop = off; set local parallel_tuple_cost = 0;
+
 create temporary table _elt_work_1 on commit drop as
 select
 "id",
@@ -187,7 +208,7 @@ from
         from (
             select * from raw.t
         ) as source_rows
-    ) as incoming full
+    ) as incoming left
     join
     (
         select *
@@ -204,8 +225,8 @@ from
         where valid_to = cast('2999-12-31' as timestamp without time zone)
         and _elt_deleted = 0
     ) as kept
-    on array[incoming."id"] = array[kept."id"]
-    offset 0
+    on incoming."id" = kept."id"
+    offset '0'
 ) as judged;
 
 select
@@ -213,17 +234,41 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from _elt_work_1
-        group by "id"
-        having count(*) > 1
-    ) as repeated
-) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
 from _elt_work_1;
+
+insert into _elt_work_1 ("id", "title", "price", valid_from, indicator)
+select "id", "title", "price", valid_from, 'D'
+from (
+    select *
+    from (
+        select
+        "id" as "id",
+        "title" as "title",
+        "price" as "price",
+        "type_2_sk" as _elt_key, version as _elt_version, case when is_deleted = cast(1 as boolean) then 1 else 0 end as _elt_deleted, valid_from, valid_to
+        from "dw"."ods"."type_2"
+        where
+        "type_2_sk" <> -1
+    ) as members
+    where valid_to = cast('2999-12-31' as timestamp without time zone)
+    and _elt_deleted = 0
+) as kept
+where
+not exists (
+    select 1 from _elt_work_1 as incoming
+    where incoming."id" = kept."id"
+);
+
+select
+count(case when indicator = 'N' then 1 end) as rows_1,
+count(case when indicator = 'C' then 1 end) as rows_2,
+count(case when indicator = 'D' then 1 end) as rows_3,
+count(case when indicator = 'I' then 1 end) as rows_4,
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+from (select * from _elt_work_1 where indicator= 'D') as gone;
+
+set local enable_nestloop to default; set local parallel_tuple_cost to default;
 
 create temporary table _elt_work_2 on commit drop as
 select
@@ -1062,7 +1107,7 @@ from (
             from "dw"."raw"."copy"
         ) as kept
         on array[incoming._elt_1_id] = array[kept._elt_1_id]
-        offset 0
+        offset '0'
     ) as judged
 ) as diff;
 

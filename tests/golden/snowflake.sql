@@ -53,16 +53,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from snowflake.ods._elt_work_1
-        group by "ID"
-        having count(*) > 1
-    ) as repeated
-) as repeats
+count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as repeats
 from snowflake.ods._elt_work_1;
 
 select * from (
@@ -239,16 +230,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from snowflake.ods._elt_work_1
-        group by "ID"
-        having count(*) > 1
-    ) as repeated
-) as repeats
+count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as repeats
 from snowflake.ods._elt_work_1;
 
 select * from (
@@ -447,16 +429,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-(
-    select count(*) as total
-    from
-    (
-        select 1 as one
-        from snowflake.ods._elt_work_1
-        group by "ID"
-        having count(*) > 1
-    ) as repeated
-) as repeats
+count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as repeats
 from snowflake.ods._elt_work_1;
 
 select get_ddl('table', 'snowflake.ods.t_hist') as ddl;

@@ -11,6 +11,10 @@
                 "next_value": "nextval({1})",
                 "binary_text": "hex({0})",
                 "takes_no_lock": true,
+                "packing": {
+                    "pack": "[struct_pack({0})]",
+                    "unpack": "(select * exclude (_elt_packed), unnest(_elt_packed[1]) from {0})",
+                },
                 "wide_types": ["DOUBLE", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE"],
             }
         )

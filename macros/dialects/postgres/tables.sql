@@ -14,6 +14,25 @@
     {{ return(name) }}
 {% endmacro %}
 
+{# TRUNCATE is far quicker, but shuts readers out. So it is for a large table that has none. #}
+{% macro postgres__empty_table_sql(relation) %}
+    {% set block %}
+        begin
+            if pg_relation_size({{ elt_dbt.text_literal(relation | string) }}) > 8000000 then
+                begin
+                    lock table {{ relation }} nowait;
+                    truncate {{ relation }};
+                    return;
+                exception when lock_not_available or insufficient_privilege or feature_not_supported then
+                    null;
+                end;
+            end if;
+            delete from {{ relation }};
+        end
+    {% endset %}
+    {{ return("do " ~ elt_dbt.text_literal(block)) }}
+{% endmacro %}
+
 {% macro postgres__select_columns(select) %}
     {# Creating the view also locks the source's columns and types until the load ends. #}
     {% set view = "pg_temp._elt_described" %}

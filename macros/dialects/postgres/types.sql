@@ -1,5 +1,6 @@
 {% macro postgres__warehouse_facts() %}
     {# IS NOT DISTINCT FROM cannot drive a hash join. Arrays can, and their NULLs are equal. #}
+    {# An unquoted OFFSET 0 is a cast, which keeps the subquery from parallel workers. #}
     {{
         return(
             {
@@ -17,8 +18,13 @@
                 "instant": "extract(epoch from {0})",
                 "next_value": "nextval({1})",
                 "binary_text": "encode({0}, 'hex')",
-                "evaluate_once": "offset 0",
+                "evaluate_once": "offset '0'",
                 "joins_null_safely": "array[{0}] = array[{1}]",
+                "diff_in_halves": {
+                    "begin": "set local enable_nestloop = off; set local parallel_tuple_cost = 0",
+                    "end": "set local enable_nestloop to default; set local parallel_tuple_cost to default",
+                    "analyze": "analyze {0} (indicator)",
+                },
                 "sorts_nulls_last": true,
             }
         )

@@ -45,6 +45,10 @@
     {% do elt_dbt.run_sql("drop table if exists " ~ relation) %}
 {% endmacro %}
 
+{% macro default__empty_table_sql(relation) %}
+    {{ return("delete from " ~ relation) }}
+{% endmacro %}
+
 {# Turns rows of place, name, declared, storable and stands_in into a list of columns per place. #}
 {% macro described_columns(rows, places) %}
     {% set type_facts, types, tables = elt_dbt.dialect("type_facts"), {}, [] %}
