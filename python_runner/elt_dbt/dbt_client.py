@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from elt_dbt import speedups
 from elt_dbt.dbt_errors import explain_exception, explain_failure
 from elt_dbt.errors import ConfigError
 from elt_dbt.layout import dbt_env
@@ -59,7 +60,7 @@ class Dbt:
         from dbt.adapters.factory import FACTORY
 
         assert self.manifest
-        with _ONE_AT_A_TIME, _working_in(self.root), redirect_stdout(sys.stderr):
+        with _dbt_to_ourselves(self.root):
             if _registered[0] is not self.manifest:
                 self._parse()
             adapter: Any = FACTORY.lookup_adapter(str(self.manifest.metadata.adapter_type))
@@ -103,7 +104,7 @@ class Dbt:
         if self.late and not self.manifest:
             return self.parsed().invoke(command, listener)
         runner = dbtRunner(self.manifest, [listener] if listener else [])
-        with _ONE_AT_A_TIME, _working_in(self.root), redirect_stdout(sys.stderr):
+        with _dbt_to_ourselves(self.root):
             # dbt would record our own command line, whose --vars may hold a password.
             ours, sys.argv = sys.argv, ["dbt", *command]
             try:
@@ -138,6 +139,12 @@ def published(event: Any) -> Any:
     if event.info.name == "JinjaLogDebug" and event.data.msg.startswith(_RESULT_MARK):
         return json.loads(event.data.msg.removeprefix(_RESULT_MARK))
     return None
+
+
+@contextmanager
+def _dbt_to_ourselves(root: Path) -> Iterator[None]:
+    with _ONE_AT_A_TIME, _working_in(root), redirect_stdout(sys.stderr), speedups.applied():
+        yield
 
 
 @contextmanager

@@ -1,0 +1,38 @@
+"""Spares dbt work that it repeats for each macro call, statement and node. No result changes.
+
+Each module lists quicker parts for some of dbt's own. They are in place only while the runner
+calls dbt, and tests/test_speedups.py compares a build with them to one without.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+Replacement = tuple[Any, str, Any]  # a class or a module, a name in it, and what stands in
+
+# The parts are private to these libraries, so any other release is left as it is.
+TRIED = {"dbt-core": "1.11", "dbt-common": "1.39", "dbt-adapters": "1.25", "jinja2": "3.1"}
+
+
+@contextmanager
+def applied() -> Iterator[None]:
+    with ExitStack() as originals:
+        for owner, name, quicker in replacements():
+            if name in vars(owner):
+                originals.callback(setattr, owner, name, vars(owner)[name])
+            else:
+                originals.callback(delattr, owner, name)
+            setattr(owner, name, quicker)
+        yield
+
+
+@cache
+def replacements() -> list[Replacement]:
+    if not all(version(name).startswith(f"{release}.") for name, release in TRIED.items()):
+        return []
+    from elt_dbt.speedups import contexts, macros, sandbox, statements
+
+    modules = contexts, macros, sandbox, statements
+    return [replacement for module in modules for replacement in module.REPLACEMENTS]

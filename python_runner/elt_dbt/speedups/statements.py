@@ -1,0 +1,51 @@
+"""What dbt does around each statement: events for its log, a table of the result, its cache."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
+
+from dbt.adapters.base.impl import BaseAdapter
+from dbt_common.clients import agate_helper
+from dbt_common.events import base_types
+
+_parse_dict = vars(base_types)["ParseDict"]
+_type_tester = lru_cache(agate_helper.build_type_tester)
+_search_schema = BaseAdapter.get_relation
+
+
+def _fill_event(fields: dict[str, Any], event: Any) -> Any:
+    """By protobuf's constructor, which is in C. It takes all that JSON does but a time as text."""
+    try:
+        if "info" not in fields:
+            return type(event)(**fields)
+        filled = type(event)(info={**fields["info"], "ts": None})
+        filled.info.ts.GetCurrentTime()
+        return filled
+    except (AttributeError, TypeError, ValueError):
+        return _parse_dict(fields, event)
+
+
+def _shared_type_tester(
+    text_columns: Iterable[str], string_null_values: Iterable[str] = ("null", "")
+) -> Any:
+    """Each new one would set up two parsers of dates."""
+    return _type_tester(frozenset(text_columns), tuple(string_null_values))
+
+
+def _get_relation(adapter: Any, database: str, schema: str, identifier: str) -> Any:
+    """By its key in the cache. dbt compares it with every table of the schema."""
+    if not (schema and identifier) or (database, schema) not in adapter.cache:
+        return _search_schema(adapter, database, schema, identifier)
+    key = (database and database.lower(), schema.lower(), identifier.lower())
+    with adapter.cache.lock:
+        cached = adapter.cache.relations.get(key)
+    matches = adapter._make_match([cached.inner] if cached else [], database, schema, identifier)
+    return matches[0] if matches else None
+
+
+REPLACEMENTS = [
+    (base_types, "ParseDict", _fill_event),
+    (agate_helper, "build_type_tester", _shared_type_tester),
+    (agate_helper, "empty_table", cache(agate_helper.empty_table)),
+    (BaseAdapter, "get_relation", _get_relation),
+]

@@ -1,0 +1,140 @@
+"""The runner's quicker parts for dbt must give what dbt's own give."""
+
+import json
+import re
+
+import pytest
+from dbt.clients.jinja import get_rendered
+from dbt_common.clients.jinja import MacroFuzzEnvironment
+
+from elt_dbt import speedups
+from support.projects import history_model, model
+from support.warehouses import table_sql
+
+MODELS = {
+    "t_hist": history_model("select * from raw.t", unique_key="id", post_hook="select 1"),
+    "clash_hist": history_model("select * from raw.t", unique_key="kind"),
+    "dim": model(
+        "select id, kind from {{ ref('t_hist') }}", materialized="dimension_t1", unique_key="id"
+    ),
+    "end_of_time": "select {{ elt_dbt.text_literal('real') }} as said",
+    "wrong_case": "{{ adapter.get_relation(this.database, 'ods', 'T_HIST') }}",
+    "wrong_call": "{{ elt_dbt.companion(none, '_x') if execute }}",
+    "wrong_time": "{{ elt_dbt.parse_time('soon') if execute }}",
+    "no_such_macro": "{{ elt_dbt.no_such_macro() if execute }}",
+}
+UNIT_TEST = {
+    "name": "overridden",
+    "model": "end_of_time",
+    "overrides": {"macros": {"elt_dbt.text_literal": "'mock'"}},
+    "given": [],
+    "expect": {"rows": [{"said": "mock"}]},
+}
+VARYING = "|".join(
+    [
+        r"\w{8}(-\w{4}){3}-\w{12}",  # ids
+        r"20(?!24)\d\d-[-\dT :.]{14,}",  # times, but for the load's own
+        r"\d[\d.]*e-\d+|\d+\.\d+",  # seconds
+        r"__dbt_tmp\d+",
+    ]
+)
+
+
+def logged_events(sandbox, *command):
+    """Each node's events from a run in a process of its own, in dbt's log."""
+    sandbox.warehouse.restore()
+    log = sandbox.root / "logs/dbt.log"
+    log.unlink()
+    variables = ["--vars", "{elt_as_of: 2024-01-02}", "--select", "package:sandbox"]
+    sandbox.start(*command, *variables, "--threads", "1").communicate()
+    events = {}
+    for event in map(json.loads, log.read_text().splitlines()):
+        if node := event["data"].get("node_info", {}).get("node_name"):
+            assert event["info"]["ts"] > "2025"
+            event["data"].pop("exc_info", None)  # Python's traceback names the stand-ins
+            told = json.dumps([event["info"]["name"], event["info"]["msg"], event["data"]])
+            events.setdefault(node, []).append(re.sub(VARYING, "", told))
+    return events
+
+
+@pytest.mark.duckdb
+@pytest.mark.postgres
+def test_a_run_sends_and_logs_what_plain_dbt_does(sandbox, monkeypatch):
+    for name, text in MODELS.items():
+        sandbox.write(f"models/{name}.sql", text)
+    sandbox.write("models/unit.yml", {"unit_tests": [UNIT_TEST]})
+    sandbox.warehouse.execute(table_sql("raw.t", "id int, kind text", [[1, "a"], [2, "b"]]))
+    sandbox.run(1, select="t_hist")
+    rows = [[1, "a", 0.5], [3, "a", None]]
+    sandbox.warehouse.execute(table_sql("raw.t", "id bigint, kind text, size float", rows))
+    sandbox.warehouse.save()
+    monkeypatch.setenv("DBT_LOG_FORMAT_FILE", "json")
+    monkeypatch.setenv("DBT_LOG_LEVEL_FILE", "debug")
+
+    plain = logged_events(sandbox, "dbt", "build")
+    assert logged_events(sandbox, "elt-dbt", "run") == plain
+    for node, words in {
+        "t_hist": "1 new, 1 changed, 1 deleted",
+        "clash_hist": "Load refused",
+        "overridden": "PASS",
+        "wrong_case": "approximate match",
+        "wrong_call": "got 'Undefined'",
+        "wrong_time": "in macro parse_time",
+        "no_such_macro": "no_such_macro",
+    }.items():
+        assert words in "".join(plain[node])
+
+
+def rendered(expression):
+    try:
+        return get_rendered("{{ " + expression + " }}", {"row": {"a": 1, "items": 2, "_b": 3}})
+    except Exception as error:
+        return str(error)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "row.a ~ row._b ~ row.missing ~ row.items() | list ~ row.get('a')",
+        "row.missing.further",
+        "row.__class__.__name__",
+        "row.get.__self__.a",
+        "[].__class__.__base__",
+        "'{0}{0!r:>4}{{.}}{b:,}'.format('x', b=1000)",
+        "'{0.__class__.__name__}'.format(row)",
+        "'{0[a].__class__.__name__}'.format(row)",
+        "'{0:{1.__class__.__name__}}'.format(1, row)",
+        "'{x.__class__.__name__}'.format_map({'x': row})",
+        "'a'.upper(1)",
+        "range(2) | list ~ unknown",
+    ],
+)
+def test_the_sandbox_allows_and_refuses_the_same(expression):
+    with speedups.applied():
+        quick = rendered(expression)
+    assert quick == rendered(expression)
+
+
+def test_dbt_is_left_as_it_was():
+    def parts():
+        return [vars(owner).get(name) for owner, name, _ in speedups.replacements()]
+
+    before = parts()
+    with speedups.applied(), speedups.applied():
+        assert "call" in vars(MacroFuzzEnvironment), "speedups.TRIED is behind constraints.txt"
+    assert parts() == before
+    assert "call" not in vars(MacroFuzzEnvironment)
+
+
+def test_an_untried_release_gets_none(monkeypatch):
+    monkeypatch.setitem(speedups.TRIED, "dbt-common", "0.1")
+    assert speedups.replacements.__wrapped__() == []
+
+
+@pytest.mark.duckdb
+def test_an_edited_macro_is_not_taken_from_the_cache(sandbox):
+    sandbox.write("models/t_hist.sql", history_model("select 1 as id", unique_key="id"))
+    assert "1 loaded" in sandbox.start("elt-dbt", "run").communicate()[0]
+    path = "dbt_packages/elt_dbt/macros/history/load.sql"
+    sandbox.write(path, sandbox.read(path).replace('"notes": []', '"notes": ["Edited."]'))
+    assert "Edited." in sandbox.start("elt-dbt", "run").communicate()[0]
