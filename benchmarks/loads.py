@@ -1,6 +1,7 @@
 """Loads beside dbt snapshot, dlt, SQLMesh and plain SQL, which take turns on the same data."""
 
 import sys
+from argparse import Namespace
 from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,7 +15,7 @@ from common import (
     scratch_project,
     settle,
 )
-from report import Results, Runs, check_targets, show_workload
+from report import Results, Runs, check_targets, is_in_a_target, show_workload
 from support.warehouses import postgres_server
 from tools import TOOLS, Tool
 from workloads import FIRST, SOURCES, Load, Source, add_past, change_source, check_history
@@ -58,7 +59,23 @@ def seconds_in_sql(tool: Tool) -> float:
     return tool.warehouse.value(select) / 1000
 
 
-def measure(source: Source, names: list[str], port: int, rounds: int) -> Results:
+def turns(source: Source, load: Load, names: list[str], options: Namespace) -> list[str]:
+    rounds = {
+        name: options.rounds
+        if is_in_a_target(source, load, name)
+        else options.other_rounds or options.rounds
+        for name in names
+        if name in load.tools
+    }
+    return [
+        name
+        for done in range(max(rounds.values(), default=0))
+        for name in rounds
+        if done < rounds[name]
+    ]
+
+
+def measure(source: Source, names: list[str], port: int, options: Namespace) -> Results:
     results: Results = {}
     with ExitStack() as projects:
         kinds = dict.fromkeys(TOOLS[name] for name in names)
@@ -68,9 +85,10 @@ def measure(source: Source, names: list[str], port: int, rounds: int) -> Results
                 for tool in tools.values():
                     keep_first_load(tool, source)
             runs = results[source, load] = defaultdict(Runs)
-            for name in names * rounds:
+            for name in turns(source, load, names, options):
                 load_once(tools[TOOLS[name]], name, source, load, runs[name])
-            show_workload(source, load, runs)
+            if runs:
+                show_workload(source, load, runs)
     return results
 
 
@@ -78,13 +96,14 @@ def main() -> None:
     parser = common_options(__doc__)
     parser.add_argument("--sources", nargs="+", default=SOURCES, choices=SOURCES)
     parser.add_argument("--tools", nargs="+", default=TOOLS, choices=TOOLS)
+    parser.add_argument("--other-rounds", type=int, help="of a tool where no target names it")
     parser.add_argument("--chart", type=Path, help="an SVG file to write")
     options, results = parser.parse_known_args()[0], Results()
     with postgres_server() as port:
         for source in map(SOURCES.get, options.sources):
             names = [name for name in source.tools if name in options.tools]
             if names and source.engine in options.engines:
-                results |= measure(source, names, port, options.rounds)
+                results |= measure(source, names, port, options)
     if options.chart:
         options.chart.write_text(draw(results))
     sys.exit(not check_targets(results))

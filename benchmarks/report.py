@@ -34,6 +34,11 @@ TARGETS = [
 ]
 
 
+def is_in_a_target(source: Source, load: Load, tool: str) -> bool:
+    peers = [peer for name, peer, *_ in TARGETS if (SOURCES[name], FEW) == (source, load)]
+    return tool in (OURS, SNAPSHOT, *peers)
+
+
 def show_workload(source: Source, load: Load, runs: dict[str, Runs]) -> None:
     print(f"{source.name}, {load.name}")
     baseline = median(next(iter(runs.values())).seconds)

@@ -15,6 +15,7 @@ class Load:
     name: str
     changed: int = 0
     replaced: int = 0  # deleted, with as many new ones
+    tools: tuple[str, ...] = tuple(TOOLS)
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Source:
 
 FIRST, UNCHANGED = Load("first load"), Load("0% changed")
 FEW, HALF = Load("1% changed", 10), Load("50% changed", 500)
-MIXED = Load("1% changed, 0.1% deleted and new", 10, 1)
 OURS = ("elt-dbt run",)
+MIXED = Load("1% changed, 0.1% deleted and new", 10, 1, ("dbt snapshot", *OURS))
 SOURCES = {
     "big": Source("5M rows", (FIRST, UNCHANGED, FEW, HALF), 5_000_000),
     "many": Source("200 tables", (FEW,), 1_000, tables=200),
