@@ -12,8 +12,8 @@ macros:
         `wide_types` to try in order.
       - Limits: `max_digits`, `max_name_bytes` and, if text has one, `max_text_bytes`.
       - Templates: `count`, `earlier`, `equals_null_safely`, and `joins_null_safely`, which must
-        allow a hash join. `evaluate_once` ends a subquery whose expressions the planner must not
-        copy into each place that uses them. `instant` makes times comparable with and without a
+        allow a hash join. `evaluate_once` is a value that keeps the planner from copying its
+        subquery's expressions to each place that uses them. `instant` makes times comparable with and without a
         zone. `next_value`, if there are sequences, takes one's name and that name as a literal.
         `later` adds one unit to a time, `from_zone` turns a zone's clock into UTC, `first_rows` takes
         a SELECT, an order and a number, and `binary_text` gives hex digits where a cast does not.

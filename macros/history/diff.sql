@@ -37,10 +37,7 @@
                 ", "
             )
         }}
-    from
-        (
-            {{ elt_dbt.all_judged_sql(load, incoming_rows, carried) }} {{ elt_dbt.warehouse_facts().evaluate_once }}
-        ) as judged
+    from ({{ elt_dbt.all_judged_sql(load, incoming_rows, carried) }}) as judged
 {% endmacro %}
 
 {# An identical row keeps only what the check for repeated keys needs. #}
@@ -81,6 +78,9 @@
         {% for name in carried -%} incoming.{{ name }}, {% endfor -%}
         {% if not load.key -%}
             coalesce(incoming._elt_nth, kept._elt_copy) as _elt_copy,
+        {% endif -%}
+        {% if elt_dbt.warehouse_facts().evaluate_once -%}
+            {{ elt_dbt.warehouse_facts().evaluate_once }} as _elt_once,
         {% endif -%}
         kept.valid_from,
         case

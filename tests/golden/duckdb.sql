@@ -178,8 +178,7 @@ then
 [struct_pack("title", "price")]
 end as _elt_packed,
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null
@@ -349,8 +348,7 @@ then
 [struct_pack("title", "price", "sold")]
 end as _elt_packed,
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null

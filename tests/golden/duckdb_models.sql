@@ -69,8 +69,7 @@ then
 [struct_pack("title")]
 end as _elt_packed,
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null
@@ -735,8 +734,7 @@ from (
     case when indicator <> 'I' then _elt_2_title end as _elt_2_title,
     case when indicator <> 'I' then _elt_3_price end as _elt_3_price,
     indicator, valid_from
-    from
-    (
+    from (
         select
         case
         when incoming._elt_deleted is not null

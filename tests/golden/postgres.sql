@@ -391,8 +391,7 @@ select
 case when indicator <> 'I' then "title" end as "title",
 case when indicator <> 'I' then "price" end as "price",
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null
@@ -409,6 +408,7 @@ from
     then incoming."price"
     else kept."price"
     end as "price",
+    clock_timestamp() as _elt_once,
     kept.valid_from,
     case
     when kept.valid_from is null
@@ -441,7 +441,6 @@ from
         where valid_to = cast('2999-12-31' as timestamp without time zone)
     ) as kept
     on incoming."id" = kept."id"
-    offset '0'
 ) as judged;
 
 select
@@ -700,8 +699,7 @@ case when indicator <> 'I' then "title" end as "title",
 case when indicator <> 'I' then "price" end as "price",
 case when indicator <> 'I' then "sold" end as "sold",
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null
@@ -723,6 +721,7 @@ from
     then incoming."sold"
     else kept."sold"
     end as "sold",
+    clock_timestamp() as _elt_once,
     kept.valid_from,
     case
     when kept.valid_from is null
@@ -758,7 +757,6 @@ from
         where valid_to = cast('2999-12-31' as timestamp without time zone)
     ) as kept
     on incoming."id" = kept."id"
-    offset '0'
 ) as judged;
 
 select

@@ -170,8 +170,7 @@ select
 case when indicator <> 'I' then "title" end as "title",
 "price",
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null
@@ -188,6 +187,7 @@ from
     then incoming."price"
     else kept."price"
     end as "price",
+    clock_timestamp() as _elt_once,
     kept.valid_from,
     case
     when kept.valid_from is null
@@ -226,7 +226,6 @@ from
         and _elt_deleted = 0
     ) as kept
     on incoming."id" = kept."id"
-    offset '0'
 ) as judged;
 
 select
@@ -1067,8 +1066,7 @@ from (
     case when indicator <> 'I' then _elt_2_title end as _elt_2_title,
     case when indicator <> 'I' then _elt_3_price end as _elt_3_price,
     indicator, valid_from
-    from
-    (
+    from (
         select
         case
         when incoming._elt_deleted is not null
@@ -1085,6 +1083,7 @@ from (
         then incoming._elt_3_price
         else kept._elt_3_price
         end as _elt_3_price,
+        clock_timestamp() as _elt_once,
         kept.valid_from,
         case
         when kept.valid_from is null
@@ -1107,7 +1106,6 @@ from (
             from "dw"."raw"."copy"
         ) as kept
         on array[incoming._elt_1_id] = array[kept._elt_1_id]
-        offset '0'
     ) as judged
 ) as diff;
 

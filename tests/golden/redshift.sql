@@ -266,8 +266,7 @@ select
 case when indicator <> 'I' then "title" end as "title",
 case when indicator <> 'I' then "price" end as "price",
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null
@@ -489,8 +488,7 @@ case when indicator <> 'I' then "title" end as "title",
 case when indicator <> 'I' then "price" end as "price",
 case when indicator <> 'I' then "sold" end as "sold",
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null

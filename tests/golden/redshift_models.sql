@@ -73,8 +73,7 @@ select
 case when indicator <> 'I' then "title" end as "title",
 "price",
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null
@@ -884,8 +883,7 @@ from (
     case when indicator <> 'I' then _elt_2_title end as _elt_2_title,
     case when indicator <> 'I' then _elt_3_price end as _elt_3_price,
     indicator, valid_from
-    from
-    (
+    from (
         select
         case
         when incoming._elt_deleted is not null

@@ -173,8 +173,7 @@ select
 case when indicator <> 'I' then "TITLE" end as "TITLE",
 case when indicator <> 'I' then "PRICE" end as "PRICE",
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null
@@ -364,8 +363,7 @@ case when indicator <> 'I' then "TITLE" end as "TITLE",
 case when indicator <> 'I' then "PRICE" end as "PRICE",
 case when indicator <> 'I' then "SOLD" end as "SOLD",
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null

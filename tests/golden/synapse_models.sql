@@ -68,8 +68,7 @@ select
 case when indicator <> 'I' then "title" end as "title",
 "price",
 indicator, valid_from
-from
-(
+from (
     select
     case
     when incoming._elt_deleted is not null
@@ -858,8 +857,7 @@ from (
     case when indicator <> 'I' then _elt_2_title end as _elt_2_title,
     case when indicator <> 'I' then _elt_3_price end as _elt_3_price,
     indicator, valid_from
-    from
-    (
+    from (
         select
         case
         when incoming._elt_deleted is not null

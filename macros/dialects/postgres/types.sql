@@ -18,7 +18,7 @@
                 "instant": "extract(epoch from {0})",
                 "next_value": "nextval({1})",
                 "binary_text": "encode({0}, 'hex')",
-                "evaluate_once": "offset '0'",
+                "evaluate_once": "clock_timestamp()",
                 "joins_null_safely": "array[{0}] = array[{1}]",
                 "diff_in_halves": {
                     "begin": "set local enable_nestloop = off; set local parallel_tuple_cost = 0",
