@@ -24,8 +24,8 @@ format: .venv/installed
 	$(BIN)/sqlfmt $(SQL)
 
 bench: .venv/installed .venv/dlt .venv/sqlmesh
-	PYTHONPATH=tests $(BIN)/python benchmarks/loads.py $(ARGS)
-	PYTHONPATH=tests $(BIN)/python benchmarks/discovery.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/loads.py $(ARGS); loads=$$?; \
+	PYTHONPATH=tests $(BIN)/python benchmarks/discovery.py $(ARGS) && exit $$loads
 
 bench-more: .venv/installed .venv/dlt
 	PYTHONPATH=tests $(BIN)/python benchmarks/dimension_load.py $(ARGS)
