@@ -48,7 +48,7 @@ def load_once(tool: Tool, name: str, source: Source, load: Load, runs: Runs) -> 
     busy_before = seconds_in_sql(tool)
     cost = cost_of(tool.command(name, "first" if load == FIRST else "later"), tool.sandbox.root)
     runs.add(cost, seconds_in_sql(tool) - busy_before)
-    check_history(tool, source, closed)
+    check_history(tool, source, load, closed)
 
 
 def seconds_in_sql(tool: Tool) -> float:
@@ -98,7 +98,7 @@ def main() -> None:
     parser.add_argument("--tools", nargs="+", default=TOOLS, choices=TOOLS)
     parser.add_argument("--other-rounds", type=int, help="of a tool where no target names it")
     parser.add_argument("--chart", type=Path, help="an SVG file to write")
-    options, results = parser.parse_known_args()[0], Results()
+    options, results = parser.parse_args(), Results()
     with postgres_server() as port:
         for source in map(SOURCES.get, options.sources):
             names = [name for name in source.tools if name in options.tools]

@@ -79,12 +79,25 @@ def change_source(tool: Tool, source: Source, load: Load) -> Digest:
     return closed[0] + closing[0], closed[1] + closing[1]
 
 
-def check_history(tool: Tool, source: Source, closed: Digest) -> None:
+def check_history(tool: Tool, source: Source, load: Load, closed: Digest) -> None:
     tables = tool.histories
     if digest(tool, source, tables, tool.is_open) != digest(tool, source, source_tables(source)):
         raise SystemExit(f"The open versions of {tool.names[0]} are not the source's rows.")
     if digest(tool, source, tables, f"not ({tool.is_open})") != closed:
         raise SystemExit(f"The closed versions of {tool.names[0]} are not the rows that changed.")
+    if successions(tool) != source.tables * source.rows * load.changed // 1000:
+        raise SystemExit(f"The new versions of {tool.names[0]} do not begin as the old ones end.")
+
+
+def successions(tool: Tool) -> int:
+    """How many open versions begin at the instant at which an earlier one of their key ends."""
+    pairs = " union all ".join(
+        f"select id from {table} as old join (select * from {table} where {tool.is_open}) as new"
+        f" using (id) where old.{tool.valid_to} = new.{tool.valid_from}"
+        f" and old.{tool.valid_from} < old.{tool.valid_to}"
+        for table in tool.histories
+    )
+    return tool.warehouse.value(f"select count(*) from ({pairs}) as pairs")
 
 
 def digest(tool: Tool, source: Source, tables: list[str], condition: str = "true") -> Digest:

@@ -10,7 +10,7 @@ from support.statements import intercepted
 # The statements for one table, with those that begin and commit.
 ROUND_TRIPS = {
     "duckdb": {"first": 12, "unchanged": 10, "changed": 12},
-    "postgres": {"first": 16, "unchanged": 16, "changed": 18},
+    "postgres": {"first": 16, "unchanged": 17, "changed": 19},
     "snowflake": {"first": 12, "unchanged": 12, "changed": 12},
     "redshift": {"first": 35, "unchanged": 31, "changed": 33},
     "synapse": {"first": 12, "unchanged": 12, "changed": 12},
@@ -84,3 +84,34 @@ def test_a_reader_of_a_large_diff_neither_blocks_a_load_nor_loses_its_rows(large
         reader.execute("select count(*) from ods.t_diff")
         assert reader.fetchall() == [(ROWS + 1,)]
     assert diff_rows(large) == [("C", 1)]
+
+
+@pytest.mark.postgres
+def test_a_trigger_hears_that_a_large_diff_is_emptied(large):
+    large.warehouse.execute(
+        "create table raw.heard (operation text);"
+        " create function raw.hear() returns trigger language plpgsql"
+        " as 'begin insert into raw.heard values (tg_op); return null; end';"
+        " create trigger hears after delete on ods.t_diff execute function raw.hear()"
+    )
+    large.run(2)
+    assert large.warehouse.rows("select * from raw.heard") == [("DELETE",)]
+
+
+@pytest.mark.postgres
+def test_a_model_that_leaves_ties_open_is_not_pushed_into_parallel_workers(sandbox):
+    ranked = "select *, row_number() over (partition by id order by day) as place from raw.lines"
+    sandbox.warehouse.execute(
+        "create table raw.lines as select n % 1000 as id, n / 100000 as day, md5(n::text) as v"
+        " from generate_series(1, 290000) as n; analyze raw.lines;"
+        " create view raw.latest as"
+        " select distinct on (id) id, v from raw.lines order by id, day desc"
+    )
+    for name, select in {
+        "view": "select * from raw.latest",
+        "window": f"select id, v from ({ranked}) as ranked where place = 1",
+        "list": "select id, string_agg(v, ',') as v from raw.lines group by id",
+    }.items():
+        sandbox.write(f"models/{name}_hist.sql", history_model(select, unique_key="id"))
+    sandbox.run(1)
+    assert [counts(result) for result in sandbox.run(2).values()] == [(0, 0, 0, 1000)] * 3

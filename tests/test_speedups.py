@@ -85,6 +85,18 @@ def test_a_run_sends_and_logs_what_plain_dbt_does(sandbox, monkeypatch):
         assert words in "".join(plain[node])
 
 
+@pytest.mark.snowflake
+@pytest.mark.standin
+def test_a_table_is_found_by_a_quoted_name(sandbox):
+    """dbt would replace a snapshot that it does not find."""
+    sandbox.write("models/quoted.sql", model("select 1 as id", alias='"Mixed"'))
+    found = "select {{ (load_relation(ref('quoted')) is not none) | int }} as found"
+    sandbox.write("models/asks.sql", model(found, materialized="table"))
+    sandbox.dbt("run", "--select", "quoted")
+    sandbox.dbt("run", "--select", "asks")
+    assert sandbox.warehouse.value("select found from ods.asks") == 1
+
+
 def rendered(expression):
     try:
         return get_rendered("{{ " + expression + " }}", {"row": {"a": 1, "items": 2, "_b": 3}})

@@ -24,7 +24,8 @@ macros:
         (whatever the session's settings) and `transactional_ddl`. Without the last, loads take turns
         through a lock table.
       - `diff_in_halves`: where a full join is slower than a left one, the statements that `begin`
-        and `end` the planner's settings for that, and the template to `analyze` a work table.
+        and `end` the planner's settings for that, and the template to `analyze` a work table. A
+        source qualifies if each line that `explain` gives for it matches `plain_step`.
       - `packing`: where a NULL takes as much room as a value, the template that makes one value of a
         list of columns, and the one that reads a table with that value, `_elt_packed`, spread out.
 

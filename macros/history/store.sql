@@ -1,6 +1,6 @@
 {# Stores the diff in the way that is quickest on this warehouse. Returns it with its counts. #}
 {% macro store_diff(load, source_rows) %}
-    {% set open_rows = elt_dbt.count_for_halves(load) %}
+    {% set open_rows = elt_dbt.count_for_halves(load, source_rows) %}
     {% if open_rows and not open_rows.with_null %}
         {% do load.update(in_halves=true) %}
         {{ return(elt_dbt.store_diff_in_halves(load, source_rows, open_rows.total)) }}
@@ -23,18 +23,33 @@
 {% endmacro %}
 
 {# How many rows are open, and how many have a NULL in their key. None where halves do not pay. #}
-{% macro count_for_halves(load) %}
+{% macro count_for_halves(load, source_rows) %}
     {% if not (
         elt_dbt.warehouse_facts().diff_in_halves
         and load.versions
         and load.key
         and load.settings.load == "full"
+        and elt_dbt.is_plain_scan(source_rows)
     ) %}
         {{ return(none) }}
     {% endif %}
     {% set rows = "(" ~ load.kind.open_rows_sql(load) ~ ") as kept" %}
     {% set has_null = elt_dbt.identity_of(load.key) | join(" is null or ") ~ " is null" %}
     {{ return(elt_dbt.count_where(rows, {"total": "1 = 1", "with_null": has_null})) }}
+{% endmacro %}
+
+{#
+    The planner's settings for halves reach the model's own SQL. Run in parallel, a model that leaves
+    ties open would give other rows each time, and the history would record those as changes.
+#}
+{% macro is_plain_scan(select) %}
+    {% set planner = elt_dbt.warehouse_facts().diff_in_halves %}
+    {% for line in elt_dbt.fetch_rows(planner.explain.format(select)) %}
+        {% if not modules.re.match(planner.plain_step, line.values() | first) %}
+            {{ return(false) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(true) }}
 {% endmacro %}
 
 {#

@@ -186,7 +186,10 @@ where indicator in ('N', 'C');
 
 do '
 begin
-if pg_relation_size(''"dw"."ods"."t_diff"'') > 8000000 then
+if current_setting(''wal_level'') <> ''logical'' and (
+    select pg_relation_size(oid) > 8000000 and not (relhastriggers or relhasrules)
+    from pg_class where oid = to_regclass(''"dw"."ods"."t_diff"'')
+) then
 begin
 lock table "dw"."ods"."t_diff" nowait;
 truncate "dw"."ods"."t_diff";
@@ -370,6 +373,16 @@ order by attnum;
 
 drop view pg_temp._elt_described;
 
+explain (costs off)
+select
+"id" as "id",
+"title" as "title",
+"price" as "price",
+0 as _elt_deleted
+from (
+    select * from raw.t
+) as source_rows;
+
 select
 count(case when 1 = 1 then 1 end) as rows_total,
 count(case when "id" is null then 1 end) as rows_with_null
@@ -492,7 +505,10 @@ where indicator in ('N', 'C');
 
 do '
 begin
-if pg_relation_size(''"dw"."ods"."t_diff"'') > 8000000 then
+if current_setting(''wal_level'') <> ''logical'' and (
+    select pg_relation_size(oid) > 8000000 and not (relhastriggers or relhasrules)
+    from pg_class where oid = to_regclass(''"dw"."ods"."t_diff"'')
+) then
 begin
 lock table "dw"."ods"."t_diff" nowait;
 truncate "dw"."ods"."t_diff";
@@ -675,6 +691,17 @@ from judged
 order by attnum;
 
 drop view pg_temp._elt_described;
+
+explain (costs off)
+select
+"id" as "id",
+"title" as "title",
+cast("price" as numeric(12,2)) as "price",
+"sold" as "sold",
+0 as _elt_deleted
+from (
+    select * from raw.t
+) as source_rows;
 
 select
 count(case when 1 = 1 then 1 end) as rows_total,
@@ -1243,7 +1270,10 @@ where indicator in ('N', 'C');
 
 do '
 begin
-if pg_relation_size(''"dw"."ods"."t_diff"'') > 8000000 then
+if current_setting(''wal_level'') <> ''logical'' and (
+    select pg_relation_size(oid) > 8000000 and not (relhastriggers or relhasrules)
+    from pg_class where oid = to_regclass(''"dw"."ods"."t_diff"'')
+) then
 begin
 lock table "dw"."ods"."t_diff" nowait;
 truncate "dw"."ods"."t_diff";

@@ -143,6 +143,16 @@ order by attnum;
 
 drop view pg_temp._elt_described;
 
+explain (costs off)
+select
+"id" as "id",
+"title" as "title",
+"price" as "price",
+0 as _elt_deleted
+from (
+    select * from raw.t
+) as source_rows;
+
 select
 count(case when 1 = 1 then 1 end) as rows_total,
 count(case when "id" is null then 1 end) as rows_with_null

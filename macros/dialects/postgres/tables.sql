@@ -14,11 +14,17 @@
     {{ return(name) }}
 {% endmacro %}
 
-{# TRUNCATE is far quicker, but shuts readers out. So it is for a large table that has none. #}
+{#
+    TRUNCATE is far quicker. But it shuts readers out, and a trigger, a rule or a reader of the log
+    may not hear of it. So it is for a large table that has none of them.
+#}
 {% macro postgres__empty_table_sql(relation) %}
     {% set block %}
         begin
-            if pg_relation_size({{ elt_dbt.text_literal(relation | string) }}) > 8000000 then
+            if current_setting('wal_level') <> 'logical' and (
+                select pg_relation_size(oid) > 8000000 and not (relhastriggers or relhasrules)
+                from pg_class where oid = to_regclass({{ elt_dbt.text_literal(relation | string) }})
+            ) then
                 begin
                     lock table {{ relation }} nowait;
                     truncate {{ relation }};

@@ -24,6 +24,8 @@
                     "begin": "set local enable_nestloop = off; set local parallel_tuple_cost = 0",
                     "end": "set local enable_nestloop to default; set local parallel_tuple_cost to default",
                     "analyze": "analyze {0} (indicator)",
+                    "explain": "explain (costs off) {0}",
+                    "plain_step": "[ >-]*(Seq Scan on |Filter: |Append$)",
                 },
                 "sorts_nulls_last": true,
             }

@@ -33,14 +33,15 @@ def _shared_type_tester(
 
 
 def _get_relation(adapter: Any, database: str, schema: str, identifier: str) -> Any:
-    """By its key in the cache. dbt compares it with every table of the schema."""
-    if not (schema and identifier) or (database, schema) not in adapter.cache:
-        return _search_schema(adapter, database, schema, identifier)
-    key = (database and database.lower(), schema.lower(), identifier.lower())
+    """By its key in the cache, where dbt compares it with every table of the schema.
+
+    Only dbt may say that there is none: an adapter can know a table under another spelling.
+    """
+    key = tuple(part and part.lower() for part in (database, schema, identifier))
     with adapter.cache.lock:
-        cached = adapter.cache.relations.get(key)
-    matches = adapter._make_match([cached.inner] if cached else [], database, schema, identifier)
-    return matches[0] if matches else None
+        cached = (database, schema) in adapter.cache and adapter.cache.relations.get(key)
+    matches = cached and adapter._make_match([cached.inner], database, schema, identifier)
+    return matches[0] if matches else _search_schema(adapter, database, schema, identifier)
 
 
 REPLACEMENTS = [
