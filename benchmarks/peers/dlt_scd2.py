@@ -23,7 +23,8 @@ if profile["type"] == "duckdb":
     resources = [dlt.resource(read_duckdb(table), name=table) for table in tables]
 else:
     url = "postgresql://{user}:{password}@{host}:{port}/{dbname}".format(**profile)
-    destination, file_format = dlt.destinations.postgres(url), "csv"
+    # Its merge uses NOT IN, which takes quadratic time once the hashes outgrow work_mem.
+    destination, file_format = dlt.destinations.postgres(url + "?options=-cwork_mem=256MB"), "csv"
     resources = [
         sql_table(url, table, "raw", backend="pyarrow", chunk_size=BATCH) for table in tables
     ]
