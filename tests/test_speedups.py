@@ -1,11 +1,20 @@
 """The runner's quicker parts for dbt must give what dbt's own give."""
 
 import json
+import logging
 import re
+from datetime import datetime
+from decimal import Decimal
 
 import pytest
+from dbt.artifacts.schemas import base as artifacts
 from dbt.clients.jinja import get_rendered
 from dbt_common.clients.jinja import MacroFuzzEnvironment
+from dbt_common.events.base_types import EventLevel
+from dbt_common.events.event_manager import EventManager
+from dbt_common.events.functions import env_scrubber
+from dbt_common.events.logger import LoggerConfig
+from dbt_common.events.types import Note
 
 from elt_dbt import speedups
 from support.projects import history_model, model
@@ -118,6 +127,8 @@ def rendered(expression):
         "'{0:{1.__class__.__name__}}'.format(1, row)",
         "'{x.__class__.__name__}'.format_map({'x': row})",
         "'a'.upper(1)",
+        "dict(zip('ab', [1, 2]), c=3) ~ zip(1, default='none')",
+        "dict(1)",
         "range(2) | list ~ unknown",
     ],
 )
@@ -140,7 +151,44 @@ def test_dbt_is_left_as_it_was():
 
 def test_an_untried_release_gets_none(monkeypatch):
     monkeypatch.setitem(speedups.TRIED, "dbt-common", "0.1")
-    assert speedups.replacements.__wrapped__() == []
+    monkeypatch.setattr(speedups, "_is_tried", speedups._is_tried.__wrapped__)
+    assert not list(speedups.replacements())
+
+
+def test_the_log_hides_secrets_and_is_rolled_over_whole(tmp_path, monkeypatch):
+    def logged(folder):
+        folder.mkdir()
+        events = EventManager()
+        events.add_logger(
+            LoggerConfig(
+                "rolled",
+                level=EventLevel.INFO,
+                scrubber=env_scrubber,
+                use_colors=False,
+                output_file_name=folder / "dbt.log",
+                output_file_max_bytes=200,
+            )
+        )
+        for number in range(20):
+            monkeypatch.setenv("DBT_ENV_SECRET_LATE", f"hush{number}")
+            events.fire_event(Note(msg=f"line {number} says hush{number}"), EventLevel.INFO)
+        logging.getLogger("rolled").handlers[0].close()
+        files = sorted(folder.iterdir(), reverse=True)
+        assert len(files) > 2
+        return re.findall("line .*", "".join(file.read_text() for file in files))
+
+    monkeypatch.setenv("DBT_ENV_SECRET_BLANK", " ")
+    with speedups.applied():
+        quick = logged(tmp_path / "quick")
+    assert quick == logged(tmp_path / "plain") == [f"line {n} says *****" for n in range(20)]
+
+
+def test_an_artifact_is_written_the_same(tmp_path):
+    content = {"é": [Decimal("1.5"), datetime(2024, 1, 2), None, float("nan"), {1: "\n"}]}
+    with speedups.applied():
+        artifacts.write_json(str(tmp_path / "new/quick"), content)
+    artifacts.write_json(str(tmp_path / "plain"), content)
+    assert (tmp_path / "new/quick").read_bytes() == (tmp_path / "plain").read_bytes()
 
 
 @pytest.mark.duckdb

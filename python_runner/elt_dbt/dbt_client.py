@@ -94,8 +94,6 @@ class Dbt:
 
     def invoke(self, command: Sequence[str], listener: Listener | None = None) -> Any:
         """dbt's result. Nodes that fail are part of it; anything worse is raised."""
-        from dbt.cli.main import dbtRunner
-
         if not (self.profiles_dir / "profiles.yml").is_file():
             raise ConfigError(
                 f"There is no profiles.yml in {self.profiles_dir}. Put one beside"
@@ -103,8 +101,10 @@ class Dbt:
             )
         if self.late and not self.manifest:
             return self.parsed().invoke(command, listener)
-        runner = dbtRunner(self.manifest, [listener] if listener else [])
         with _dbt_to_ourselves(self.root):
+            from dbt.cli.main import dbtRunner
+
+            runner = dbtRunner(self.manifest, [listener] if listener else [])
             # dbt would record our own command line, whose --vars may hold a password.
             ours, sys.argv = sys.argv, ["dbt", *command]
             try:

@@ -7,13 +7,21 @@ calls dbt, and tests/test_speedups.py compares a build with them to one without.
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
 Replacement = tuple[Any, str, Any]  # a class or a module, a name in it, and what stands in
 
 # The parts are private to these libraries, so any other release is left as it is.
-TRIED = {"dbt-core": "1.11", "dbt-common": "1.39", "dbt-adapters": "1.25", "jinja2": "3.1"}
+TRIED = {
+    "dbt-core": "1.11",
+    "dbt-common": "1.39",
+    "dbt-adapters": "1.25",
+    "jinja2": "3.1",
+    "mashumaro": "3.14",
+}
+MODULES = ["startup", "contexts", "macros", "sandbox", "statements", "records"]
 
 
 @contextmanager
@@ -28,11 +36,12 @@ def applied() -> Iterator[None]:
         yield
 
 
-@cache
-def replacements() -> list[Replacement]:
-    if not all(version(name).startswith(f"{release}.") for name, release in TRIED.items()):
-        return []
-    from elt_dbt.speedups import contexts, macros, sandbox, statements
+def replacements() -> Iterator[Replacement]:
+    """A module is imported only once the parts of those before it are in place."""
+    for name in MODULES if _is_tried() else []:
+        yield from import_module(f"{__name__}.{name}").REPLACEMENTS
 
-    modules = contexts, macros, sandbox, statements
-    return [replacement for module in modules for replacement in module.REPLACEMENTS]
+
+@cache
+def _is_tried() -> bool:
+    return all(f"{version(name)}.".startswith(f"{release}.") for name, release in TRIED.items())

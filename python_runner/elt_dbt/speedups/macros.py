@@ -11,12 +11,15 @@ from dbt.context import macros
 from dbt_common.clients import jinja
 from dbt_common.exceptions.macros import MacroReturn
 
+_CONSTANT = {"macro.elt_dbt.warehouse_facts"}  # asked for some fifty times in each load
+
 
 class Macro(MacroGenerator):
     """A macro in one node's context. A context has over a thousand, and few are called."""
 
     macro: Any
     _function: Any = None
+    _constant: Any = None
 
     def __init__(
         self, macro: Any, context: Any = None, node: Any = None, stack: Any = None
@@ -27,11 +30,15 @@ class Macro(MacroGenerator):
         calls = self.stack.call_stack if self.stack else None
         if not calls:  # dbt notes the outermost as a dependency of the node
             return super().__call__(*args, **kwargs)  # type: ignore[no-untyped-call]
+        if self._constant:
+            return self._constant
         function = self._function = self._function or self.get_macro()
         calls.append(self.macro.unique_id)
         try:
             return function(*args, **kwargs)
         except MacroReturn as returned:
+            if self.macro.unique_id in _CONSTANT:
+                self._constant = returned.value
             return returned.value
         except Exception:
             with self.exception_handler():

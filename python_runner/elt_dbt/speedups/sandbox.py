@@ -5,6 +5,7 @@ from collections import ChainMap
 from types import BuiltinMethodType
 from typing import Any
 
+from dbt.context.base import BaseContext
 from dbt_common.clients.jinja import MacroFuzzEnvironment
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
@@ -18,6 +19,7 @@ _SAFE_METHODS = {
     for kind in (dict, list, str)
 }
 _NEVER_TAKE_CONTEXT = (Macro, BuiltinMethodType)
+_PLAIN_FUNCTIONS = {id(dict), id(BaseContext._zip), id(BaseContext._return)}
 _REACHES_INSIDE = re.compile(r"\{[^{}]*[.\[]")  # such as {0.name}
 
 
@@ -37,7 +39,7 @@ def _getattr(environment: SandboxedEnvironment, value: Any, name: str) -> Any:
 def _call(
     environment: SandboxedEnvironment, context: Context, function: Any, /, *args: Any, **kwargs: Any
 ) -> Any:
-    if type(function) not in _NEVER_TAKE_CONTEXT:
+    if type(function) not in _NEVER_TAKE_CONTEXT and id(function) not in _PLAIN_FUNCTIONS:
         return SandboxedEnvironment.call(environment, context, function, *args, **kwargs)
     if kwargs:
         kwargs.pop("_loop_vars", None)

@@ -1,4 +1,4 @@
-"""What dbt does around each statement: events for its log, a table of the result, its cache."""
+"""What dbt does around each statement: a table of the result, and look-ups in its cache."""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -6,23 +6,9 @@ from typing import Any
 
 from dbt.adapters.base.impl import BaseAdapter
 from dbt_common.clients import agate_helper
-from dbt_common.events import base_types
 
-_parse_dict = vars(base_types)["ParseDict"]
 _type_tester = lru_cache(agate_helper.build_type_tester)
 _search_schema = BaseAdapter.get_relation
-
-
-def _fill_event(fields: dict[str, Any], event: Any) -> Any:
-    """By protobuf's constructor, which is in C. It takes all that JSON does but a time as text."""
-    try:
-        if "info" not in fields:
-            return type(event)(**fields)
-        filled = type(event)(info={**fields["info"], "ts": None})
-        filled.info.ts.GetCurrentTime()
-        return filled
-    except (AttributeError, TypeError, ValueError):
-        return _parse_dict(fields, event)
 
 
 def _shared_type_tester(
@@ -45,7 +31,6 @@ def _get_relation(adapter: Any, database: str, schema: str, identifier: str) -> 
 
 
 REPLACEMENTS = [
-    (base_types, "ParseDict", _fill_event),
     (agate_helper, "build_type_tester", _shared_type_tester),
     (agate_helper, "empty_table", cache(agate_helper.empty_table)),
     (BaseAdapter, "get_relation", _get_relation),
