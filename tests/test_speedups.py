@@ -7,14 +7,18 @@ from datetime import datetime
 from decimal import Decimal
 
 import pytest
+from dbt.adapters.duckdb.credentials import DuckDBCredentials
+from dbt.artifacts.resources import ModelConfig
 from dbt.artifacts.schemas import base as artifacts
 from dbt.clients.jinja import get_rendered
+from dbt.contracts.project import Project
 from dbt_common.clients.jinja import MacroFuzzEnvironment
 from dbt_common.events.base_types import EventLevel
 from dbt_common.events.event_manager import EventManager
 from dbt_common.events.functions import env_scrubber
 from dbt_common.events.logger import LoggerConfig
 from dbt_common.events.types import Note
+from mashumaro.jsonschema import build_json_schema
 
 from elt_dbt import speedups
 from support.projects import history_model, model
@@ -81,7 +85,9 @@ def test_a_run_sends_and_logs_what_plain_dbt_does(sandbox, monkeypatch):
     monkeypatch.setenv("DBT_LOG_LEVEL_FILE", "debug")
 
     plain = logged_events(sandbox, "dbt", "build")
+    (sandbox.root / "target/manifest.json").unlink()
     assert logged_events(sandbox, "elt-dbt", "run") == plain
+    assert "model.sandbox.dim" in json.loads(sandbox.read("target/manifest.json"))["nodes"]
     for node, words in {
         "t_hist": "1 new, 1 changed, 1 deleted",
         "clash_hist": "Load refused",
@@ -136,6 +142,13 @@ def test_the_sandbox_allows_and_refuses_the_same(expression):
     with speedups.applied():
         quick = rendered(expression)
     assert quick == rendered(expression)
+
+
+@pytest.mark.parametrize("contract", [Project, ModelConfig, DuckDBCredentials])
+def test_files_are_checked_against_the_same_schema(contract):
+    with speedups.applied():
+        quick = build_json_schema(contract).to_dict()
+    assert quick == build_json_schema(contract).to_dict()
 
 
 def test_dbt_is_left_as_it_was():

@@ -7,6 +7,8 @@ from logging.handlers import RotatingFileHandler
 from typing import Any
 
 from dbt.artifacts.schemas import base as artifacts
+from dbt.cli import requires
+from dbt.parser.manifest import parse_manifest
 from dbt_common.clients.system import write_file
 from dbt_common.constants import SECRET_ENV_PREFIX
 from dbt_common.events import base_types, functions, logger
@@ -45,7 +47,13 @@ def _write_json(path: str, data: dict[str, Any]) -> Any:
     return write_file(path, json.dumps(data, cls=JSONEncoder))
 
 
+def _parse_only(config: Any, write_perf_info: bool, _write: bool, *rest: Any) -> Any:
+    """Each command whose manifest.json we keep writes it again as it ends."""
+    return parse_manifest(config, write_perf_info, False, *rest)
+
+
 REPLACEMENTS = [
+    (requires, "parse_manifest", _parse_only),
     (base_types, "ParseDict", _fill_event),
     (functions, "env_secrets", _env_secrets),
     (logger, "RotatingFileHandler", _LogFile),

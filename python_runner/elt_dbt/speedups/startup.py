@@ -1,10 +1,14 @@
-"""As dbt is imported, mashumaro writes and compiles serializers for hundreds of its classes."""
+"""As dbt starts, mashumaro writes and compiles serializers and schemas for its classes."""
 
 from functools import cache
 from types import CodeType
+from typing import Any
 
 from mashumaro.config import BaseConfig
 from mashumaro.core.meta.code.builder import CodeBuilder
+from mashumaro.jsonschema import schema
+
+_serialize_default = schema._default
 
 
 def _compile(builder: CodeBuilder) -> None:
@@ -17,4 +21,14 @@ def _compiled(source: str) -> CodeType:
     return compile(source, "<string>", "exec")
 
 
-REPLACEMENTS = [(BaseConfig, "lazy_compilation", True), (CodeBuilder, "compile", _compile)]
+def _default(kind: Any, value: Any, config: Any) -> Any:
+    """A field's default in a JSON schema, for which mashumaro would make a class."""
+    is_json = value is None or type(value) in (bool, int, str)
+    return value if is_json else _serialize_default(kind, value, config)
+
+
+REPLACEMENTS = [
+    (BaseConfig, "lazy_compilation", True),
+    (CodeBuilder, "compile", _compile),
+    (schema, "_default", _default),
+]
