@@ -9,8 +9,8 @@ from support.statements import intercepted
 
 # The statements for one table, with those that begin and commit.
 ROUND_TRIPS = {
-    "duckdb": {"first": 12, "unchanged": 10, "changed": 12},
-    "postgres": {"first": 16, "unchanged": 17, "changed": 19},
+    "duckdb": {"first": 9, "unchanged": 8, "changed": 9},
+    "postgres": {"first": 13, "unchanged": 15, "changed": 16},
     "snowflake": {"first": 12, "unchanged": 12, "changed": 12},
     "redshift": {"first": 35, "unchanged": 31, "changed": 33},
     "synapse": {"first": 12, "unchanged": 12, "changed": 12},
@@ -73,6 +73,21 @@ def test_a_large_table_on_postgres(large):
     assert warehouse.value("select pg_relation_size('ods.t_diff')") < 100_000
     assert large.verify(source=True)["t"].status == "ok"
     assert counts(large.run(3)["t"]) == (0, 0, 0, ROWS)  # now with a NULL among the open keys
+
+
+@pytest.mark.duckdb
+def test_a_large_table_on_duckdb(large):
+    warehouse, before = large.warehouse, large.warehouse.rows("select v from raw.t where id = 8")
+    warehouse.execute(
+        "delete from raw.t where id = 8; insert into raw.t values (null, 'new'), (null, 'new');"
+        " update raw.t set v = null where id = 0"
+    )
+    assert counts(large.run(2)["t"]) == (1, 1, 1, ROWS - 1)
+    assert diff_rows(large) == [("C", 0), ("D", 8), ("N", None)]
+    warehouse.execute("delete from raw.t where id is null or id = 9")
+    assert counts(large.run(3)["t"]) == (0, 0, 2, ROWS - 1)
+    assert warehouse.rows("select v from ods.t_hist where id = 8") == before
+    assert large.verify(source=True)["t"].status == "ok"
 
 
 @pytest.mark.postgres

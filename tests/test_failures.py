@@ -16,11 +16,16 @@ from support.warehouses import table_sql
 FAILURE = "select 1 / 0 as an_injected_failure"
 ERRORS = {"duckdb": "select error('injected')"}
 # Within a Snowflake block or a Synapse batch, up to its error handler.
+SCRIPT_SEPARATOR = "\n;\n"
 INNER_WRITE = re.compile(r"\b(?:insert into|update|delete from|rename object) (?:'[^']*'|[^;'])*")
 
 
 def ways_to_fail(sql, failure):
-    """The statement as a failure and, if it is a block, with each of its writes as one."""
+    """The statement as a failure and, if it holds several writes, with each of those as one."""
+    if len(parts := sql.split(SCRIPT_SEPARATOR)) > 1:
+        return [
+            SCRIPT_SEPARATOR.join([*parts[:n], failure, *parts[n + 1 :]]) for n in range(len(parts))
+        ]
     is_block = "begin transaction" in sql or "begin try" in sql
     writes = INNER_WRITE.finditer(sql.split("begin catch")[0]) if is_block else []
     return [failure, *(sql[: write.start()] + failure + sql[write.end() :] for write in writes)]
@@ -60,7 +65,7 @@ def test_failure_at_each_statement(scenario, new_sandbox, engine):
     assert before.values() != after.values()
     # An adapter may send a statement of its own with whichever model comes first.
     plain = min(["clean_hist", "twin_hist"], key=lambda name: len(sent[name]))
-    assert len(sent[plain]) > 10
+    assert len(ways[plain]) > 10
     # Stopping at a statement that leaves no trace is like stopping at the next one that does. So
     # only the load with drift fails at those too, and only it loses its connection.
     errors = [

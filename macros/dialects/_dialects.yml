@@ -21,8 +21,9 @@ macros:
         `plans_by_keys` (the planner believes them regardless), `refuses_constant_windows`,
         `reads_uncommitted`, `takes_no_lock`, `fetches_files` (it reads the lake by itself),
         `work_needs_schema` (for temporary tables), `fixed_snapshot_columns`, `sorts_nulls_last`
-        (whatever the session's settings) and `transactional_ddl`. Without the last, loads take turns
-        through a lock table.
+        (whatever the session's settings), `takes_scripts` (several statements in one call, which gives
+        the last one's row count) and `transactional_ddl`. Without the last, loads take turns through a
+        lock table.
       - `diff_in_halves`: where a full join is slower than a left one, the statements that `begin`
         and `end` the planner's settings for that, and the template to `analyze` a work table. A
         source qualifies if each line that `explain` gives for it matches `plain_step`.

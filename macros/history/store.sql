@@ -84,16 +84,19 @@
         )
 {% endmacro %}
 
-{# Such a warehouse also reads whole rows, so each of the writes would wade through these. #}
+{# Where the diff is stored in halves or packed, each of the writes would wade through these. #}
 {% macro without_identical(load, work, counts) %}
     {% set pays = counts.identical > 10 * (counts.new + counts.changed + counts.deleted) + 10000 %}
-    {% if not (pays and load.in_halves) or load.is_dry or load.settings.keep_identical %}
+    {% set wades = load.in_halves or elt_dbt.warehouse_facts().packing %}
+    {% if not (pays and wades) or load.is_dry or load.settings.keep_identical %}
         {{ return(work) }}
     {% endif %}
     {% set changes = elt_dbt.work_table(
         load, "select * from " ~ work ~ " where indicator <> 'I'"
     ) %}
-    {# Taken for a single row, they would be joined to the history in a loop. #}
-    {% do elt_dbt.run_sql(elt_dbt.warehouse_facts().diff_in_halves.analyze.format(changes)) %}
+    {% if load.in_halves %}
+        {# Taken for a single row, they would be joined to the history in a loop. #}
+        {% do elt_dbt.run_sql(elt_dbt.warehouse_facts().diff_in_halves.analyze.format(changes)) %}
+    {% endif %}
     {{ return(changes) }}
 {% endmacro %}

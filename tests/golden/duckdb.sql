@@ -77,15 +77,15 @@ create table "warehouse"."ods"."t_diff" ("id" INTEGER, "title" VARCHAR, "price" 
 insert into "warehouse"."ods"."t_hist" ("id", "title", "price", valid_from, valid_to)
 select "id", "title", "price", cast('2024-01-01 00:00:00' as TIMESTAMP), cast('2999-12-31' as TIMESTAMP)
 from _elt_work_1
-where indicator in ('N', 'C');
-
-delete from "warehouse"."ods"."t_diff";
-
+where indicator in ('N', 'C')
+;
+delete from "warehouse"."ods"."t_diff"
+;
 insert into "warehouse"."ods"."t_diff" ("id", "title", "price", indicator, valid_from)
 select "id", "title", "price", indicator, valid_from
 from _elt_work_1
-where indicator in ('N', 'C', 'D');
-
+where indicator in ('N', 'C', 'D')
+;
 insert into "warehouse"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 1, cast('2024-01-01 00:00:00' as TIMESTAMP), 0, cast('<now>' as TIMESTAMP), 1, '<id>', 'ods.t_hist', 'loaded', '["id"]', 'full', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "ods_history", "columns": {"id": {"roles": ["key"], "source": "id", "type": "INTEGER", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "VARCHAR", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "INTEGER", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 2, 0, 0, 0;
 
@@ -247,15 +247,15 @@ and incoming."id" is not distinct from "t_hist"."id";
 insert into "warehouse"."ods"."t_hist" ("id", "title", "price", valid_from, valid_to)
 select "id", "title", "price", cast('2024-01-02 00:00:00' as TIMESTAMP), cast('2999-12-31' as TIMESTAMP)
 from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1)
-where indicator in ('N', 'C');
-
-delete from "warehouse"."ods"."t_diff";
-
+where indicator in ('N', 'C')
+;
+delete from "warehouse"."ods"."t_diff"
+;
 insert into "warehouse"."ods"."t_diff" ("id", "title", "price", indicator, valid_from)
 select "id", "title", "price", indicator, valid_from
 from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1)
-where indicator in ('N', 'C', 'D');
-
+where indicator in ('N', 'C', 'D')
+;
 insert into "warehouse"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 2, cast('2024-01-02 00:00:00' as TIMESTAMP), 0, cast('<now>' as TIMESTAMP), 1, '<id>', 'ods.t_hist', 'loaded', '["id"]', 'full', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "ods_history", "columns": {"id": {"roles": ["key"], "source": "id", "type": "INTEGER", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "VARCHAR", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "INTEGER", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
 
@@ -445,15 +445,15 @@ and incoming."id" is not distinct from "t_hist"."id";
 insert into "warehouse"."ods"."t_hist" ("id", "title", "price", "sold", valid_from, valid_to)
 select "id", "title", "price", "sold", cast('2024-01-03 00:00:00' as TIMESTAMP), cast('2999-12-31' as TIMESTAMP)
 from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1)
-where indicator in ('N', 'C');
-
-delete from "warehouse"."ods"."t_diff";
-
+where indicator in ('N', 'C')
+;
+delete from "warehouse"."ods"."t_diff"
+;
 insert into "warehouse"."ods"."t_diff" ("id", "title", "price", "sold", indicator, valid_from)
 select "id", "title", "price", "sold", indicator, valid_from
 from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1)
-where indicator in ('N', 'C', 'D');
-
+where indicator in ('N', 'C', 'D')
+;
 insert into "warehouse"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, schema_changes, message, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 3, cast('2024-01-03 00:00:00' as TIMESTAMP), 0, cast('<now>' as TIMESTAMP), 1, '<id>', 'ods.t_hist', 'loaded', '["id"]', 'full', 'Column price changed from INTEGER to DECIMAL(12,2) in the history.
 Column sold was added as DATE.', 'Column price changed from INTEGER to DECIMAL(12,2) in the history. Column sold was added as DATE.', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "ods_history", "columns": {"id": {"roles": ["key"], "source": "id", "type": "INTEGER", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "VARCHAR", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "DECIMAL(9,2)", "place": 2, "since": 1}, "sold": {"roles": [], "source": "sold", "type": "DATE", "place": 3, "since": 3}}, "deleted_when": null, "deleted_when_since": 1}', 0, 1, 0, 1;

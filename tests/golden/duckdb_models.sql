@@ -188,8 +188,8 @@ set  "price" = incoming."price"
 from _elt_work_2 as incoming
 where incoming."id" is not distinct from "type_2"."id"
 and "type_2"."type_2_sk" <> -1
-and not (incoming."price" is not distinct from "type_2"."price");
-
+and not (incoming."price" is not distinct from "type_2"."price")
+;
 insert into "warehouse"."ods"."type_2" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "type_2_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as TIMESTAMP) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
 from (
@@ -201,8 +201,8 @@ from (
         where _elt_opens = 1
     ) as numbered
 ) as keyed
-where 1 = 1;
-
+where 1 = 1
+;
 insert into "warehouse"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 2, cast('2024-01-02 00:00:00' as TIMESTAMP), 0, cast('<now>' as TIMESTAMP), 1, '<id>', 'ods.type_2', 'loaded', '["id"]', 'full', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "highest_key": 5, "undos": {}, "is_backdated": false, "has_unknown_member": false, "columns": {"id": {"roles": ["key"], "source": "id", "type": "INTEGER", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "VARCHAR", "place": 1, "since": 1}, "price": {"roles": ["type1_columns"], "source": "price", "type": "INTEGER", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
 
@@ -610,8 +610,8 @@ from (
         where _elt_opens = 1
     ) as numbered
 ) as keyed
-where 1 = 1;
-
+where 1 = 1
+;
 insert into "warehouse"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 2, cast('2024-01-02 00:00:00' as TIMESTAMP), 0, cast('<now>' as TIMESTAMP), 1, '<id>', 'ods.fed', 'loaded', '["id"]', 'incremental', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "highest_key": 5, "undos": {"ods.t_hist": 0}, "is_backdated": false, "has_unknown_member": false, "columns": {"id": {"roles": ["key"], "source": "id", "type": "INTEGER", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "VARCHAR", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "INTEGER", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
 
@@ -785,13 +785,13 @@ _elt_input._elt_3_price
 from _elt_work_2 as _elt_input
 where _elt_input._elt_1_id is not distinct from "copy"."id"
 and not (encode(_elt_input._elt_2_title) is not distinct from encode("copy"."title")
-    and _elt_input._elt_3_price is not distinct from "copy"."price");
-
+    and _elt_input._elt_3_price is not distinct from "copy"."price")
+;
 insert into "warehouse"."raw"."copy" ("id", "title", "price")
 select _elt_1_id, _elt_2_title, _elt_3_price
 from _elt_work_2 as _elt_input
-where not exists (select 1 from "warehouse"."raw"."copy" where _elt_input._elt_1_id is not distinct from "copy"."id");
-
+where not exists (select 1 from "warehouse"."raw"."copy" where _elt_input._elt_1_id is not distinct from "copy"."id")
+;
 insert into "warehouse"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 2, cast('2024-01-02 00:00:00' as TIMESTAMP), 0, cast('<now>' as TIMESTAMP), 1, '<id>', 'ods.upsert', 'loaded', '["id"]', 'upsert', '{"first_load": 1, "versions_before": 1, "adopted_at": null, "key_since": "2024-01-02T00:00:00", "kind": "elt_map", "columns": {"id": {"roles": ["key"], "source": "id", "type": "INTEGER", "place": 0, "since": 2}, "title": {"roles": [], "source": "title", "type": "VARCHAR", "place": 1, "since": 2}, "price": {"roles": [], "source": "price", "type": "INTEGER", "place": 2, "since": 2}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 0, 0;
 

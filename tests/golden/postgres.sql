@@ -182,8 +182,8 @@ create table "dw"."ods"."t_diff" ("id" integer, "title" character varying(9), "p
 insert into "dw"."ods"."t_hist" ("id", "title", "price", valid_from, valid_to)
 select "id", "title", "price", cast('2024-01-01 00:00:00' as timestamp without time zone), cast('2999-12-31' as timestamp without time zone)
 from _elt_work_1
-where indicator in ('N', 'C');
-
+where indicator in ('N', 'C')
+;
 do '
 begin
 if current_setting(''wal_level'') <> ''logical'' and (
@@ -200,13 +200,13 @@ end;
 end if;
 delete from "dw"."ods"."t_diff";
 end
-';
-
+'
+;
 insert into "dw"."ods"."t_diff" ("id", "title", "price", indicator, valid_from)
 select "id", "title", "price", indicator, valid_from
 from _elt_work_1
-where indicator in ('N', 'C', 'D');
-
+where indicator in ('N', 'C', 'D')
+;
 insert into "dw"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 1, cast('2024-01-01 00:00:00' as timestamp without time zone), 0, cast('<now>' as timestamp without time zone), 1, '<id>', 'ods.t_hist', 'loaded', '["id"]', 'full', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "ods_history", "columns": {"id": {"roles": ["key"], "source": "id", "type": "integer", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "character varying(9)", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "integer", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 2, 0, 0, 0;
 
@@ -501,8 +501,8 @@ and incoming."id" = "t_hist"."id";
 insert into "dw"."ods"."t_hist" ("id", "title", "price", valid_from, valid_to)
 select "id", "title", "price", cast('2024-01-02 00:00:00' as timestamp without time zone), cast('2999-12-31' as timestamp without time zone)
 from _elt_work_1
-where indicator in ('N', 'C');
-
+where indicator in ('N', 'C')
+;
 do '
 begin
 if current_setting(''wal_level'') <> ''logical'' and (
@@ -519,13 +519,13 @@ end;
 end if;
 delete from "dw"."ods"."t_diff";
 end
-';
-
+'
+;
 insert into "dw"."ods"."t_diff" ("id", "title", "price", indicator, valid_from)
 select "id", "title", "price", indicator, valid_from
 from _elt_work_1
-where indicator in ('N', 'C', 'D');
-
+where indicator in ('N', 'C', 'D')
+;
 insert into "dw"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 2, cast('2024-01-02 00:00:00' as timestamp without time zone), 0, cast('<now>' as timestamp without time zone), 1, '<id>', 'ods.t_hist', 'loaded', '["id"]', 'full', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "ods_history", "columns": {"id": {"roles": ["key"], "source": "id", "type": "integer", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "character varying(9)", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "integer", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
 
@@ -1266,8 +1266,8 @@ and incoming."id" = "t_hist"."id";
 insert into "dw"."ods"."t_hist" ("id", "title", "price", "sold", valid_from, valid_to)
 select "id", "title", "price", "sold", cast('2024-01-03 00:00:00' as timestamp without time zone), cast('2999-12-31' as timestamp without time zone)
 from _elt_work_1
-where indicator in ('N', 'C');
-
+where indicator in ('N', 'C')
+;
 do '
 begin
 if current_setting(''wal_level'') <> ''logical'' and (
@@ -1284,13 +1284,13 @@ end;
 end if;
 delete from "dw"."ods"."t_diff";
 end
-';
-
+'
+;
 insert into "dw"."ods"."t_diff" ("id", "title", "price", "sold", indicator, valid_from)
 select "id", "title", "price", "sold", indicator, valid_from
 from _elt_work_1
-where indicator in ('N', 'C', 'D');
-
+where indicator in ('N', 'C', 'D')
+;
 insert into "dw"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, schema_changes, message, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 3, cast('2024-01-03 00:00:00' as timestamp without time zone), 0, cast('<now>' as timestamp without time zone), 1, '<id>', 'ods.t_hist', 'loaded', '["id"]', 'full', 'Column title changed from character varying(9) to character varying(20) in the history.
 Column price changed from integer to numeric(12,2) in the history.

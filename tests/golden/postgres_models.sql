@@ -333,8 +333,8 @@ set  "price" = incoming."price"
 from _elt_work_2 as incoming
 where array[incoming."id"] = array["type_2"."id"]
 and "type_2"."type_2_sk" <> -1
-and not (incoming."price" is not distinct from "type_2"."price");
-
+and not (incoming."price" is not distinct from "type_2"."price")
+;
 insert into "dw"."ods"."type_2" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "type_2_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as timestamp without time zone) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
 from (
@@ -346,8 +346,8 @@ from (
         where _elt_opens = 1
     ) as numbered
 ) as keyed
-where 1 = 1;
-
+where 1 = 1
+;
 insert into "dw"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 2, cast('2024-01-02 00:00:00' as timestamp without time zone), 0, cast('<now>' as timestamp without time zone), 1, '<id>', 'ods.type_2', 'loaded', '["id"]', 'full', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "highest_key": 5, "undos": {}, "is_backdated": false, "has_unknown_member": false, "columns": {"id": {"roles": ["key"], "source": "id", "type": "integer", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "character varying(9)", "place": 1, "since": 1}, "price": {"roles": ["type1_columns"], "source": "price", "type": "integer", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
 
@@ -841,8 +841,8 @@ from (
         where _elt_opens = 1
     ) as numbered
 ) as keyed
-where 1 = 1;
-
+where 1 = 1
+;
 insert into "dw"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 2, cast('2024-01-02 00:00:00' as timestamp without time zone), 0, cast('<now>' as timestamp without time zone), 1, '<id>', 'ods.fed', 'loaded', '["id"]', 'incremental', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "highest_key": 5, "undos": {"ods.t_hist": 0}, "is_backdated": false, "has_unknown_member": false, "columns": {"id": {"roles": ["key"], "source": "id", "type": "integer", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "character varying(9)", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "integer", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
 
@@ -1128,13 +1128,13 @@ _elt_input._elt_3_price
 from _elt_work_2 as _elt_input
 where array[_elt_input._elt_1_id] = array["copy"."id"]
 and not ((cast(_elt_input._elt_2_title as text) collate "C") is not distinct from (cast("copy"."title" as text) collate "C")
-    and _elt_input._elt_3_price is not distinct from "copy"."price");
-
+    and _elt_input._elt_3_price is not distinct from "copy"."price")
+;
 insert into "dw"."raw"."copy" ("id", "title", "price")
 select _elt_1_id, _elt_2_title, _elt_3_price
 from _elt_work_2 as _elt_input
-where not exists (select 1 from "dw"."raw"."copy" where array[_elt_input._elt_1_id] = array["copy"."id"]);
-
+where not exists (select 1 from "dw"."raw"."copy" where array[_elt_input._elt_1_id] = array["copy"."id"])
+;
 insert into "dw"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
 select 2, cast('2024-01-02 00:00:00' as timestamp without time zone), 0, cast('<now>' as timestamp without time zone), 1, '<id>', 'ods.upsert', 'loaded', '["id"]', 'upsert', '{"first_load": 1, "versions_before": 1, "adopted_at": null, "key_since": "2024-01-02T00:00:00", "kind": "elt_map", "columns": {"id": {"roles": ["key"], "source": "id", "type": "integer", "place": 0, "since": 2}, "title": {"roles": [], "source": "title", "type": "character varying(9)", "place": 1, "since": 2}, "price": {"roles": [], "source": "price", "type": "integer", "place": 2, "since": 2}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 0, 0;
 

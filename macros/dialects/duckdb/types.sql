@@ -11,6 +11,7 @@
                 "next_value": "nextval({1})",
                 "binary_text": "hex({0})",
                 "takes_no_lock": true,
+                "takes_scripts": true,
                 "packing": {
                     "pack": "[struct_pack({0})]",
                     "unpack": "(select * exclude (_elt_packed), unnest(_elt_packed[1]) from {0})",

@@ -28,6 +28,7 @@
                     "plain_step": "[ >-]*(Seq Scan on |Filter: |Append$)",
                 },
                 "sorts_nulls_last": true,
+                "takes_scripts": true,
             }
         )
     }}

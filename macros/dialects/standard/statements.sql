@@ -41,13 +41,17 @@
 
 {% macro default__lock_table(relation) %} {% endmacro %}
 
-{# Within the transaction that is open. #}
+{# Within the transaction that is open. A script ends at each write whose row count matters. #}
 {% macro default__write_atomically(writes, lock) %}
-    {% set run_sql = elt_dbt.dialect("run_sql") %}
+    {% set script, one_by_one = [], not elt_dbt.warehouse_facts().takes_scripts %}
     {% for write in writes %}
-        {% set found = run_sql(write.sql) %}
-        {% if write.expected and found not in [write.expected, none] %}
-            {{ return({"write": write, "found": found}) }}
+        {% do script.append(write.sql) %}
+        {% if write.expected or loop.last or one_by_one %}
+            {% set found = elt_dbt.run_sql(script | join("\n;\n")) %}
+            {% do script.clear() %}
+            {% if write.expected and found not in [write.expected, none] %}
+                {{ return({"write": write, "found": found}) }}
+            {% endif %}
         {% endif %}
     {% endfor %}
     {{ return(none) }}
