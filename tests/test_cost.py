@@ -7,7 +7,7 @@ import pytest
 from support.projects import counts, history_model
 from support.statements import intercepted
 
-# The statements for one table, with those that begin and commit.
+# The calls for one table, with those that begin and commit.
 ROUND_TRIPS = {
     "duckdb": {"first": 9, "unchanged": 8, "changed": 9},
     "postgres": {"first": 13, "unchanged": 15, "changed": 16},

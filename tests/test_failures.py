@@ -15,8 +15,8 @@ from support.warehouses import table_sql
 
 FAILURE = "select 1 / 0 as an_injected_failure"
 ERRORS = {"duckdb": "select error('injected')"}
-# Within a Snowflake block or a Synapse batch, up to its error handler.
 SCRIPT_SEPARATOR = "\n;\n"
+# Within a Snowflake block or a Synapse batch, up to its error handler.
 INNER_WRITE = re.compile(r"\b(?:insert into|update|delete from|rename object) (?:'[^']*'|[^;'])*")
 
 
@@ -65,7 +65,7 @@ def test_failure_at_each_statement(scenario, new_sandbox, engine):
     assert before.values() != after.values()
     # An adapter may send a statement of its own with whichever model comes first.
     plain = min(["clean_hist", "twin_hist"], key=lambda name: len(sent[name]))
-    assert len(ways[plain]) > 10
+    assert sum(len(sql.split(SCRIPT_SEPARATOR)) for sql in sent[plain]) > 10
     # Stopping at a statement that leaves no trace is like stopping at the next one that does. So
     # only the load with drift fails at those too, and only it loses its connection.
     errors = [

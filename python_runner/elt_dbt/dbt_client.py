@@ -102,7 +102,7 @@ class Dbt:
         if self.late and not self.manifest:
             return self.parsed().invoke(command, listener)
         with _dbt_to_ourselves(self.root):
-            from dbt.cli.main import dbtRunner
+            from dbt.cli.main import dbtRunner  # here, where the speedups reach its import
 
             runner = dbtRunner(self.manifest, [listener] if listener else [])
             # dbt would record our own command line, whose --vars may hold a password.
