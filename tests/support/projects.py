@@ -9,10 +9,10 @@ from pathlib import Path
 import yaml
 from typer.testing import CliRunner
 
-from elt_dbt import scaffold
 from elt_dbt.cli import app
-from elt_dbt.operating import Operator
-from elt_dbt.selection import Selection
+from elt_dbt.commands.init import init
+from elt_dbt.project import InternalProject
+from elt_dbt.warehouse.selection import Selection
 
 REPOSITORY = Path(__file__).parents[2]
 PROGRAMS = Path(sys.executable).parent
@@ -37,12 +37,12 @@ class Sandbox:
 
     def __init__(self, root, warehouse, is_new=True):
         self.root, self.warehouse = root, warehouse
-        scaffold.init(root, None)
+        init(root, None)
         self.write("dbt_project.yml", {"name": "sandbox", "profile": "sandbox"})
         self.connect()
         if is_new:
             warehouse.execute("create schema raw")
-        self.project = Operator(root)
+        self.project = InternalProject(root)
 
     def connect(self, **extra):
         output = {**self.warehouse.profile(), "schema": "ods", "threads": 2, **extra}

@@ -14,7 +14,7 @@ import pymysql
 from pyarrow import parquet
 from pymysql.constants import CLIENT
 
-from elt_dbt.lake.store import Store
+from elt_dbt.lake.storage import open_store
 from support.warehouses import free_port
 
 
@@ -78,7 +78,7 @@ def discover(sandbox, lake=None, **source):
 
 class LakeView:
     def __init__(self, sandbox, url="lake"):
-        self.store = Store(url, {}, sandbox.root, "the lake")
+        self.store = open_store(url, {}, sandbox.root, "the lake")
 
     def keys(self, table, state=""):
         keys = (file.key for file in self.store.files_below(f"s_{table}"))

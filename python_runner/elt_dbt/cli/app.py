@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from elt_dbt.output.terminal import say
+from elt_dbt.cli.output.terminal import say
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from elt_dbt import docs_site, scaffold
 from elt_dbt.cli.app import app
+from elt_dbt.cli.output import loads, setup
+from elt_dbt.cli.output.terminal import print_json, print_problems, progress_bar, say
 from elt_dbt.cli.shared import (
     AllowDeletes,
     AsOf,
@@ -24,8 +25,8 @@ from elt_dbt.cli.shared import (
     open_project,
     reporting_errors,
 )
-from elt_dbt.output import loads, setup
-from elt_dbt.output.terminal import print_json, print_problems, progress_bar, say
+from elt_dbt.commands import init as scaffold
+from elt_dbt.commands.docs import site as docs_site
 from elt_dbt.results import RunResult, run_document
 
 

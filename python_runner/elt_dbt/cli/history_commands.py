@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 
 from elt_dbt.cli.app import app
+from elt_dbt.cli.output import upkeep
+from elt_dbt.cli.output.terminal import print_json, print_problems, progress_bar, say
 from elt_dbt.cli.shared import (
     AsOf,
     Exclude,
@@ -23,14 +25,12 @@ from elt_dbt.cli.shared import (
     open_project,
     reporting_errors,
 )
+from elt_dbt.commands.status import parse_age
+from elt_dbt.commands.undo import UndoResult
 from elt_dbt.errors import ConfigError
 from elt_dbt.names import counted
-from elt_dbt.operations.status import parse_age
-from elt_dbt.operations.undo import UndoResult
-from elt_dbt.output import upkeep
-from elt_dbt.output.terminal import print_json, print_problems, progress_bar, say
-from elt_dbt.selection import Selection
-from elt_dbt.times import parse_as_of
+from elt_dbt.values.times import parse_as_of
+from elt_dbt.warehouse.selection import Selection
 
 Table = Annotated[
     str, typer.Argument(metavar="TABLE", help="A history table, such as shop_orders_hist.")
@@ -111,9 +111,9 @@ def show(
     json: Json = False,
 ) -> None:
     """Show a row's story, a table at a time, or what changed."""
-    from elt_dbt.operations.export import check_path  # Arrow is slow to import
-    from elt_dbt.operations.show import Question
-    from elt_dbt.output.show import document, print_shown
+    from elt_dbt.cli.output.show import document, print_shown
+    from elt_dbt.commands.show.command import Question
+    from elt_dbt.commands.show.export import check_path  # Arrow is slow to import
 
     with reporting_errors(json):
         question = Question(
@@ -242,7 +242,7 @@ def adopt(
     json: Json = False,
 ) -> None:
     """Take over a dbt snapshot, or another tool's history."""
-    from elt_dbt.operations.old_table import OldTable
+    from elt_dbt.commands.adopt.old_table import OldTable
 
     with reporting_errors(json), progress_bar() as progress:
         if unpaired := [pair for pair in _names(rename) if "=" not in pair]:

@@ -9,9 +9,9 @@ import typer
 import yaml
 from typer.core import TyperCommand
 
+from elt_dbt.cli.output.terminal import print_json, print_problems
 from elt_dbt.errors import ConfigError, EltError
-from elt_dbt.operating import Operator
-from elt_dbt.output.terminal import print_json, print_problems
+from elt_dbt.project import InternalProject
 
 ProjectDir = Annotated[Path | None, typer.Option(help="The folder with dbt_project.yml.")]
 ProfilesDir = Annotated[Path | None, typer.Option(help="The folder with profiles.yml.")]
@@ -54,14 +54,14 @@ def open_project(
     target: str | None,
     variables: str | None,
     threads: int | None,
-) -> Operator:
+) -> InternalProject:
     try:
         parsed = yaml.safe_load(variables or "{}")
     except (yaml.YAMLError, ValueError):
         parsed = None
     if not isinstance(parsed, dict):
         raise ConfigError("--vars must be a YAML mapping, such as '{region: eu}'.")
-    return Operator(
+    return InternalProject(
         project_dir, profiles_dir=profiles_dir, target=target, vars=parsed, threads=threads
     )
 

@@ -12,12 +12,12 @@ from elt_dbt.config.idle import Idle
 from elt_dbt.config.lake import Lake
 from elt_dbt.config.section import Section
 from elt_dbt.config.sources import Source, Table
+from elt_dbt.config.templating.template import Place, is_template
 from elt_dbt.config.transfers import Transfer
 from elt_dbt.config.variables import After, Variables, VariableSettings
 from elt_dbt.config.yaml_file import YamlFile
 from elt_dbt.errors import ConfigError, did_you_mean
 from elt_dbt.names import plain_name
-from elt_dbt.variables.template import Place, is_template
 
 Model = TypeVar("Model", bound=Section)
 

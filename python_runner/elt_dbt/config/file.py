@@ -14,12 +14,12 @@ from elt_dbt.config.repeating import declared, entries
 from elt_dbt.config.resolving import as_text, resolve_source
 from elt_dbt.config.sources import Source
 from elt_dbt.config.survey import Survey
+from elt_dbt.config.templating.scope import AUTOMATIC, Scope, Surroundings, Variable
+from elt_dbt.config.templating.template import Place
 from elt_dbt.config.transfers import Transfer
 from elt_dbt.config.variables import After
 from elt_dbt.config.yaml_file import YamlFile
 from elt_dbt.errors import ConfigError, did_you_mean
-from elt_dbt.variables.scope import AUTOMATIC, Scope, Surroundings, Variable
-from elt_dbt.variables.template import Place
 
 
 class Config:

@@ -6,10 +6,10 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from elt_dbt.config.survey import Survey
+from elt_dbt.config.templating.literals import jinja_text, literal
+from elt_dbt.config.templating.portable import PASSED_ON
+from elt_dbt.config.templating.scope import Scope, UnavailableError
 from elt_dbt.secrets import holds_password, masked
-from elt_dbt.variables.literals import jinja_text, literal
-from elt_dbt.variables.portable import PASSED_ON
-from elt_dbt.variables.scope import Scope, UnavailableError
 
 _LATE = {"query", "batch", "as_of"}
 

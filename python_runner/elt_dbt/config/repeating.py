@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from elt_dbt.config.templating.scope import UNSET, Scope, Variable
+from elt_dbt.config.templating.template import Place, is_template
 from elt_dbt.config.variables import VariableSettings
-from elt_dbt.variables.scope import UNSET, Scope, Variable
-from elt_dbt.variables.template import Place, is_template
 
 MAX_REPETITIONS = 2000
 

@@ -14,11 +14,17 @@ from typing import Any
 from elt_dbt.config.checks import check_source, validated
 from elt_dbt.config.repeating import VARYING, Entry, entries
 from elt_dbt.config.sources import ADDRESS, COLUMN_SETTINGS, LOAD_SETTINGS, Settings, Source, Table
+from elt_dbt.config.templating import portable
+from elt_dbt.config.templating.literals import literal
+from elt_dbt.config.templating.scope import Scope
+from elt_dbt.config.templating.template import (
+    Place,
+    TemplateError,
+    has_template,
+    parse,
+    templates_in,
+)
 from elt_dbt.config.yaml_file import YamlFile
-from elt_dbt.variables import portable
-from elt_dbt.variables.literals import literal
-from elt_dbt.variables.scope import Scope
-from elt_dbt.variables.template import Place, TemplateError, has_template, parse, templates_in
 
 READS_BY_TARGET = "reads by target"  # among the uses: what is extracted differs by target
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from elt_dbt.config.repeating import Entry, entries
 from elt_dbt.config.resolving import check_templates
+from elt_dbt.config.templating.scope import AUTOMATIC, Scope, Variable
+from elt_dbt.config.templating.template import templates_in
 from elt_dbt.errors import ConfigError
 from elt_dbt.secrets import keep_secrets_of
-from elt_dbt.variables.scope import AUTOMATIC, Scope, Variable
-from elt_dbt.variables.template import templates_in
 
 _ADDRESSES = ("url", "webhook", "storage_options", "from_options", "to_options")
 

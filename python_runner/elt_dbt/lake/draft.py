@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from elt_dbt.config import Lake
-from elt_dbt.lake.store import MissingFileError, Store, StoredFile
+from elt_dbt.lake.storage.store import MissingFileError, Store, StoredFile
 
 _FOLDER = "_plan"
 

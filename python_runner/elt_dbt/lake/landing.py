@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.lake.manifest import MANIFEST, LandedColumn, Manifest, Part, time_of
-from elt_dbt.lake.store import Store
+from elt_dbt.lake.storage.store import Store
 
 REMEDY = "Restore it, or extract the table again."
 

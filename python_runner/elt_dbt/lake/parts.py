@@ -15,7 +15,7 @@ from pyarrow import parquet
 from elt_dbt.config import FileFormat, Lake
 from elt_dbt.lake.csv_text import csv_rows
 from elt_dbt.lake.manifest import LandedColumn, Part
-from elt_dbt.lake.store import file_checksum
+from elt_dbt.lake.storage.store import file_checksum
 from elt_dbt.values.types import arrow_type
 
 GROUP_BYTES = 16 * 2**20  # of a Parquet row group, before compression

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.lake.landing import Folder, Landing, read_manifest
 from elt_dbt.lake.manifest import ID, MANIFEST, Manifest
-from elt_dbt.lake.store import FileTakenError, MissingFileError, Store, StoredFile
+from elt_dbt.lake.storage.store import FileTakenError, MissingFileError, Store, StoredFile
 
 _OUR_FOLDER = re.compile(r"[^/]+/[^/]+/(landing|(archive|refused)/\d{4}-\d\d-\d\d)/[^/]+")
 _OUR_FILE = re.compile(rf"({ID})(-\d{{5,}}\.(parquet|csv|csv\.gz)|\.refused|\.undone)")

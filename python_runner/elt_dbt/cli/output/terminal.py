@@ -1,0 +1,134 @@
+"""Lines, tables and JSON. Only on a terminal are they coloured, wrapped or cut."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import progress
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from elt_dbt.results import Progress
+from elt_dbt.values.times import json_time
+
+STYLES = {
+    **dict.fromkeys(["loaded", "planned", "landed", "adopted", "ok"], "green"),
+    **dict.fromkeys(["skipped", "missing", "undone", "unloaded"], "yellow"),
+    **dict.fromkeys(["refused", "failed", "damaged", "differs", "stale"], "red"),
+}
+# Control codes, and those that break a line or turn its direction.
+_ACTING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    return _ACTING.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def screen_width() -> int | None:
+    console = Console()
+    return console.width if console.is_terminal else None
+
+
+def say(text: str | Text = "", style: str = "", *, stderr: bool = False, indent: int = 0) -> None:
+    """A Text must be visible already. Further lines are indented by `indent`."""
+    console = Console(stderr=stderr, soft_wrap=True)
+    line = Text(visible(text), style) if isinstance(text, str) else text
+    first, *others = _wrapped(line, console.width, indent) if console.is_terminal else [line]
+    console.print(Text("\n" + " " * indent).join([first, *others]))
+
+
+def print_json(document: dict[str, Any]) -> None:
+    sys.stdout.write(json.dumps(document, indent=2, default=json_time) + "\n")
+    sys.stdout.flush()
+
+
+def print_problems(warnings: Iterable[str] = (), errors: Iterable[str] = ()) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}", "yellow", stderr=True)
+    for error in errors:
+        say(f"Error: {error}", "red", stderr=True)
+
+
+def print_table(
+    header: list[str],
+    rows: Sequence[list[str]],
+    first_number: int | None = None,
+    spare: Sequence[str] = (),
+    stderr: bool = False,
+) -> None:
+    """One line per row, since rich's Table would cut a name that users search for.
+
+    On a narrow terminal, the `spare` columns are left out in turn.
+    """
+    lines = [list(map(visible, row)) for row in [header, *rows]]
+    widths = dict(enumerate(max(map(cell_len, column)) for column in zip(*lines, strict=True)))
+    for name in spare:
+        if sum(widths.values()) + 2 * len(widths) - 2 > (screen_width() or sys.maxsize):
+            del widths[header.index(name)]
+    texts = []
+    for line in lines:
+        cells = {
+            place: Text(
+                line[place],
+                "bold"
+                if line is lines[0]
+                else STYLES.get(line[place], "") * (header[place] in ("Status", "Found")),
+            )
+            for place in widths
+        }
+        for place, cell in cells.items():
+            is_number = first_number is not None and place >= first_number
+            cell.align("right" if is_number else "left", widths[place])
+        texts.append(Text("  ").join(cells.values()))
+        texts[-1].rstrip()
+    Console(soft_wrap=True, stderr=stderr).print(Text("\n").join(texts))
+
+
+def spell_count(number: int | None) -> str:
+    return "-" if number is None else f"{number:,}"
+
+
+@contextmanager
+def progress_bar(first_step: str = "starting dbt") -> Iterator[Progress]:
+    console = Console(stderr=True)
+    columns = (
+        progress.SpinnerColumn(),
+        progress.BarColumn(),
+        progress.TextColumn("{task.fields[count]}"),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task(first_step, total=None, count="")
+        yield lambda done, total, name: bar.update(
+            task,
+            completed=done,
+            total=total,
+            description=visible(name),
+            count=f"{done:,}/{total:,}",
+        )
+
+
+def _wrapped(line: Text, width: int, indent: int) -> list[Text]:
+    """At spaces only, so that a path or a name can still be copied."""
+    cuts, used = [], 0
+    for word in re.finditer(r"\s*(\S+)", line.plain):
+        if used and used + cell_len(word[0]) > width:
+            cuts.append(word.start(1))
+            used = indent + cell_len(word[1])
+        else:
+            used += cell_len(word[0])
+    parts = list(line.divide(cuts))
+    for part in parts:
+        part.rstrip()
+    return parts

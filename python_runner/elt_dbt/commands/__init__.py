@@ -1,0 +1,1 @@
+"""One module or folder per command, and what several of them share."""

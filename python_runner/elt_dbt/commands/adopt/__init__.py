@@ -1,0 +1,1 @@
+"""`elt-dbt adopt`."""

@@ -1,0 +1,94 @@
+"""One command's surroundings: its target, time and batch, and dbt with the project's variables."""
+
+import uuid
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from elt_dbt.config import Config
+from elt_dbt.config.layout import read_mapping
+from elt_dbt.config.repeating import MAX_REPETITIONS
+from elt_dbt.config.resolving import READS_BY_TARGET
+from elt_dbt.config.templating.target import Target
+from elt_dbt.errors import ConfigError
+from elt_dbt.ingest.order import Order
+from elt_dbt.results import Progress
+from elt_dbt.values.times import parse_as_of
+from elt_dbt.warehouse.dbt import Dbt
+
+
+class CommandContext:
+    def __init__(
+        self, dbt: Dbt, as_of: str | date | None = None, allow_deletes: bool = False
+    ) -> None:
+        """`dbt` has the flags as the user gave them."""
+        given = dict(dbt.variables)
+        flags = {
+            name: given.pop(name) for name in ("elt_as_of", "elt_allow_deletes") if name in given
+        }
+        time = flags.get("elt_as_of") if as_of is None else as_of
+        self.is_dated = time is not None
+        self.as_of = datetime.now(UTC) if time is None else parse_as_of(time)
+        self.batch = str(uuid.uuid4())
+        flags |= {"elt_as_of": self.as_of.isoformat()} if self.is_dated else {}
+        flags |= {"elt_allow_deletes": True} if allow_deletes else {}
+        self._given = replace(dbt, variables=given, late=flags)
+        self._project = read_mapping(dbt.root / "dbt_project.yml")
+        self._answers: dict[str, list[dict[str, Any]]] = {}
+        self._parsed: Dbt | None = None
+        theirs = self._project.get("vars") or {}
+        nested = theirs.get(self._project.get("name")) or {}
+        self.config = Config(dbt.root / "elt.yml", given, self, {*theirs, *nested})
+
+    def dbt(self, *, for_models: bool) -> Dbt:
+        """Queries are run for the models' variables only if models are going to be built."""
+        late = self.config.for_dbt(late=True) if for_models else {}
+        if self.config.uses & {"batch", "as_of"}:  # settings have seen them before dbt starts
+            late |= {"_elt_batch": self.batch, "elt_as_of": self.as_of.isoformat()}
+        return (self._parsed or self._unparsed).with_late(**late)
+
+    def order(self, progress: Progress | None, **kind: Any) -> Order:
+        return Order(self.as_of, self.is_dated, self.batch, self.reading_target, progress, **kind)
+
+    def parsed(self) -> Dbt:
+        self._parsed = self._parsed or self._unparsed.parsed()
+        return self._parsed
+
+    @cached_property
+    def target(self) -> Target:
+        flags, profile = self._given, self._project.get("profile")
+        return Target(
+            flags.target, profile, flags.profiles_dir, flags.variables, self.config.targets
+        )
+
+    @property
+    def reading_target(self) -> str | None:
+        """The target's name, if another target would extract something else."""
+        return self.target.name if READS_BY_TARGET in self.config.uses else None
+
+    def automatic(self, name: str) -> Any:
+        if name == "target":
+            return self.target.name
+        return self.batch if name == "batch" else self.as_of.replace(tzinfo=None)
+
+    def rows(self, select: str) -> list[dict[str, Any]]:
+        """Each query is run once, so that all settings see one answer."""
+        if select not in self._answers:
+            with self.parsed().session() as session:
+                rows = session.call("fetch_rows", select=select)
+            if len(rows) > MAX_REPETITIONS:
+                raise ConfigError(f"It gave more than {MAX_REPETITIONS:,} rows. Narrow it.")
+            self._answers[select] = [{k: _plain(v) for k, v in row.items()} for row in rows]
+        return self._answers[select]
+
+    @cached_property
+    def _unparsed(self) -> Dbt:
+        return replace(self._given, variables=self.config.for_dbt(late=False))
+
+
+def _plain(value: Any) -> Any:
+    """dbt gives every number as a decimal."""
+    is_whole = isinstance(value, Decimal) and value.is_finite() and value.as_tuple().exponent == 0
+    return int(value) if is_whole else value

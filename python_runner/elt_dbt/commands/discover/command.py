@@ -1,0 +1,113 @@
+"""The steps of `elt-dbt discover`."""
+
+from dataclasses import replace
+
+from elt_dbt.commands.discover import conflicts
+from elt_dbt.commands.discover.files import Folders, write_files
+from elt_dbt.commands.discover.keys import choose_keys
+from elt_dbt.commands.discover.listing import list_sources
+from elt_dbt.commands.discover.nodes import ProjectNodes
+from elt_dbt.commands.discover.planning import Plan, plan_lock
+from elt_dbt.commands.discover.stubs import render
+from elt_dbt.config import Config
+from elt_dbt.config.layout import Layout
+from elt_dbt.config.lock import Lock, read_lock
+from elt_dbt.errors import ConfigError
+from elt_dbt.results import DiscoveredTable, DiscoverResult
+from elt_dbt.warehouse.dbt import Dbt
+from elt_dbt.warehouse.dbt_errors import ParseError
+
+MISSING = (
+    "The source no longer has this table. Its history is kept. To stop loading it, add it to"
+    " exclude in elt.yml and run elt-dbt discover."
+)
+
+
+def discover(dbt: Dbt, layout: Layout, config: Config, check: bool) -> DiscoverResult:
+    lock_path = layout.root / "elt.lock"
+    previous, before = read_lock(lock_path), Folders.scan(layout)
+    previous_text = previous.text()
+    if before.generated and not lock_path.exists():
+        raise ConfigError(
+            "elt.lock is missing, and it records the keys and names of the generated stubs. Restore"
+            f" it from version control, or delete {layout.relative(layout.models)} and"
+            f" {layout.relative(layout.snapshots)} to discover them afresh."
+        )
+    dbt = dbt.parsed() if check else _parse_repairing(dbt, layout, config, previous)
+    folders = Folders.scan(layout)
+    nodes = ProjectNodes(dbt.manifest, layout.root, set(folders.generated), previous)
+
+    plan = plan_lock(config, previous, list_sources(dbt, config, previous, nodes))
+    plan.warnings += choose_keys(dbt, plan.searches)
+    conflicts.settle_names(plan, previous)
+    conflicts.refuse_impossible_snapshots(plan)
+    conflicts.respect_users_files(plan, nodes)
+    conflicts.warn_of_new_beginnings(plan, previous)
+
+    wanted = render(plan.lock, layout, folders.users)
+    lock_text = plan.lock.text()
+    new_lock = {lock_path: lock_text} if lock_text != previous_text else {}
+    if not check:
+        write_files(new_lock)
+        folders.replace_with(wanted)
+        if new_lock and any(entry.settings.config for _, _, entry in plan.lock.entries()):
+            _check_dbt_config(dbt)
+    if not config.sources:
+        plan.warnings.append("elt.yml lists no source yet. Add one, then run elt-dbt discover.")
+    return DiscoverResult(
+        tables=_report(plan),
+        written=sorted(map(layout.relative, new_lock | before.outdated(wanted))),
+        removed=list(map(layout.relative, before.unwanted(wanted))),
+        warnings=plan.warnings,
+        check=check,
+    )
+
+
+def _parse_repairing(dbt: Dbt, layout: Layout, config: Config, lock: Lock) -> Dbt:
+    """Reading the catalog needs a project that parses, and an outdated stub can prevent that."""
+    while True:
+        try:
+            return dbt.parsed()
+        except ParseError as error:
+            for _, _, entry in lock.entries():
+                if entry.ref == error.missing_ref:
+                    entry.ref = None
+            plan = plan_lock(config, lock, listings={})
+            for source, table, entry in plan.lock.entries():
+                entry.retired = lock.sources[source].tables[table].retired
+            conflicts.settle_names(plan, lock)
+            conflicts.refuse_impossible_snapshots(plan)
+            folders = Folders.scan(layout)
+            wanted = render(plan.lock, layout, folders.users)
+            if not folders.outdated(wanted):
+                raise
+            folders.replace_with(wanted)
+
+
+def _check_dbt_config(dbt: Dbt) -> None:
+    """Only dbt knows which values it takes, and a wrong one stops the whole project."""
+    try:
+        replace(dbt, manifest=None).parsed()
+    except ParseError as error:
+        raise ConfigError(f"With the new stubs, {error}. Check config in elt.yml.") from None
+
+
+def _report(plan: Plan) -> list[DiscoveredTable]:
+    tables = []
+    for source, table, entry in plan.lock.entries():
+        if entry.retired:
+            continue
+        missing = (source, table) in plan.missing
+        tables.append(
+            DiscoveredTable(
+                source=source,
+                table=table,
+                name=entry.node,
+                status="refused" if entry.refusal else "missing" if missing else "found",
+                key=entry.key,
+                key_origin=entry.key_origin,
+                message=entry.refusal or (MISSING if missing else None),
+                rows=plan.rows.get((source, table)),
+            )
+        )
+    return tables

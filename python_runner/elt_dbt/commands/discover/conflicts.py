@@ -1,0 +1,104 @@
+"""Settles what stands in a stub's way: another table's name, or the user's own files."""
+
+from typing import Any
+
+from elt_dbt.commands.discover.nodes import ProjectNodes
+from elt_dbt.commands.discover.planning import Plan
+from elt_dbt.commands.discover.stubs import dbt_source_name, snapshot_problem
+from elt_dbt.config.lock import Lock, LockedTable, Part
+from elt_dbt.names import pair_names
+
+
+def settle_names(plan: Plan, previous: Lock) -> None:
+    """Of two tables with one name, the one that had it keeps it."""
+    had = set()
+    for source, locked in previous.sources.items():
+        now = pair_names(locked.tables, plan.lock.sources[source].tables)
+        had |= {
+            (source, now.get(table), e.name) for table, e in locked.tables.items() if not e.refusal
+        }
+
+    def seniority(item: tuple[str, str, LockedTable]) -> tuple[bool, bool]:
+        source, table, entry = item
+        return (source, table, entry.name) not in had, entry.settings.name is None
+
+    holders: dict[str, tuple[str, str, LockedTable]] = {}
+    for source, table, entry in sorted(plan.lock.entries(), key=seniority):
+        holder_source, holder_table, holder = holders.setdefault(entry.name, (source, table, entry))
+        if holder is entry:
+            continue
+        if entry.settings.name and (
+            holder.retired or (holder_source, holder_table) in plan.missing
+        ):
+            # Stating a departed table's name continues its history, as after a rename.
+            del plan.lock.sources[holder_source].tables[holder_table]
+            holders[entry.name] = (source, table, entry)
+        else:
+            entry.refusal = (
+                f"The name {entry.name} belongs to {holder_source}.{holder_table}. Set name for"
+                f" {source}.{table} in elt.yml, or exclude it."
+            )
+
+
+def warn_of_new_beginnings(plan: Plan, previous: Lock) -> None:
+    """Another name, prefix or method leaves the old history behind, which may be a surprise."""
+    for source, table, old in previous.entries():
+        new = plan.lock.sources[source].tables.get(table)
+        if new and new.active and old.active and new.node != old.node:
+            plan.warnings.append(
+                f"{source}.{table} now loads into {new.node}. Its history so far stays in"
+                f" {old.node}; to continue it, rename that table before the next run."
+            )
+
+
+def refuse_impossible_snapshots(plan: Plan) -> None:
+    for _, _, entry in plan.lock.entries():
+        if entry.active and entry.settings.method == "snapshot":
+            entry.refusal = snapshot_problem(entry)
+
+
+def respect_users_files(plan: Plan, nodes: ProjectNodes) -> None:
+    for source, table, entry in plan.lock.entries():
+        declared = None if entry.ref else nodes.sources.get((source, dbt_source_name(table)))
+        node = nodes.by_name.get(entry.node)
+        paths: dict[Part, Any] = {
+            "source": declared and declared.original_file_path,
+            "stub": node and node.original_file_path,
+            "docs": node and node.patch_path,
+        }
+        entry.by_user = [part for part, path in paths.items() if path and nodes.is_users(path)]
+        their_source = declared if "source" in entry.by_user else None
+        their_stub = node if "stub" in entry.by_user else None
+
+        readers = nodes.readers(node) + nodes.readers(None if their_source else declared)
+        if entry.retired and readers:
+            entry.retired = False
+            plan.warnings.append(
+                f"{source}.{table} is no longer wanted in elt.yml, but {readers[0]} depends on it,"
+                f" so {entry.node} stays. Change or remove {readers[0]}, then discover again."
+            )
+        elif entry.active:
+            schema = plan.lock.sources[source].schema_name
+            entry.refusal = _clash(f"{source}.{table}", schema, their_source, their_stub)
+            if entry.staged and their_source and their_source.identifier.lower() != entry.stage:
+                entry.refusal = (
+                    f"{their_source.original_file_path} declares {source}.{table} as another table"
+                    f" than {entry.stage}. Give the source another name in elt.yml."
+                )
+            if their_stub and not entry.refusal:
+                plan.warnings.append(f"{paths['stub']} is yours, so elt.yml does not apply to it.")
+
+
+def _clash(table: str, schema: str, their_source: Any, their_stub: Any) -> str | None:
+    """Why a node of the user's, with the name of one of ours, cannot stand in for it."""
+    if their_stub and their_stub.config.materialized not in ("ods_history", "snapshot"):
+        return (
+            f"{their_stub.original_file_path} already has the name {their_stub.name}. Set name for"
+            f" {table} in elt.yml, or exclude it."
+        )
+    if their_source and schema and their_source.schema.lower() != schema.lower():
+        return (
+            f"{their_source.original_file_path} declares {table} in the schema"
+            f" {their_source.schema}. Give the source another name in elt.yml."
+        )
+    return None

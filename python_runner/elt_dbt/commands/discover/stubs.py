@@ -1,0 +1,227 @@
+"""The text of the generated files. Names and comments from a catalog stay text in all of them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from elt_dbt.config.layout import Layout
+from elt_dbt.config.lock import Lock, LockedSource, LockedTable
+from elt_dbt.config.sources import LOAD_SETTINGS
+from elt_dbt.config.templating.literals import Code, jinja_text, literal
+from elt_dbt.names import digest, find_name, pair_names, plain_name, stored_name
+
+
+def render(lock: Lock, layout: Layout, users_files: set[Path]) -> dict[Path, str]:
+    files = {}
+    for name, source in lock.sources.items():
+        active = {table: entry for table, entry in source.tables.items() if entry.active}
+        declared = {t: e for t, e in active.items() if not e.ref and "source" not in e.by_user}
+        if declared:
+            files[_sources_path(layout.models / name, users_files)] = _sources_file(
+                name, source, declared
+            )
+        for table, entry in active.items():
+            is_snapshot = entry.settings.method == "snapshot"
+            folder = (layout.snapshots if is_snapshot else layout.models) / name
+            if "stub" not in entry.by_user:
+                relation = _relation(name, table, entry)
+                stub = (
+                    _snapshot_stub(entry, relation)
+                    if is_snapshot
+                    else _history_stub(entry, relation)
+                )
+                files[folder / f"{entry.node}.sql"] = stub
+            if "docs" not in entry.by_user:
+                files[folder / f"{entry.node}.yml"] = _docs_file(name, table, entry)
+    return files
+
+
+def dbt_source_name(table: str) -> str:
+    """dbt puts this name in ids, selectors and URLs, so an awkward one is replaced."""
+    return (
+        table
+        if re.fullmatch("[A-Za-z0-9_]+", table)
+        else f"{plain_name('', table)}_{digest(table)}"
+    )
+
+
+def snapshot_problem(entry: LockedTable) -> str | None:
+    settings, remedy = entry.settings, "or use method: history."
+    if entry.staged:
+        return f"dbt's snapshot needs a table that is in the warehouse. Move it there, {remedy}"
+    if varying := sorted(entry.varying.keys() & LOAD_SETTINGS):
+        return f"dbt's snapshot takes no variable in {varying[0]}. Write its value out, {remedy}"
+    stated = settings.model_dump(include=LOAD_SETTINGS, exclude_defaults=True)
+    if unsupported := sorted(stated.keys() - {"ignore", "exclude_columns"}):
+        return f"dbt's snapshot has no {unsupported[0]}. Remove that setting, {remedy}"
+    if not entry.key:
+        return f"dbt's snapshot needs a key, and this table has none. Set key, {remedy}"
+    if entry.name[0].isdigit():
+        return f"A snapshot's name cannot start with a digit. Set name, {remedy}"
+    if not entry.columns:
+        return f"dbt's snapshot needs this model's columns. Build {entry.ref} first, {remedy}"
+    named = {"key": entry.key} | {s: stated[s] for s in stated if s not in entry.inherited}
+    for setting, columns in named.items():
+        for column in columns:
+            if not find_name(column, entry.columns):
+                return f"{setting} names {column}, which is not a column of the source. Correct it."
+    return None
+
+
+def _sources_path(folder: Path, users_files: set[Path]) -> Path:
+    """Once the user has edited the sources file, further tables go in another."""
+    path, number = folder / "_sources.yml", 1
+    while path in users_files:
+        number += 1
+        path = folder / f"_sources_{number}.yml"
+    return path
+
+
+def _sources_file(name: str, source: LockedSource, tables: dict[str, LockedTable]) -> str:
+    place: dict[str, Any] = {
+        "database": jinja_text(source.database),
+        "schema": jinja_text(source.schema_name),
+        "quoting": {"schema": True, "identifier": True},
+    }
+    for unit, code in source.varying.items():
+        place[unit] = f"{{{{ {code} }}}}"
+    if code := source.varying.get("schema", ""):
+        # The catalog's spelling is not known for every target. A plain name is found without it.
+        is_plain = f"({code} ~ '').islower() and ({code} ~ '').isidentifier()"
+        place["quoting"]["schema"] = f"{{{{ (not ({is_plain})) | as_bool }}}}"
+    if any(entry.staged for entry in tables.values()):
+        place = {"schema": "{{ target.schema }}", "loader": "elt-dbt"}
+    declared = [_source_table(table, entry) for table, entry in tables.items()]
+    about = {"name": name, "description": jinja_text(source.description)}
+    return _yaml({"sources": [about | place | {"tables": declared}]})
+
+
+def _source_table(table: str, entry: LockedTable) -> dict[str, Any]:
+    name, identifier = dbt_source_name(table), entry.stage if entry.staged else table
+    names = _documented(entry) if entry.staged else entry.columns
+    return {
+        "name": name,
+        "identifier": jinja_text(identifier) if identifier != name else None,
+        "description": jinja_text(entry.settings.description or entry.description),
+        "columns": _columns({name: entry.columns[name] for name in names}),
+    }
+
+
+def _documented(entry: LockedTable) -> list[str]:
+    return entry.model_copy(update={"settings": entry.fixed_settings}).without_excluded(
+        entry.columns
+    )
+
+
+def _dbt_config(entry: LockedTable) -> dict[str, Any]:
+    varying = {
+        unit[7:]: Code(code) for unit, code in entry.varying.items() if unit.startswith("config.")
+    }
+    return entry.fixed_settings.config | varying
+
+
+def _docs_file(source: str, table: str, entry: LockedTable) -> str:
+    columns = {stored_name(name): entry.columns[name] for name in _documented(entry)}
+    description = entry.settings.description or entry.description
+    is_snapshot = entry.settings.method == "snapshot"
+    zone = "the connection's time zone" if is_snapshot else "UTC"
+    columns["valid_from"] = f"When this version began, in {zone}."
+    columns["valid_to"] = f"When this version ended, in {zone}; 2999-12-31 while it is open."
+    node = {
+        "name": entry.node,
+        "description": jinja_text(description or f"Every version of the rows of {source}.{table}."),
+        "columns": _columns(columns),
+    }
+    return _yaml({"snapshots" if is_snapshot else "models": [node]})
+
+
+def _history_stub(entry: LockedTable, relation: str) -> str:
+    settings = entry.fixed_settings.model_dump(include=LOAD_SETTINGS, exclude_defaults=True)
+    settings |= {unit: Code(code) for unit, code in entry.varying.items() if unit in LOAD_SETTINGS}
+    # An excluded column does not reach the stage. The runner checks its name.
+    unstaged = ["exclude_columns"] if entry.staged and "exclude_columns" in settings else []
+    if optional := list(dict.fromkeys([*entry.inherited, *unstaged])):
+        settings["optional"] = optional
+    if entry.staged:
+        settings["staged"] = True
+    config = {"materialized": "ods_history", "unique_key": entry.key, **_dbt_config(entry)}
+    if entry.alias:
+        config["alias"] = entry.alias
+    ours, theirs = (
+        {f"elt_{name}": value for name, value in settings.items()},
+        config.get("meta", {}),
+    )
+    if isinstance(theirs, Code):
+        config["meta"] = Code(f"dict({theirs}, **{literal(ours)})")
+    elif theirs or ours:
+        config["meta"] = theirs | ours
+    return f"{_config_block(config)}\n\nselect * from {relation}\n"
+
+
+def _snapshot_stub(entry: LockedTable, relation: str) -> str:
+    kept = entry.without_excluded(entry.columns)
+    key = pair_names(entry.key, entry.columns)
+    ignored = set(pair_names(entry.settings.ignore, kept).values())
+
+    def quoted(name: str) -> Code:
+        """A seed's columns are quoted, or not, as dbt does when it creates them."""
+        text = literal(name)
+        return Code(
+            f"adapter.quote_seed_column({text}, none)"
+            if entry.is_seed
+            else f"adapter.quote({text})"
+        )
+
+    key_columns = [quoted(stored_name(key[name])) for name in entry.key]
+    config = {
+        "strategy": "check",
+        "unique_key": Code(f"elt_dbt.snapshot_key({literal(key_columns)})"),
+        "check_cols": [quoted(stored_name(c)) for c in kept if c not in ignored]
+        if ignored
+        else "all",
+        "hard_deletes": "invalidate",
+        "snapshot_meta_column_names": Code("elt_dbt.snapshot_columns()"),
+        "dbt_valid_to_current": Code("elt_dbt.open_end()"),
+        **_dbt_config(entry),
+    }
+    columns = "*"
+    if list(map(stored_name, kept)) != list(entry.columns):
+        aliased = (f"{{{{ {quoted(c)} }}}} as {{{{ {quoted(stored_name(c))} }}}}" for c in kept)
+        columns = ",\n    ".join(aliased)
+    return (
+        f"{{% snapshot {entry.node} %}}\n{_config_block(config)}\n\n"
+        f"select {columns} from {relation}\n{{% endsnapshot %}}\n"
+    )
+
+
+def _relation(source: str, table: str, entry: LockedTable) -> str:
+    if entry.ref:
+        return f"{{{{ ref({literal(entry.ref)}) }}}}"
+    return f"{{{{ source({literal(source)}, {literal(dbt_source_name(table))}) }}}}"
+
+
+def _config_block(config: dict[str, Any]) -> str:
+    arguments = "".join(f"    {name}={literal(value)},\n" for name, value in config.items())
+    return f"{{{{ config(\n{arguments}) }}}}"
+
+
+def _columns(columns: dict[str, str]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": jinja_text(name),
+            "description": jinja_text(description),
+            "quote": None if re.fullmatch("valid_from|valid_to", name) else True,
+        }
+        for name, description in columns.items()
+    ]
+
+
+def _yaml(document: dict[str, Any]) -> str:
+    def without_blanks(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {k: without_blanks(v) for k, v in value.items() if v not in (None, [])}
+        return list(map(without_blanks, value)) if isinstance(value, list) else value
+
+    return yaml.safe_dump(without_blanks(document), sort_keys=False, allow_unicode=True, width=100)

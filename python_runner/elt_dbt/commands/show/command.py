@@ -1,0 +1,198 @@
+"""`elt-dbt show`: a row's story, a table at a time, or the difference between two times."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from elt_dbt.commands.show.export import Export, export
+from elt_dbt.commands.show.keys import as_filter, find_column, read_keys
+from elt_dbt.commands.show.values import Column, changed_names, key_of, plain_rows, row_changes
+from elt_dbt.errors import ConfigError, EltError
+from elt_dbt.results import RowChange
+from elt_dbt.values.times import parse_as_of
+from elt_dbt.warehouse.dbt import Dbt
+from elt_dbt.warehouse.session import Report
+
+Rows = Sequence[Sequence[Any]]
+_BATCH_ROWS = 20_000
+_TIMES = [Column(name, "timestamp") for name in ("valid_from", "valid_to", "_elt_0", "_elt_1")]
+
+
+@dataclass(frozen=True)
+class Question:
+    keys: Sequence[str] = ()
+    as_of: datetime | None = None
+    start: datetime | None = None
+    end: datetime | None = None
+    columns: Sequence[str] = ()
+    limit: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.as_of and (self.start or self.end):
+            raise ConfigError("--as-of shows one time, and --from and --to two. Give one kind.")
+        if self.end and not self.start:
+            raise ConfigError("--to needs --from. For the table at one time, use --as-of.")
+        if self.start and self.end and self.start >= self.end:
+            raise ConfigError("--from must be earlier than --to. Swap them.")
+
+    @property
+    def view(self) -> Literal["story", "rows", "changes"]:
+        return "changes" if self.start else "story" if self.keys and not self.as_of else "rows"
+
+
+@dataclass(frozen=True)
+class Event:
+    """One step of a row's story. `earlier` is its first shown version, if others came before."""
+
+    at: datetime
+    change: Literal["new", "changed", "deleted", "returned", "earlier"]
+    key: dict[str, Any]
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
+    columns: list[str]  # those that changed
+
+
+@dataclass(frozen=True)
+class Shown:
+    """`total` counts the versions, rows or changes that there are, whatever the limit."""
+
+    table: str
+    question: Question
+    columns: list[str]
+    key: list[str]
+    total: int
+    counts: dict[str, int]
+    asked: dict[str, list[str]]  # how --key was read
+    numbers: list[str]  # the columns that hold them
+    has_other_key: bool  # than the table has now
+    began: datetime | None  # the history's first time, if no row was found
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    changes: list[RowChange] = field(default_factory=list)
+    export: Export | None = None
+
+
+def show(dbt: Dbt, node: Any, question: Question, path: Path | None) -> Shown:
+    reading = _Reading(dbt, node, question)
+    if path:
+        written = export(path, reading.read, reading.exported_columns)
+        return replace(reading.shown(), export=written)
+    rows: list[Sequence[Any]] = []
+    reading.read(rows.extend)
+    shown, columns = reading.shown(), reading.columns()
+    if question.view == "story":
+        events = list(_story(columns, plain_rows([*columns, *_TIMES], rows)))
+        if not shown.key:
+            events.sort(key=lambda event: (event.at, event.change != "deleted"))
+        return replace(shown, events=[_narrowed(each, shown.columns) for each in events])
+    if question.view == "changes":
+        changes = row_changes(columns, rows)
+        return replace(shown, changes=[_narrowed(each, shown.columns) for each in changes])
+    return replace(shown, rows=[_only(row, shown.columns) for row in plain_rows(columns, rows)])
+
+
+class _Reading:
+    def __init__(self, dbt: Dbt, node: Any, question: Question) -> None:
+        self._dbt, self._node, self._question = dbt, node, question
+        self._report: Report = {}
+        self._present_key: list[str] = []
+        self._chosen: list[str] = []
+        self._asked: dict[str, list[str]] = {}
+
+    def read(self, on_rows: Callable[[Rows], None]) -> None:
+        def take(cursor: Any) -> int:
+            taken = 0
+            while rows := cursor.fetchmany(_BATCH_ROWS):
+                on_rows(rows)
+                taken += len(rows)
+            return taken
+
+        with self._dbt.session() as session:
+            session.report("show_history", self._node, self._report, ask=self._ask, take=take)
+        if self._report.get("status") == "refused":
+            raise EltError(self._report["message"])
+
+    def columns(self) -> list[Column]:
+        """Those that are read, with the key that tells their rows apart."""
+        return list(map(Column.of, self._report["columns"]))
+
+    def shown(self) -> Shown:
+        found, began = self._report.get("counts", {}), self._report.get("began")
+        counts = {name: found[name] for name in ("new", "changed", "deleted") if found}
+        columns = self.columns()
+        key, names = _key_names(columns), [column.name for column in columns]
+        return Shown(
+            self._node.name,
+            self._question,
+            columns=list(dict.fromkeys([*key, *self._chosen])) if self._chosen else names,
+            key=key,
+            total=self._report.get("total", sum(counts.values())),
+            counts=counts,
+            asked=self._asked,
+            numbers=[column.name for column in columns if column.is_number],
+            has_other_key=key != self._present_key,
+            began=parse_as_of(began) if began else None,
+        )
+
+    def exported_columns(self) -> dict[int, Column]:
+        """By their places in a row."""
+        view = self._question.view
+        first = [Column("_elt_change", "text")] if view == "changes" else []
+        last = _TIMES[:2] if view == "story" else []
+        placed = {c.name: (place, c) for place, c in enumerate([*first, *self.columns(), *last])}
+        names = [*(c.name for c in first), *self.shown().columns, *(c.name for c in last)]
+        return dict(placed[name] for name in names)
+
+    def _ask(self, described: list[dict[str, Any]], key: list[str]) -> dict[str, Any]:
+        """The macro calls this once it knows the table's columns. `key` is in its stated order."""
+        table, question = self._node.name, self._question
+        by_name = {column["name"]: column for column in described}
+        names = list(by_name)
+        self._present_key = _key_names(map(Column.of, described))
+        self._chosen = [find_column(table, name, names) for name in question.columns]
+        key = key if {*key} == {*self._present_key} else self._present_key
+        self._asked = read_keys(table, question.keys, names, key)
+        times = {name: getattr(question, name) for name in ("as_of", "start", "end")}
+        return {
+            "view": question.view,
+            "filters": [as_filter(by_name[name], texts) for name, texts in self._asked.items()],
+            "columns": self._chosen or names,
+            "limit": question.limit,
+            **{name: time and time.replace(tzinfo=None) for name, time in times.items()},
+        }
+
+
+def _key_names(columns: Iterable[Column]) -> list[str]:
+    return [column.name for column in columns if "key" in column.roles]
+
+
+def _story(columns: list[Column], versions: list[dict[str, Any]]) -> Iterator[Event]:
+    """Each version has its neighbours' times, so a limit cannot make a gap look like a delete."""
+    previous: dict[str, Any] | None = None
+    for version in versions:
+        began, ended, before_ended, next_began = (version.pop(time.name) for time in _TIMES)
+        at = parse_as_of(began)
+        if previous is None:
+            key = key_of(columns, version)  # once, since 1.0 and 1.00 are one key
+            yield Event(at, "earlier" if before_ended else "new", key, None, version, [])
+        else:
+            changed = changed_names(columns, previous, version)
+            is_back = before_ended != began
+            yield Event(at, "returned" if is_back else "changed", key, previous, version, changed)
+        if ended != next_began and not ended.startswith("2999-12-31"):
+            yield Event(parse_as_of(ended), "deleted", key, version, None, [])
+        previous = version if next_began else None
+
+
+def _only(row: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: row[name] for name in names}
+
+
+def _narrowed(change: Any, names: Sequence[str]) -> Any:
+    return replace(
+        change,
+        before=change.before and _only(change.before, names),
+        after=change.after and _only(change.after, names),
+    )

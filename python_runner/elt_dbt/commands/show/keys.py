@@ -1,0 +1,167 @@
+"""Reads --key. A value is checked against its column's type, and is never more than a value."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime, time
+from fractions import Fraction
+from typing import Any
+
+from elt_dbt.commands.show.values import family_of
+from elt_dbt.errors import ConfigError, did_you_mean
+from elt_dbt.names import find_name, stored_name
+from elt_dbt.values.parsing import Spelling, parse_value
+
+# For each family of types, how to write one of its values.
+_EXPECTED = {
+    **dict.fromkeys(["integer", "decimal", "float"], "a number"),
+    "boolean": "true or false",
+    "date": "a date such as 2024-01-31",
+    "timestamp": "a time such as 2024-01-31T18:00:00",
+    "instant": "a time such as 2024-01-31T18:00:00Z",
+    "time": "a time such as 18:00:00",
+    "uuid": "a UUID",
+    "binary": "pairs of hex digits",
+}
+# Values that not every warehouse can cast to these types, so they are compared as text.
+_ENDLESS = {
+    "decimal": ("NaN", "Infinity", "-Infinity"),
+    **dict.fromkeys(["date", "timestamp", "instant"], ("infinity", "-infinity")),
+}
+_FRACTION = re.compile(r"(?<=:\d\d:\d\d)[.,]([0-9]+)")
+
+
+def find_column(table: str, name: str, names: Sequence[str]) -> str:
+    if found := _column_named(name, names):
+        return found
+    hint = did_you_mean(name, names) or f" It has: {', '.join(names)[:500]}."
+    raise ConfigError(f"{table} has no column {name}.{hint}")
+
+
+def read_keys(
+    table: str, words: Sequence[str], names: Sequence[str], key: Sequence[str]
+) -> dict[str, list[str]]:
+    """For each column that is asked about, the values of which it must have one."""
+    pairs = [pair for word in words for pair in _split(table, word, names, key)]
+    bare = [value for name, value in pairs if name is None]
+    unnamed = [name for name in key if name not in dict(pairs)]
+    if len(key) == 1:
+        unnamed = [*key] * len(bare)
+    elif len(bare) == 1 < len(unnamed):
+        bare = bare[0].split(",")
+    if bare and len(bare) != len(unnamed):
+        example = " ".join(f"--key {name}=VALUE" for name in key or names[:1])
+        has = f"The key of {table} is {', '.join(key)}" if key else f"{table} has no key"
+        raise ConfigError(f"{has}. Name the column for each value, as in {example}.")
+    wanted: dict[str, list[str]] = {}
+    for name, value in [*zip(unnamed, bare, strict=False), *pairs]:
+        if name is not None:
+            wanted.setdefault(name, []).append(value)
+    return wanted
+
+
+def as_filter(column: Mapping[str, Any], texts: Sequence[str]) -> dict[str, Any]:
+    """For the macro filter_sql. `column` is as the macros describe it."""
+    type = {**column["type"], "family": family_of(column["type"])}
+    values = []
+    for text in texts:
+        if re.search("[\0\ud800-\udfff]", text):
+            raise ConfigError("--key holds bytes that are no text. Type the value again.")
+        try:
+            values += _values(text, type)
+        except (ValueError, KeyError, ArithmeticError):
+            raise ConfigError(
+                f"--key gives {text or 'nothing'} for {column['name']}."
+                f" Write {_EXPECTED[type['family']]}, or NULL."
+            ) from None
+    return {"column": {**column, "type": type}, "values": values}
+
+
+def _column_named(name: str, names: Sequence[str]) -> str | None:
+    return find_name(name, names) or find_name(stored_name(name), names)
+
+
+def _split(
+    table: str, word: str, names: Sequence[str], key: Sequence[str]
+) -> list[tuple[str | None, str]]:
+    """A comma parts two conditions only where a column's name and = follow it."""
+    if not (named := _named(word, names)):
+        _check_no_typo(table, word, names, key)
+        return [(None, word)]
+    column, value = named
+    for comma in re.finditer(",", value):
+        if _named(rest := value[comma.end() :], names):
+            return [(column, value[: comma.start()]), *_split(table, rest, names, key)]
+    return [named]
+
+
+def _named(word: str, names: Sequence[str]) -> tuple[str, str] | None:
+    for sign in re.finditer("=", word):
+        name = word[: sign.start()]
+        if column := _column_named(name, names) or _column_named(name.strip(), names):
+            return column, word[sign.end() :]
+    return None
+
+
+def _check_no_typo(table: str, word: str, names: Sequence[str], key: Sequence[str]) -> None:
+    """Base64, a URL and the like are values, although they hold a =."""
+    name, _, value = word.partition("=")
+    is_near = "," not in name and did_you_mean(name, names)
+    if value.strip("=") and (is_near or re.fullmatch(r"\w+", name)):
+        try:
+            find_column(table, name, names)
+        except ConfigError as error:
+            if is_near or len(key) != 1:
+                raise
+            raise ConfigError(f"{error} For a key with = in it, write {key[0]}={word}.") from None
+
+
+def _values(text: str, type: Mapping[str, Any]) -> list[Any]:
+    """Those that the text may mean, less any that the type cannot hold."""
+    family = type["family"]
+    if family not in _EXPECTED:
+        return [text.rstrip(" ") if type.get("padded") else text] + [None] * (text == "NULL")
+    text = text.strip()
+    if text.upper() == "NULL":
+        return [None]
+    if endless := [each for each in _ENDLESS.get(family, ()) if each.lower() == text.lower()]:
+        return [{"text": endless[0]}]
+    match family:
+        case "integer" | "decimal":
+            return _number(text, type)
+        case "date" | "time" | "timestamp" | "instant":
+            return _moment(text, type)
+        case "binary":
+            return [bytes.fromhex(re.sub(r"^(0x|\\x)", "", text.lower())).hex()]
+        case "boolean":
+            return [str(int(parse_value(text, family, Spelling())))]
+        case "float":
+            family = "real" if type["digits"] < 15 else "double"
+    return [str(parse_value(text, family, Spelling()))]
+
+
+def _number(text: str, type: Mapping[str, Any]) -> list[str]:
+    spelled = parse_value(text, "numeric", Spelling())
+    number, ten = Fraction(spelled), Fraction(10)
+    fits = (
+        type["low"] <= number <= type["high"]
+        if type["family"] == "integer"
+        else abs(number) < ten ** type["digits"]
+    )
+    is_exact = (number * ten ** type["scale"]).denominator == 1
+    return [str(number) if number.denominator == 1 else spelled] * (fits and is_exact)
+
+
+def _moment(text: str, type: Mapping[str, Any]) -> list[str]:
+    """The fraction is kept apart, since Python's times end at the microsecond."""
+    family, found = type["family"], _FRACTION.search(text)
+    digits = found[1].rstrip("0") if found else ""
+    reading = {"date": "timestamp", "instant": "timestamptz"}.get(family, family)
+    moment = parse_value(_FRACTION.sub("", text, 1), reading, Spelling())
+    if len(digits) > type.get("scale", 6):
+        return []
+    if family == "date":
+        return [str(moment.date())] * (moment.time() == time.min)
+    if type.get("narrow") and not datetime(1677, 9, 22) <= moment < datetime(2262, 4, 11):
+        return []  # beyond 64 bits of nanoseconds
+    zone = "+00:00" * (family == "instant")
+    return [f"{moment.replace(tzinfo=None)}{'.' * bool(digits)}{digits}{zone}"]

@@ -1,0 +1,86 @@
+"""`elt-dbt status`: each table's last load."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from elt_dbt.errors import ConfigError
+from elt_dbt.warehouse.audit import Record, read_records
+from elt_dbt.warehouse.dbt import Dbt
+from elt_dbt.warehouse.selection import Selection
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+@dataclass(frozen=True)
+class TableStatus:
+    """The counts are those of the last load that stands, and the age is that of its as-of time."""
+
+    name: str
+    status: str  # loaded, adopted, undone, refused, missing or unloaded
+    stale: bool
+    message: str | None
+    batch: str | None = None
+    as_of: datetime | None = None
+    age_seconds: int | None = None
+    new: int | None = None
+    changed: int | None = None
+    deleted: int | None = None
+    identical: int | None = None
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class StatusResult:
+    tables: list[TableStatus]
+
+    @property
+    def ok(self) -> bool:
+        return not any(table.stale for table in self.tables)
+
+
+def parse_age(text: str) -> timedelta:
+    unit = "(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?"
+    if not (
+        match := re.fullmatch(rf"(\d{{1,7}}(?:\.\d+)?) *{unit}", text.strip().lower())
+    ) or match[0].endswith("ms"):
+        raise ConfigError(
+            f"--max-age is {text}. Write a number and a unit, such as 90m, 26h or 2d."
+        )
+    return timedelta(seconds=float(match[1]) * _SECONDS[match[2][0]])
+
+
+def status(dbt: Dbt, selection: Selection, max_age: timedelta | None) -> StatusResult:
+    if not (nodes := selection.nodes(dbt)):
+        raise selection.has_no("history table, dimension or mapped write")
+    with dbt.session() as session:
+        records = read_records(session, nodes)
+    return StatusResult([_table(name, record, max_age) for name, record in records.items()])
+
+
+def _table(name: str, record: Record, max_age: timedelta | None) -> TableStatus:
+    status, message = _latest_event(record)
+    if not (last := record.last):
+        return TableStatus(name, status, max_age is not None, message)
+    age = datetime.now(UTC) - last.as_of
+    return TableStatus(
+        name,
+        status,
+        max_age is not None and age > max_age,
+        message,
+        last.batch,
+        last.as_of,
+        int(age.total_seconds()),
+        last.new,
+        last.changed,
+        last.deleted,
+        last.identical,
+        last.seconds,
+    )
+
+
+def _latest_event(record: Record) -> tuple[str, str | None]:
+    if record.loads and not record.exists and not record.refusal:
+        return "missing", "The table is gone, although elt_loads has its loads. Restore it."
+    latest = record.refusal or record.undo or record.last
+    return (latest.status, latest.message) if latest else ("unloaded", None)

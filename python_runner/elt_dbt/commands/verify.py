@@ -1,0 +1,172 @@
+"""`elt-dbt verify`: tables against their rules and the audit, the lake against its manifests."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from elt_dbt.commands.plan import compare
+from elt_dbt.config import Config
+from elt_dbt.config.lock import Lock
+from elt_dbt.errors import EltError
+from elt_dbt.ingest.order import Order
+from elt_dbt.lake.draft import open_lake
+from elt_dbt.lake.shelf import Shelf
+from elt_dbt.names import counted
+from elt_dbt.parallel import each_at_once
+from elt_dbt.results import TablePlan
+from elt_dbt.values.times import spell_time
+from elt_dbt.warehouse.audit import Record, read_records
+from elt_dbt.warehouse.dbt import Dbt
+from elt_dbt.warehouse.selection import Selection
+from elt_dbt.warehouse.session import Session
+
+# What is wrong with the keys that each check of the macros finds.
+_DAMAGE = {
+    "ranges": "a version whose dates are missing, backwards or past 2999-12-31",
+    "open_rows": "more than one open version",
+    "overlaps": "versions that overlap",
+    "dates": "a version that begins or ends at a time of no load",
+    "log": "other versions than the log gives",
+    "unique_surrogate_key": "a surrogate key that is NULL or repeated",
+    "unique_natural_key": "more than one row for a version",
+    "continuous_versions": "versions that do not follow one another",
+    "only_highest_version_is_latest": "is_latest on another than the last version",
+    "type1_columns_agree": "Type 1 values that differ between versions",
+    "first_version_is_backdated": "a first version that is not backdated",
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    check: str
+    message: str
+    count: int = 1
+    keys: list[dict[str, Any]] = field(default_factory=list)  # the first few
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    status: Literal["ok", "damaged", "differs", "failed", "skipped"]
+    problems: list[Problem] = field(default_factory=list)
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class VerifyResult:
+    tables: list[Verdict]
+
+    @property
+    def ok(self) -> bool:
+        return all(table.status in ("ok", "skipped") for table in self.tables)
+
+
+def verify(
+    dbt: Dbt, config: Config, lock: Lock, selection: Selection, order: Order
+) -> VerifyResult:
+    """With a rehearsal in the order, the sources are compared too."""
+    if not (nodes := selection.nodes(dbt, ["ods_history", "dimension_t1", "dimension_t2"])):
+        raise selection.has_no("history table or dimension")
+    shelves = {e.node: e.name for _, _, e in lock.entries() if e.active and e.staged}
+    verdicts: dict[str, Verdict] = {}
+    with dbt.session() as session:
+        records = read_records(session, nodes)
+
+        def check(node: Any) -> None:
+            if order.progress:
+                order.progress(len(verdicts), len(nodes), node.name)
+            record, problems = records[node.name], list[Problem]()
+            try:
+                problems += _table_problems(session, node, record)
+                if node.name in shelves:
+                    problems += _lake_problems(
+                        Shelf(open_lake(config.lake, dbt.root), shelves[node.name]), record
+                    )
+                verdicts[node.name] = _verdict(node.name, record, problems)
+            except EltError as error:
+                verdicts[node.name] = Verdict(node.name, "failed", problems, str(error))
+
+        each_at_once(check, nodes, session.threads, threading.Event())
+    if order.rehearsal:
+        sound = [name for name, verdict in verdicts.items() if verdict.status == "ok"]
+        verdicts |= {
+            plan.name: _compared(plan, order.rehearsal.logged(plan.name))
+            for plan in compare(dbt, config, lock, sound, order)
+        }
+    return VerifyResult([verdicts[node.name] for node in nodes])
+
+
+def _verdict(name: str, record: Record, problems: list[Problem]) -> Verdict:
+    if problems:
+        return Verdict(name, "damaged", problems)
+    return Verdict(name, "ok") if record.exists else Verdict(name, "skipped", [], "Not loaded yet.")
+
+
+def _table_problems(session: Session, node: Any, record: Record) -> Iterator[Problem]:
+    if not record.exists:
+        if record.loads:
+            yield Problem("table", "The table is gone, although elt_loads has its loads.")
+        return
+    macro = "verify_history" if node.config.materialized == "ods_history" else "verify_dimension"
+    report = session.report(macro, node, {"problems": []})
+    yield from map(_problem, report["problems"])
+    if report.get("status") == "refused":
+        yield Problem("table", report["message"])
+
+
+def _problem(found: Mapping[str, Any]) -> Problem:
+    check = found["check"]
+    if check == "has_unknown_member":
+        return Problem(check, "There is not exactly one unknown member.")
+    if check == "counts":
+        return Problem(
+            check,
+            f"{found['what']} the load of {spell_time(found['as_of'])}: {found['found']:,}, where"
+            f" the audit has {found['expected']:,}.",
+            abs(found["found"] - found["expected"]),
+        )
+    total, keys = found["total"], [example["key"] for example in found["examples"]]
+    verb = "has" if total == 1 else "have"
+    return Problem(check, f"{counted(total, 'key')} {verb} {_DAMAGE[check]}.", total, keys)
+
+
+def _lake_problems(shelf: Shelf, record: Record) -> Iterator[Problem]:
+    landings = [*shelf.whole_archive(), *shelf.waiting()]
+    for landing in landings:
+        yield from (Problem("lake", fault) for fault in landing.faults())
+    # Retention spares only the newest batch, so the one that an undo went back to may be gone.
+    last = not record.undo and record.last and record.last.state.get("landing")
+    if last and last not in [landing.id for landing in landings]:
+        yield Problem("lake", f"{shelf.store.show(shelf.name)} lacks the batch of the last load.")
+
+
+def _compared(plan: TablePlan, unlogged: int) -> Verdict:
+    if plan.status != "planned":
+        status: Literal["skipped", "failed"] = "skipped" if plan.status == "skipped" else "failed"
+        return Verdict(
+            plan.name, status, [], f"Sound, but not compared with its source. {plan.message}"
+        )
+    kinds = {
+        "new": (plan.new, "The source has {} that the table lacks."),
+        "changed": (plan.changed, "The source has other values in {}."),
+        "deleted": (plan.deleted, "The table has {} that the source lacks."),
+    }
+    problems = [
+        Problem(
+            "source",
+            words.format(counted(count, "row")),
+            count,
+            [
+                row.key or row.after or row.before or {}
+                for row in plan.samples
+                if row.change == kind
+            ],
+        )
+        for kind, (count, words) in kinds.items()
+        if count
+    ]
+    if unlogged:
+        words = f"The source has {counted(unlogged, 'change row')} that the log lacks."
+        problems.append(Problem("source", words, unlogged))
+    return Verdict(plan.name, "differs" if problems else "ok", problems)

@@ -1,1 +1,0 @@
-"""The commands that look at a history, check it or mend it."""

@@ -1,0 +1,122 @@
+"""PostgreSQL sends its own text for each value through COPY, so no driver rounds or respells it."""
+
+import queue
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from elt_dbt.lake.csv_text import read_rows
+from elt_dbt.sources.databases.vendor import Vendor
+from elt_dbt.sources.reader import BATCH_BYTES
+from elt_dbt.values.types import decimal_type
+
+# By the id of the type, which is that of its base for a domain. All others are kept as text.
+_TYPES = {
+    16: "boolean", 17: "binary", 20: "bigint", 21: "smallint", 23: "integer", 26: "bigint",
+    700: "real", 701: "double", 1082: "date", 1083: "time", 1114: "timestamp",
+    1184: "timestamptz", 2950: "uuid",
+}  # fmt: skip
+_NUMERIC = 1700
+_TABLES = """
+    select relname from pg_class inner join pg_namespace on pg_namespace.oid = relnamespace
+    where nspname = :schema and relkind in ('r', 'p', 'v', 'm', 'f') and not relispartition
+"""
+
+
+class Postgres(Vendor):
+    enforces_keys = True
+    session = (
+        "set transaction read only; set local timezone = 'UTC'; set local datestyle = 'ISO';"
+        " set local intervalstyle = 'postgres'; set local bytea_output = 'hex';"
+        " set local extra_float_digits = 3",
+    )
+
+    def engine(self, url: sa.URL, root: Path) -> sa.Engine:
+        # Whichever driver the URL names, COPY is spoken through this one.
+        url = url.set(
+            drivername="postgresql+psycopg2", query={"connect_timeout": "30", **url.query}
+        )
+        return sa.create_engine(
+            url, poolclass=sa.NullPool, client_encoding="utf8", use_native_hstore=False
+        )
+
+    def table_names(self, connection: sa.Connection, schema: str | None) -> list[str]:
+        """A partitioned table counts once."""
+        schema = schema or connection.dialect.default_schema_name
+        return list(connection.scalars(sa.text(_TABLES), {"schema": schema}))
+
+    def use_schema(self, connection: sa.Connection, schema: str) -> None:
+        path = "concat_ws(',', quote_ident(:schema), nullif(current_setting('search_path'), ''))"
+        connection.execute(
+            sa.text(f"select set_config('search_path', {path}, true)"), {"schema": schema}
+        )
+
+    def declared_types(
+        self, connection: sa.Connection, schema: str | None, table: str
+    ) -> dict[str, Any]:
+        return {}  # a result describes itself
+
+    def read_as(self, value: Any, declared: Any, described: Sequence[Any]) -> tuple[str, Any]:
+        _, type_id, _, _, precision, scale, _ = described
+        if type_id != _NUMERIC:
+            return _TYPES.get(type_id, "text"), value
+        # The driver gives a negative scale as 11 bits without a sign.
+        is_sized = precision is not None and precision <= 1000
+        return decimal_type(precision, (scale ^ 1024) - 1024) if is_sized else "numeric", value
+
+    def estimate(self, connection: sa.Connection, select: Any) -> int | None:
+        cursor = connection.connection.cursor()
+        cursor.execute(f"explain (format json) {_spelled(connection, select)}")
+        return int(cursor.fetchall()[0][0][0]["Plan"]["Plan Rows"])
+
+    def batches(self, connection: sa.Connection, select: Any, names: list[str]) -> Iterator[Any]:
+        statement = f"copy ({_spelled(connection, select)}) to stdout (format csv)"
+        for rows in _Copy(connection.connection.dbapi_connection, statement):
+            yield pa.Table.from_arrays(read_rows(rows, len(names)), names)
+
+
+def _spelled(connection: sa.Connection, select: Any) -> str:
+    """COPY takes no parameters, so the driver writes them in."""
+    compiled, cursor = select.compile(connection), connection.connection.cursor()
+    return str(cursor.mogrify(str(compiled), {"_": None, **compiled.params}).decode())
+
+
+class _Copy:
+    """The driver pushes row after row. A thread takes them, and they are given out in blocks."""
+
+    def __init__(self, connection: Any, statement: str) -> None:
+        self._connection, self._statement = connection, statement
+        self._blocks: queue.Queue[bytes | BaseException | None] = queue.Queue(2)
+        self._rows = bytearray()
+
+    def __iter__(self) -> Iterator[bytes]:
+        threading.Thread(target=self._receive, daemon=True).start()
+        block: bytes | BaseException | None = b""
+        try:
+            while isinstance(block := self._blocks.get(), bytes):
+                yield block
+        finally:
+            if isinstance(block, bytes):  # abandoned
+                self._connection.cancel()
+                while isinstance(self._blocks.get(), bytes):
+                    pass
+        if block:
+            raise block
+
+    def write(self, row: bytes) -> None:
+        self._rows += row
+        if len(self._rows) > BATCH_BYTES:
+            self._blocks.put(bytes(self._rows))
+            self._rows.clear()
+
+    def _receive(self) -> None:
+        try:
+            self._connection.cursor().copy_expert(self._statement, self)
+            self._blocks.put(bytes(self._rows))
+            self._blocks.put(None)
+        except BaseException as error:
+            self._blocks.put(error)

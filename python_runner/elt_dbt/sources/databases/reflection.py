@@ -1,0 +1,51 @@
+"""A database's columns, comments and keys, as SQLAlchemy reads them from its catalog."""
+
+import warnings
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.engine import ObjectKind
+
+from elt_dbt.warehouse.catalog_table import CatalogTable
+
+# SQLAlchemy warns of each type that it does not know. Those are kept as their values decide.
+warnings.filterwarnings("ignore", "Did not recognize type|Could not instantiate|Skipped unsupp")
+
+
+def reflect(
+    connection: sa.Connection, schema: str | None, names: list[str], enforces_keys: bool
+) -> dict[str, CatalogTable]:
+    tables = {name: CatalogTable(name, enforces_keys=enforces_keys) for name in names}
+    inspector = sa.inspect(connection)
+
+    def each(subject: str, kind: ObjectKind = ObjectKind.ANY) -> list[tuple[CatalogTable, Any]]:
+        try:
+            found = getattr(inspector, f"get_multi_{subject}")(schema, kind=kind)
+        except NotImplementedError:
+            return []
+        except sa.exc.DBAPIError:  # one broken view must not hide the tables
+            if kind == ObjectKind.TABLE:
+                raise
+            connection.rollback()
+            return each(subject, ObjectKind.TABLE)
+        return [(tables[name], value) for (_, name), value in found.items() if name in tables]
+
+    for table, columns in each("columns"):
+        table.columns = {column["name"]: column.get("comment") or "" for column in columns}
+        table.required = {column["name"] for column in columns if not column["nullable"]}
+    for table, comment in each("table_comment"):
+        table.description = comment["text"] or ""
+    for table, key in each("pk_constraint"):
+        table.primary_key = key["constrained_columns"]
+    for table, keys in each("unique_constraints"):
+        table.unique_keys += [key["column_names"] for key in keys]
+    for table, indexes in each("indexes"):
+        table.unique_keys += [index["column_names"] for index in indexes if _is_whole_key(index)]
+    return tables
+
+
+def _is_whole_key(index: Any) -> bool:
+    """Not an index on an expression or on some of the rows, nor one whose build has failed."""
+    options = index.get("dialect_options", {})
+    is_partial = any(name.endswith(("_where", "_invalid")) for name in options)
+    return bool(index["unique"]) and all(index["column_names"]) and not is_partial

@@ -1,0 +1,63 @@
+"""What the readers of files share."""
+
+import gzip
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from elt_dbt.config import Extract
+from elt_dbt.errors import RefusedError
+from elt_dbt.secrets import describe_error
+from elt_dbt.sources.reader import MAX_ROW_BYTES, Reader, too_long
+from elt_dbt.values.parsing import Spelling
+
+
+class File(Reader):
+    damage: tuple[type[Exception], ...] = (gzip.BadGzipFile, zlib.error, EOFError)
+    unit = "line"
+
+    def __init__(self, path: Path, origin: str, extract: Extract) -> None:
+        self.path, self.origin, self.settings = path, origin, extract
+        self.spelling = Spelling(by_people=True, decimal_mark=extract.decimal_mark)
+        self.numbers: Sequence[int] = ()  # of the latest batch's lines
+
+    @classmethod
+    @contextmanager
+    def opened(cls, path: Path, origin: str, extract: Extract) -> Iterator[Self]:
+        try:
+            yield cls(path, origin, extract)
+        except cls.damage as error:
+            raise RefusedError(
+                f"{origin} is damaged, or is not what its name says: {describe_error(error)}. Get"
+                " the file again."
+            ) from None
+
+    def at(self, number: int) -> str:
+        return f"{self.origin}, {self.unit} {number}"
+
+    def place(self, row: int) -> str:
+        return self.at(self.numbers[row])
+
+    def lines(self, raw: list[bytes]) -> Iterator[str]:
+        """The file's lines, with their ends. Each is also added to `raw`, in UTF-8."""
+        encoding, number = self.settings.encoding or "utf-8", 0
+        opener = gzip.open if self.path.suffix.lower() == ".gz" else open
+        codec = "utf-8-sig" if encoding == "utf-8" else encoding
+        # A bad byte is let through until its own line, so that the message can name that.
+        with opener(self.path, "rt", encoding=codec, errors="surrogateescape", newline="") as file:
+            try:
+                while (number := number + 1) and (line := file.readline(MAX_ROW_BYTES)):
+                    if len(line) == MAX_ROW_BYTES:
+                        raise too_long(self.at(number))
+                    raw.append(line.encode())
+                    yield line
+            except UnicodeError:
+                raise self.wrong_encoding(number) from None
+
+    def wrong_encoding(self, number: int) -> RefusedError:
+        return RefusedError(
+            f"{self.at(number)} is not {self.settings.encoding or 'UTF-8'} text. Save the file as"
+            " UTF-8, or set encoding in elt.yml, such as windows-1252 or utf-16."
+        )

@@ -1,0 +1,62 @@
+"""Reads JSON Lines: one object a line, each number to its last digit."""
+
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import simplejson
+
+from elt_dbt.errors import RefusedError
+from elt_dbt.sources.files.file import File
+from elt_dbt.sources.reader import BATCH_BYTES, Floor
+from elt_dbt.sources.records import batch_of_records
+
+
+class JsonLinesFile(File):
+    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+        decoder = simplejson.JSONDecoder(
+            parse_float=_number, object_pairs_hook=_object, allow_nan=True
+        )
+        raw: list[bytes] = []
+        records, numbers, size = [], list[int](), 0
+        self.numbers = numbers
+        for number, line in enumerate(self.lines(raw), 1):
+            size += len(raw.pop())
+            if line.strip():
+                records.append(self._record(decoder, line, number))
+                numbers.append(number)
+            if records and size > BATCH_BYTES:
+                yield batch_of_records(records, self.origin)
+                records, size = [], 0
+                numbers.clear()
+        if records:
+            yield batch_of_records(records, self.origin)
+
+    def _record(self, decoder: Any, line: str, number: int) -> dict[str, Any]:
+        try:
+            if isinstance(record := decoder.decode(line), dict):
+                return record
+            problem = "is not an object"
+        except simplejson.JSONDecodeError as error:
+            problem = f"is not valid JSON at column {error.colno}"
+        except (ValueError, RecursionError) as error:
+            problem = f"cannot be read ({str(error).partition(';')[0]})"
+        raise RefusedError(
+            f"{self.at(number)} {problem}. Write each row as one JSON object on one line."
+        )
+
+
+def _number(text: str) -> float | Decimal:
+    """A float only if it reads back as the same number."""
+    exact = Decimal(text)
+    if abs(exact.adjusted()) > 10_000:
+        raise ValueError("a number has an exponent over 10,000")
+    return float(text) if Decimal(repr(float(text))) == exact else exact
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f"the name {name} stands twice")
+    return record

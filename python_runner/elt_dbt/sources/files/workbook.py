@@ -1,0 +1,73 @@
+"""Reads one sheet of a workbook. Its cells keep their types."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from elt_dbt.config import Extract
+from elt_dbt.errors import RefusedError
+from elt_dbt.names import find_name
+from elt_dbt.sources.files.file import File
+from elt_dbt.sources.files.header import SAMPLE_ROWS, find_header, no_header
+from elt_dbt.sources.reader import BATCH_ROWS, Floor
+from elt_dbt.sources.records import batch_of_columns
+from elt_dbt.values.types import UNKNOWN
+
+
+class Workbook(File):
+    damage = (CalamineError,)
+    unit = "row"
+
+    def __init__(self, path: Path, origin: str, extract: Extract) -> None:
+        super().__init__(path, origin, extract)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            self._sheet = self._choose_sheet(book)
+        stated = extract.header_row
+        rows = islice(self._rows(after=(stated or 1) - 1), SAMPLE_ROWS)
+        sample = [(n, ["" if c is None else str(c) for c in cells]) for n, cells in rows]
+        if not (header := find_header(sample, stated)):
+            raise no_header(origin, sample, stated, self.unit)
+        header.check(self.at(header.number))
+        self._header, self.note = header, header.note(origin, self.unit)
+        self.columns = dict.fromkeys(filter(None, header.names), UNKNOWN)
+        self.estimate = self._sheet.height
+
+    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+        rows = self._rows(after=self._header.number)
+        while batch := list(islice(rows, BATCH_ROWS)):
+            self.numbers = [number for number, _ in batch]
+            columns = list(map(list, zip(*(cells for _, cells in batch), strict=True)))
+            yield batch_of_columns(self._header.named(columns, self.place), self.origin)
+
+    def _rows(self, after: int) -> Iterator[tuple[int, list[Any]]]:
+        for number, cells in enumerate(self._sheet.iter_rows() if self._sheet.height else [], 1):
+            if number > after and any(str(cell).strip() for cell in cells):
+                yield number, list(map(_value, cells))
+
+    def _choose_sheet(self, book: CalamineWorkbook) -> Any:
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in sheets]
+        if wanted := self.settings.sheet:
+            if name := find_name(wanted, names):
+                return book.get_sheet_by_name(name)
+            raise RefusedError(
+                f"{self.origin} has no sheet {wanted}. Set sheet to one of: {', '.join(names)}."
+            )
+        shown = (s.name for s in sheets if s.visible == SheetVisibleEnum.Visible)
+        filled = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+        if len(filled) > 1:
+            raise RefusedError(
+                f"{self.origin} has several sheets: {', '.join(sheet.name for sheet in filled)}."
+                " Set sheet in elt.yml to one of them."
+            )
+        return filled[0] if filled else book.get_sheet_by_index(0)
+
+
+def _value(cell: Any) -> Any:
+    """A workbook keeps every number as a float, and the library gives "" for an empty cell."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return int(cell)
+    return None if cell == "" else cell

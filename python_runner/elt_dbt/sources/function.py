@@ -1,0 +1,128 @@
+"""A Python function as a source."""
+
+import copy
+import importlib
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import chdir, contextmanager, redirect_stdout
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from elt_dbt.config import Extract, Source
+from elt_dbt.errors import ConfigError, RefusedError
+from elt_dbt.secrets import describe_error
+from elt_dbt.sources.reader import Connector, Floor, Reader, SourceError
+from elt_dbt.sources.records import batch_of_records
+from elt_dbt.warehouse.catalog_table import CatalogTable
+
+_BATCH_RECORDS = 2000  # an API's records are large, and their size is unknown
+
+
+class Functions(Connector):
+    is_concurrent = False  # the user's code need not be safe in threads
+
+    def __init__(self, source: Source, root: Path) -> None:
+        self._source, self._root = source, root
+
+    def catalog(self, warnings: list[str]) -> dict[str, CatalogTable]:
+        names = list(self._source.tables) or [str(self._source.python).partition(":")[2]]
+        return {name: CatalogTable(name) for name in names}
+
+    @contextmanager
+    def open(self, table: str, extract: Extract, when: datetime | None = None) -> Iterator[Reader]:
+        if not extract.python:
+            raise ConfigError(f"The table {table} has no function. Set python for it in elt.yml.")
+        sys.path.insert(0, str(self._root))
+        try:
+            with chdir(self._root), redirect_stdout(sys.stderr):
+                yield _FunctionReader(extract.python, extract.table or table, self._root)
+        finally:
+            sys.path.remove(str(self._root))
+
+
+class _FunctionReader(Reader):
+    def __init__(self, path: str, table: str, root: Path) -> None:
+        self.origin, self._table, self._root = path, table, root
+        module, _, name = path.partition(":")
+        with self._blaming("cannot be imported"):
+            importlib.invalidate_caches()
+            self._function: Callable[..., Any] = getattr(importlib.import_module(module), name)
+            self._parameters = inspect.signature(self._function).parameters
+
+    def can_narrow(self, floor: Floor) -> bool:
+        return "since" in self._parameters
+
+    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+        records: list[Mapping[Any, Any]] = []
+        offered = {"table": self._table, "since": floor and floor.value}
+        if (
+            not floor
+            and (since := self._parameters.get("since"))
+            and since.default is not since.empty
+        ):
+            del offered["since"]
+        for item in self._items(offered):
+            if isinstance(item, Mapping):
+                records.append(copy.deepcopy(item))  # the function may fill the same dict again
+            elif isinstance(item, pa.Table):
+                yield item
+            else:
+                raise RefusedError(
+                    f"{self.origin} gave a {type(item).__name__}. Yield dicts, lists of dicts or"
+                    " Arrow batches."
+                )
+            if len(records) == _BATCH_RECORDS:
+                yield batch_of_records(records, self.origin)
+                records = []
+        if records:
+            yield batch_of_records(records, self.origin)
+
+    def _items(self, offered: dict[str, Any]) -> Iterator[Any]:
+        with self._blaming("failed"):
+            result = self._function(**{k: v for k, v in offered.items() if k in self._parameters})
+            if len(getattr(result, "selected_resources", ())) > 1:
+                raise TypeError("this dlt source has several resources. Name one for each table")
+            for item in [result] if isinstance(result, Mapping) or _is_arrow(result) else result:
+                for part in item if isinstance(item, list) else [item]:
+                    yield from _arrow_tables(part) if _is_arrow(part) else [part]
+
+    @contextmanager
+    def _blaming(self, outcome: str) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            where = _place_of(error, self._root)
+            raise SourceError(
+                f"{self.origin} {outcome}{where}: {type(error).__name__}: {describe_error(error)}."
+                " Correct that and run again."
+            ) from None
+
+
+def _is_arrow(value: Any) -> bool:
+    return hasattr(type(value), "__arrow_c_stream__")
+
+
+def _arrow_tables(data: Any) -> Iterator[Any]:
+    stream = (
+        data if isinstance(data, pa.RecordBatchReader) else pa.RecordBatchReader.from_stream(data)
+    )
+    yield stream.schema.empty_table()
+    yield from map(pa.table, stream)
+
+
+def _place_of(error: BaseException, root: Path) -> str:
+    """The last line of the project's own code on the way to an error, or to its cause."""
+    frames = [
+        f for e in (error, error.__cause__) if e for f in traceback.extract_tb(e.__traceback__)
+    ]
+    for frame in reversed(frames):
+        if (path := Path(frame.filename)).is_relative_to(
+            root
+        ) and "site-packages" not in path.parts:
+            return f" in {path.name}, line {frame.lineno}"
+    return ""

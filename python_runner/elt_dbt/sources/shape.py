@@ -1,0 +1,124 @@
+"""Applies the settings of columns to what a reader gives: which are kept, their names and types."""
+
+import re
+from collections.abc import Callable, Collection, Generator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from elt_dbt.config import Column, Extract
+from elt_dbt.errors import RefusedError
+from elt_dbt.names import pair_names
+from elt_dbt.sources.reader import MAX_COLUMNS, MAX_ROW_BYTES, Floor, Reader, too_long, too_wide
+from elt_dbt.values.conversion import MisfitError, convert
+from elt_dbt.values.types import INTEGERS, UNKNOWN, family, type_of, typed_table
+
+
+@dataclass(frozen=True)
+class Mapped:
+    source: str
+    name: str
+    settings: Column
+
+
+class Shape:
+    def __init__(self, extract: Extract, keep: Callable[[list[str]], Collection[str]]) -> None:
+        """`keep` picks the columns to read, by their final names."""
+        self._settings, self._keep = extract.columns, keep
+        self.seen: set[str] = set()  # every column met so far, under both of its names
+        self.read: set[str] = set()  # the kept ones, in lower case
+        self.inferred: set[str] = set()  # of those, the ones whose values decide their type
+
+    def map(self, names: list[str], origin: str, *, is_seen: bool = True) -> list[Mapped]:
+        if len(names) > MAX_COLUMNS:
+            raise too_wide(origin)
+        own = {name: self._settings[key] for key, name in pair_names(self._settings, names).items()}
+        finals = [own.get(name, Column()).name or name for name in names]
+        self.seen |= {*names, *finals} if is_seen else set()
+        # A setting may also go by the new name, as one for all of a table's extracts would.
+        by_final = {final: key for key, final in pair_names(self._settings, finals).items()}
+        kept, mapped = set(self._keep(finals)), dict[str, Mapped]()
+        for name, final in zip(names, finals, strict=True):
+            settings = own.get(name, Column())
+            if final != name and final in by_final:
+                shared = self._settings[by_final[final]].model_dump(
+                    include={"type", "format", "description"}
+                )
+                settings = Column(**shared | settings.model_dump(exclude_none=True))
+            column = Mapped(name, final, settings)
+            if final in kept and (other := mapped.setdefault(final.lower(), column)) is not column:
+                raise RefusedError(
+                    f"{origin} has the columns {other.source} and {name}, which would be one in the"
+                    " warehouse. Give one of them another name under columns in elt.yml."
+                )
+        if "" in mapped:
+            raise RefusedError(f"{origin} has a column without a name. Give it one.")
+        return list(mapped.values())
+
+    def types(self, reader: Reader) -> dict[str, str]:
+        """Each kept column's type, as far as it is known before a row is read."""
+        own = reader.columns or {}
+        return {
+            c.name: c.settings.type or own[c.source] for c in self.map(list(own), reader.origin)
+        }
+
+    def batches(self, reader: Reader, floor: Floor | None = None) -> Generator[Any, None, None]:
+        """The first is empty, so that the columns are known even if there are no rows."""
+        wanted = None
+        if reader.columns is not None:
+            wanted = [column.source for column in self.map(list(reader.columns), reader.origin)]
+            yield self._shaped(pa.table(dict.fromkeys(wanted, pa.nulls(0))), reader)
+        for batch in reader.batches(wanted, floor) if wanted != [] else []:
+            yield self._shaped(batch, reader)
+
+    def _shaped(self, batch: Any, reader: Reader) -> Any:
+        own, columns = reader.columns or {}, []
+        # Names pair by letter case only among all of the source's columns.
+        for column in self.map(list(own) or batch.column_names, reader.origin):
+            values = batch[column.source]
+            type = column.settings.type or own.get(column.source, UNKNOWN)
+            self.read.add(column.name.lower())
+            if type == UNKNOWN:  # it is converted once all of its values have been seen
+                self.inferred.add(column.name.lower())
+                columns.append((column.name, type_of(batch.field(column.source)), values))
+                continue
+            spelling = replace(reader.spelling, format=column.settings.format)
+            try:
+                columns.append((column.name, type, convert(values, type, spelling)))
+            except MisfitError as misfit:
+                place = reader.place(misfit.place) if misfit.place >= 0 else reader.origin
+                raise refuse_misfit(
+                    misfit, place, column.source, type, spelling.by_people
+                ) from None
+        shaped = typed_table(columns)
+        _check_row_sizes(shaped, reader)
+        return shaped
+
+
+def refuse_misfit(
+    misfit: MisfitError, place: str, column: str, type: str, by_people: bool = False
+) -> RefusedError:
+    value = repr(misfit.text[:80]) if misfit.place >= 0 else misfit.text
+    remedy = f"set the column's type to {'binary' if type == 'text' else 'text'}"
+    if family(type) in (*INTEGERS, "decimal"):
+        remedy = "set the column's type to a wider decimal or to text"
+    if by_people and family(type) in ("date", "timestamp", "timestamptz"):
+        remedy = 'set the column\'s format, such as "%d/%m/%Y", or its type to text'
+    elif by_people and re.search(r"\d,\d|\d\.\d{3}$", misfit.text):
+        remedy = f"set decimal_mark, or {remedy}"
+    return RefusedError(
+        f"{place}: column {column} holds {value}, which does not fit {type}. Correct it or, in"
+        f" elt.yml, {remedy}."
+    )
+
+
+def _check_row_sizes(batch: Any, reader: Reader) -> None:
+    if batch.nbytes > MAX_ROW_BYTES:
+        sizes = pa.repeat(0, len(batch))
+        for values in batch.columns:
+            if values.type in (pa.string(), pa.binary()):
+                sizes = pc.add(sizes, pc.binary_length(values).fill_null(0))
+        if (row := pc.index(pc.greater(sizes, MAX_ROW_BYTES), True).as_py()) >= 0:
+            raise too_long(reader.place(row))

@@ -1,5 +1,0 @@
-"""Copies new files from one store to another."""
-
-from elt_dbt.transfer.command import run_transfers
-
-__all__ = ["run_transfers"]

@@ -1,0 +1,1 @@
+"""The only way to dbt, and through its adapter to the warehouse."""

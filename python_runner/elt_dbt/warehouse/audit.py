@@ -1,0 +1,88 @@
+"""The audit table elt_loads, as the runner reads it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from elt_dbt.warehouse.session import Session
+
+
+@dataclass(frozen=True)
+class Load:
+    """One row: a load that was accepted, adopted or refused, or an undo."""
+
+    number: int | None
+    status: str
+    stands: bool  # it was accepted, and has not been taken back
+    batch: str
+    as_of: datetime
+    recorded_at: datetime
+    new: int | None
+    changed: int | None
+    deleted: int | None
+    identical: int | None
+    seconds: float
+    mode: str | None
+    schema_changes: list[str]
+    message: str | None
+    state: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the warehouse knows of one table."""
+
+    exists: bool
+    loads: list[Load]  # the latest that stand, newest first
+    undo: Load | None  # if no load has followed it
+    refusal: Load | None  # if nothing has followed it
+
+    @property
+    def last(self) -> Load | None:
+        return self.loads[0] if self.loads and self.exists else None
+
+
+def read_records(session: Session, nodes: Sequence[Any], most: int = 1) -> dict[str, Record]:
+    relations = list(map(session.relation, nodes))
+    there = session.are_there(relations)
+    answers = session.call("standing_loads", relations=relations, most=most)
+    return {
+        node.name: Record(
+            exists or node.config.materialized == "elt_map",  # which has no table of its own
+            list(map(_load, found["loads"])),
+            found["undo"] and _load(found["undo"]),
+            found["refusal"] and _load(found["refusal"]),
+        )
+        for node, exists, found in zip(nodes, there, answers, strict=True)
+    }
+
+
+def read_loads(session: Session, nodes: Sequence[Any], **most: int | None) -> dict[str, list[Load]]:
+    """Without their state. `most` limits the rows `standing`, `taken_back`, `undo` or `refusal`."""
+    relations = list(map(session.relation, nodes))
+    answers = session.call("audit_rows", relations=relations, most=most, with_state=False)
+    return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}
+
+
+def _load(row: Mapping[str, Any]) -> Load:
+    def whole(name: str) -> int | None:
+        return None if row[name] is None else int(row[name])
+
+    return Load(
+        number=whole("load_number"),
+        status=row["status"],
+        stands=row["mark"] == "standing",
+        batch=row["batch"],
+        as_of=row["as_of"].replace(tzinfo=UTC),
+        recorded_at=row["recorded_at"].replace(tzinfo=UTC),
+        new=whole("rows_new"),
+        changed=whole("rows_changed"),
+        deleted=whole("rows_deleted"),
+        identical=whole("rows_identical"),
+        seconds=float(row["seconds"]),
+        mode=row["load_mode"],
+        schema_changes=(row["schema_changes"] or "").splitlines(),
+        message=row["message"],
+        state=row["state"],
+    )

@@ -1,0 +1,85 @@
+"""One dbt build, and what became of each table."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from elt_dbt.names import MATERIALIZATIONS
+from elt_dbt.results import Progress, TableResult
+from elt_dbt.values.times import parse_as_of
+from elt_dbt.warehouse.dbt import Dbt, published
+from elt_dbt.warehouse.dbt_errors import tidy
+
+
+@dataclass
+class Build:
+    batch: str = ""
+    as_of: datetime | None = None  # of the loads, if there was one
+    tables: list[TableResult] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)  # of other nodes
+    unmatched: list[str] = field(default_factory=list)  # selectors
+    nodes: int = 0
+
+
+def build(
+    dbt: Dbt,
+    flags: Sequence[str],
+    snapshots: Collection[str] = (),
+    progress: Progress | None = None,
+) -> Build:
+    events = _Events(progress)
+    results = dbt.invoke(["build", *flags], events).results
+    tables, errors = [], []
+    for result in results:
+        if result.node.config.materialized in MATERIALIZATIONS or result.node.name in snapshots:
+            tables.append(_table_result(result, events.outcomes.get(result.node.unique_id)))
+        elif result.status in ("error", "fail", "runtime error"):
+            node = f"{result.node.resource_type} {result.node.name}"
+            errors.append(f"{node} failed: {tidy(result.message or '')}")
+    as_of = max((parse_as_of(each["as_of"]) for each in events.outcomes.values()), default=None)
+    return Build(
+        dbt.late.get("_elt_batch") or events.batch,
+        as_of,
+        tables,
+        errors,
+        events.unmatched,
+        len(results),
+    )
+
+
+class _Events:
+    """Collects from dbt's events what its results do not hold."""
+
+    def __init__(self, progress: Progress | None) -> None:
+        self.batch = ""
+        self.outcomes: dict[str, dict[str, Any]] = {}
+        self.unmatched: list[str] = []  # selectors
+        self._progress, self._done = progress, 0
+
+    def __call__(self, event: Any) -> None:
+        self.batch = event.info.invocation_id
+        if (outcome := published(event)) is not None:
+            self.outcomes[event.data.node_info.unique_id] = outcome
+        elif event.info.name == "NoNodesForSelectionCriteria":
+            self.unmatched.append(event.data.spec_raw)
+        elif event.info.name == "NodeFinished":
+            self._done += 1
+        elif event.info.name == "LogStartLine" and self._progress:
+            self._progress(self._done, event.data.total, event.data.node_info.node_name)
+
+
+def _table_result(result: Any, outcome: dict[str, Any] | None) -> TableResult:
+    table = TableResult(result.node.name, "loaded", seconds=round(result.execution_time, 3))
+    if outcome:
+        table = replace(
+            table, status=outcome["status"], message=outcome["message"], **outcome.get("counts", {})
+        )
+    if result.status == "skipped":
+        return replace(
+            table, status="skipped", message="Not loaded: a node that it depends on failed."
+        )
+    if result.status == "error" and table.status != "refused":
+        done = "The load was committed, then a later step failed: " if outcome else ""
+        return replace(table, status="failed", message=done + tidy(result.message))
+    return table

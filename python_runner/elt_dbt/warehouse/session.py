@@ -1,0 +1,86 @@
+"""Calls the package's macros with Python's own values, from any thread."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from elt_dbt.errors import EltError
+from elt_dbt.warehouse.dbt_errors import explain_failure, package_missing
+
+Report = dict[str, Any]  # what a macro has found, with its `status` and `message`
+
+
+class Session:
+    def __init__(self, adapter: Any, manifest: Any) -> None:
+        self._adapter, self._manifest = adapter, manifest
+        self.threads: int = adapter.config.threads
+
+    def relation(self, node: Any) -> Any:
+        return self._adapter.Relation.create_from(self._adapter.config, node, type="table")
+
+    def are_there(self, relations: Sequence[Any]) -> list[bool]:
+        """From one listing of each schema, which also fills dbt's cache before threads start."""
+        with self._connected("listing"):
+            listed = {
+                place: {each.identifier.lower() for each in self._adapter.list_relations(*place)}
+                for place in {(each.database, each.schema) for each in relations}
+            }
+        return [each.identifier.lower() in listed[each.database, each.schema] for each in relations]
+
+    def forget_tables(self) -> None:
+        """After a macro has created some."""
+        self._adapter.cache.clear()
+
+    def call(self, macro: str, **arguments: Any) -> Any:
+        """On a connection of its own, which is rolled back unless the macro commits."""
+        with self._connected(macro):
+            return self._adapter.execute_macro(macro, project="elt_dbt", kwargs=arguments)
+
+    def report(
+        self, macro: str, node: Any, report: Report | None = None, **arguments: Any
+    ) -> Report:
+        """The same for a macro that works on one model, and sees what its materialization would."""
+        from dbt.context.providers import generate_runtime_model_context
+
+        report = {} if report is None else report
+        try:
+            with self._connected(macro, node):
+                context = generate_runtime_model_context(node, self._adapter.config, self._manifest)
+                if not (function := context.get("elt_dbt", {}).get(macro)):
+                    raise package_missing()
+                settings = self._adapter.pre_model_hook(context["config"])
+                try:
+                    function(report, **arguments)
+                finally:
+                    self._adapter.post_model_hook(context["config"], settings)
+        except EltError:
+            if report.get("status") != "refused":
+                raise
+        return report
+
+    def compile(self, node: Any) -> None:
+        from dbt.compilation import Compiler
+
+        if not node.compiled:
+            with self._connected("compile", node):
+                Compiler(self._adapter.config).compile_node(node, self._manifest, write=False)
+
+    def copy_in(self, statement: str, rows: Any) -> None:
+        """Within a call, streams a file's bytes to the warehouse."""
+        cursor = self._adapter.connections.get_thread_connection().handle.cursor()
+        cursor.copy_expert(statement, rows, 2**20)
+
+    @contextmanager
+    def _connected(self, purpose: str, node: Any = None) -> Iterator[None]:
+        from dbt.adapters.exceptions.connection import FailedToConnectError
+
+        try:
+            with self._adapter.connection_named(
+                node.unique_id if node else f"elt_dbt {purpose}", node
+            ):
+                yield
+        except EltError:
+            raise
+        except Exception as error:
+            is_lost = isinstance(error, FailedToConnectError) or "IO Error" in str(error)
+            raise explain_failure(str(error), is_connected=not is_lost) from error

@@ -1,0 +1,213 @@
+"""The runner's quicker parts for dbt must give what dbt's own give."""
+
+import json
+import logging
+import re
+from datetime import datetime
+from decimal import Decimal
+
+import pytest
+from dbt.adapters.duckdb.credentials import DuckDBCredentials
+from dbt.artifacts.resources import ModelConfig
+from dbt.artifacts.schemas import base as artifacts
+from dbt.clients.jinja import get_rendered
+from dbt.contracts.project import Project
+from dbt_common.clients.jinja import MacroFuzzEnvironment
+from dbt_common.events.base_types import EventLevel
+from dbt_common.events.event_manager import EventManager
+from dbt_common.events.functions import env_scrubber
+from dbt_common.events.logger import LoggerConfig
+from dbt_common.events.types import Note
+from mashumaro.jsonschema import build_json_schema
+
+from elt_dbt.warehouse import speedups
+from support.projects import history_model, model
+from support.warehouses import table_sql
+
+MODELS = {
+    "t_hist": history_model("select * from raw.t", unique_key="id", post_hook="select 1"),
+    "clash_hist": history_model("select * from raw.t", unique_key="kind"),
+    "dim": model(
+        "select id, kind from {{ ref('t_hist') }}", materialized="dimension_t1", unique_key="id"
+    ),
+    "end_of_time": "select {{ elt_dbt.text_literal('real') }} as said",
+    "wrong_case": "{{ adapter.get_relation(this.database, 'ods', 'T_HIST') }}",
+    "wrong_call": "{{ elt_dbt.companion(none, '_x') if execute }}",
+    "wrong_time": "{{ elt_dbt.parse_time('soon') if execute }}",
+    "no_such_macro": "{{ elt_dbt.no_such_macro() if execute }}",
+}
+UNIT_TEST = {
+    "name": "overridden",
+    "model": "end_of_time",
+    "overrides": {"macros": {"elt_dbt.text_literal": "'mock'"}},
+    "given": [],
+    "expect": {"rows": [{"said": "mock"}]},
+}
+VARYING = "|".join(
+    [
+        r"\w{8}(-\w{4}){3}-\w{12}",  # ids
+        r"20(?!24)\d\d-[-\dT :.]{14,}",  # times, but for the load's own
+        r"\d[\d.]*e-\d+|\d+\.\d+",  # seconds
+        r"__dbt_tmp\d+",
+    ]
+)
+
+
+def logged_events(sandbox, *command):
+    """Each node's events from a run in a process of its own, in dbt's log."""
+    sandbox.warehouse.restore()
+    log = sandbox.root / "logs/dbt.log"
+    log.unlink()
+    variables = ["--vars", "{elt_as_of: 2024-01-02}", "--select", "package:sandbox"]
+    sandbox.start(*command, *variables, "--threads", "1").communicate()
+    events = {}
+    for event in map(json.loads, log.read_text().splitlines()):
+        if node := event["data"].get("node_info", {}).get("node_name"):
+            assert event["info"]["ts"] > "2025"
+            event["data"].pop("exc_info", None)  # Python's traceback names the stand-ins
+            told = json.dumps([event["info"]["name"], event["info"]["msg"], event["data"]])
+            events.setdefault(node, []).append(re.sub(VARYING, "", told))
+    return events
+
+
+@pytest.mark.duckdb
+@pytest.mark.postgres
+def test_a_run_sends_and_logs_what_plain_dbt_does(sandbox, monkeypatch):
+    for name, text in MODELS.items():
+        sandbox.write(f"models/{name}.sql", text)
+    sandbox.write("models/unit.yml", {"unit_tests": [UNIT_TEST]})
+    sandbox.warehouse.execute(table_sql("raw.t", "id int, kind text", [[1, "a"], [2, "b"]]))
+    sandbox.run(1, select="t_hist")
+    rows = [[1, "a", 0.5], [3, "a", None]]
+    sandbox.warehouse.execute(table_sql("raw.t", "id bigint, kind text, size float", rows))
+    sandbox.warehouse.save()
+    monkeypatch.setenv("DBT_LOG_FORMAT_FILE", "json")
+    monkeypatch.setenv("DBT_LOG_LEVEL_FILE", "debug")
+
+    plain = logged_events(sandbox, "dbt", "build")
+    (sandbox.root / "target/manifest.json").unlink()
+    assert logged_events(sandbox, "elt-dbt", "run") == plain
+    assert "model.sandbox.dim" in json.loads(sandbox.read("target/manifest.json"))["nodes"]
+    for node, words in {
+        "t_hist": "1 new, 1 changed, 1 deleted",
+        "clash_hist": "Load refused",
+        "overridden": "PASS",
+        "wrong_case": "approximate match",
+        "wrong_call": "got 'Undefined'",
+        "wrong_time": "in macro parse_time",
+        "no_such_macro": "no_such_macro",
+    }.items():
+        assert words in "".join(plain[node])
+
+
+@pytest.mark.snowflake
+@pytest.mark.standin
+def test_a_table_is_found_by_a_quoted_name(sandbox):
+    """dbt would replace a snapshot that it does not find."""
+    sandbox.write("models/quoted.sql", model("select 1 as id", alias='"Mixed"'))
+    found = "select {{ (load_relation(ref('quoted')) is not none) | int }} as found"
+    sandbox.write("models/asks.sql", model(found, materialized="table"))
+    sandbox.dbt("run", "--select", "quoted")
+    sandbox.dbt("run", "--select", "asks")
+    assert sandbox.warehouse.value("select found from ods.asks") == 1
+
+
+def rendered(expression):
+    try:
+        return get_rendered("{{ " + expression + " }}", {"row": {"a": 1, "items": 2, "_b": 3}})
+    except Exception as error:
+        return str(error)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "row.a ~ row._b ~ row.missing ~ row.items() | list ~ row.get('a')",
+        "row.missing.further",
+        "row.__class__.__name__",
+        "row.get.__self__.a",
+        "[].__class__.__base__",
+        "'{0}{0!r:>4}{{.}}{b:,}'.format('x', b=1000)",
+        "'{0.__class__.__name__}'.format(row)",
+        "'{0[a].__class__.__name__}'.format(row)",
+        "'{0:{1.__class__.__name__}}'.format(1, row)",
+        "'{x.__class__.__name__}'.format_map({'x': row})",
+        "'a'.upper(1)",
+        "dict(zip('ab', [1, 2]), c=3) ~ zip(1, default='none')",
+        "dict(1)",
+        "range(2) | list ~ unknown",
+    ],
+)
+def test_the_sandbox_allows_and_refuses_the_same(expression):
+    with speedups.applied():
+        quick = rendered(expression)
+    assert quick == rendered(expression)
+
+
+@pytest.mark.parametrize("contract", [Project, ModelConfig, DuckDBCredentials])
+def test_files_are_checked_against_the_same_schema(contract):
+    with speedups.applied():
+        quick = build_json_schema(contract).to_dict()
+    assert quick == build_json_schema(contract).to_dict()
+
+
+def test_dbt_is_left_as_it_was():
+    def parts():
+        return [vars(owner).get(name) for owner, name, _ in speedups.replacements()]
+
+    before = parts()
+    with speedups.applied(), speedups.applied():
+        assert "call" in vars(MacroFuzzEnvironment), "speedups.TRIED is behind constraints.txt"
+    assert parts() == before
+    assert "call" not in vars(MacroFuzzEnvironment)
+
+
+def test_an_untried_release_gets_none(monkeypatch):
+    monkeypatch.setitem(speedups.TRIED, "dbt-common", "0.1")
+    monkeypatch.setattr(speedups, "_is_tried", speedups._is_tried.__wrapped__)
+    assert not list(speedups.replacements())
+
+
+def test_the_log_hides_secrets_and_is_rolled_over_whole(tmp_path, monkeypatch):
+    def logged(folder):
+        folder.mkdir()
+        events = EventManager()
+        events.add_logger(
+            LoggerConfig(
+                "rolled",
+                level=EventLevel.INFO,
+                scrubber=env_scrubber,
+                use_colors=False,
+                output_file_name=folder / "dbt.log",
+                output_file_max_bytes=200,
+            )
+        )
+        for number in range(20):
+            monkeypatch.setenv("DBT_ENV_SECRET_LATE", f"hush{number}")
+            events.fire_event(Note(msg=f"line {number} says hush{number}"), EventLevel.INFO)
+        logging.getLogger("rolled").handlers[0].close()
+        files = sorted(folder.iterdir(), reverse=True)
+        assert len(files) > 2
+        return re.findall("line .*", "".join(file.read_text() for file in files))
+
+    monkeypatch.setenv("DBT_ENV_SECRET_BLANK", " ")
+    with speedups.applied():
+        quick = logged(tmp_path / "quick")
+    assert quick == logged(tmp_path / "plain") == [f"line {n} says *****" for n in range(20)]
+
+
+def test_an_artifact_is_written_the_same(tmp_path):
+    content = {"é": [Decimal("1.5"), datetime(2024, 1, 2), None, float("nan"), {1: "\n"}]}
+    with speedups.applied():
+        artifacts.write_json(str(tmp_path / "new/quick"), content)
+    artifacts.write_json(str(tmp_path / "plain"), content)
+    assert (tmp_path / "new/quick").read_bytes() == (tmp_path / "plain").read_bytes()
+
+
+@pytest.mark.duckdb
+def test_an_edited_macro_is_not_taken_from_the_cache(sandbox):
+    sandbox.write("models/t_hist.sql", history_model("select 1 as id", unique_key="id"))
+    assert "1 loaded" in sandbox.start("elt-dbt", "run").communicate()[0]
+    path = "dbt_packages/elt_dbt/macros/history/load.sql"
+    sandbox.write(path, sandbox.read(path).replace('"notes": []', '"notes": ["Edited."]'))
+    assert "Edited." in sandbox.start("elt-dbt", "run").communicate()[0]
