@@ -60,7 +60,7 @@
     {% set message = template.format(
         *varargs, table=load.target.identifier, noun=load.kind.noun, as_of=load.as_of
     ) %}
-    {% set outcome = {"status": "refused", "message": message} %}
+    {% set outcome = {"status": "refused", "reason": reason, "message": message} %}
     {% if load.report is not none %} {% do load.report.update(outcome) %}
     {% else %}
         {% do elt_dbt.discard_load() %}

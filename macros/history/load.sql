@@ -113,7 +113,11 @@
     {% if flag %}
         {{ return(elt_dbt.skipped("Not loaded: " ~ flag ~ " hides rows of the source.")) }}
     {% elif load.last and load.last.as_of == load.as_of and load.tables.target and not load.undone %}
-        {{ return(elt_dbt.skipped("Already loaded as of " ~ load.as_of ~ " UTC.")) }}
+        {{
+            return(
+                elt_dbt.skipped("Already loaded as of " ~ load.as_of ~ " UTC.", "already_loaded")
+            )
+        }}
     {% endif %}
     {{ return(none) }}
 {% endmacro %}
@@ -128,7 +132,9 @@
     }}
 {% endmacro %}
 
-{% macro skipped(message) %} {{ return({"status": "skipped", "message": message}) }} {% endmacro %}
+{% macro skipped(message, reason=none) %}
+    {{ return({"status": "skipped", "reason": reason, "message": message}) }}
+{% endmacro %}
 
 {% macro work_table(load, select) %}
     {% do load.update(work_tables=load.work_tables + 1) %}

@@ -3,6 +3,14 @@
 {% macro read_stage(load) %}
     {# The runner says which landing it has staged, or why it has none. #}
     {% set told = var("_elt_landings", {}).get(model.name, {}) %}
+    {% set staged = var("_elt_staged", {}) %}
+    {% if model.name in staged %}
+        {% set told = {
+            "id": staged[model.name],
+            "skipped": not staged[model.name]
+            and "Not loaded: nothing is waiting in the lake.",
+        } %}
+    {% endif %}
     {% if told.refused %} {% do elt_dbt.refuse(load, "bad_extract", told.refused) %}
     {% elif told.failed %} {% do exceptions.raise_database_error(told.failed) %}
     {% elif told.skipped %} {{ return(elt_dbt.skipped(told.skipped)) }}
@@ -43,4 +51,18 @@
     ) %}
         {% do elt_dbt.refuse(load, "narrowed_landing") %}
     {% endif %}
+{% endmacro %}
+
+{# Audits an extract that the runner has refused. #}
+{% macro audit_refused_extract(report, message) %}
+    {% set load = elt_dbt.new_load(this.incorporate(type="table"), elt_dbt.history_kind()) %}
+    {% do load.update(settings=elt_dbt.read_settings(load)) %}
+    {% do elt_dbt.require_audit() %}
+    {% do elt_dbt.begin_load() %}
+    {% set outcome = {
+        "status": "refused",
+        "message": elt_dbt.refusal_messages().bad_extract.format(message),
+    } %}
+    {% do elt_dbt.run_sql(elt_dbt.audit_insert_sql(load, outcome)) %}
+    {% do elt_dbt.commit_load() %}
 {% endmacro %}

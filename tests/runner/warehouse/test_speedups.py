@@ -10,9 +10,7 @@ import pytest
 from dbt.adapters.duckdb.credentials import DuckDBCredentials
 from dbt.artifacts.resources import ModelConfig
 from dbt.artifacts.schemas import base as artifacts
-from dbt.clients.jinja import get_rendered
 from dbt.contracts.project import Project
-from dbt_common.clients.jinja import MacroFuzzEnvironment
 from dbt_common.events.base_types import EventLevel
 from dbt_common.events.event_manager import EventManager
 from dbt_common.events.functions import env_scrubber
@@ -112,38 +110,6 @@ def test_a_table_is_found_by_a_quoted_name(sandbox):
     assert sandbox.warehouse.value("select found from ods.asks") == 1
 
 
-def rendered(expression):
-    try:
-        return get_rendered("{{ " + expression + " }}", {"row": {"a": 1, "items": 2, "_b": 3}})
-    except Exception as error:
-        return str(error)
-
-
-@pytest.mark.parametrize(
-    "expression",
-    [
-        "row.a ~ row._b ~ row.missing ~ row.items() | list ~ row.get('a')",
-        "row.missing.further",
-        "row.__class__.__name__",
-        "row.get.__self__.a",
-        "[].__class__.__base__",
-        "'{0}{0!r:>4}{{.}}{b:,}'.format('x', b=1000)",
-        "'{0.__class__.__name__}'.format(row)",
-        "'{0[a].__class__.__name__}'.format(row)",
-        "'{0:{1.__class__.__name__}}'.format(1, row)",
-        "'{x.__class__.__name__}'.format_map({'x': row})",
-        "'a'.upper(1)",
-        "dict(zip('ab', [1, 2]), c=3) ~ zip(1, default='none')",
-        "dict(1)",
-        "range(2) | list ~ unknown",
-    ],
-)
-def test_the_sandbox_allows_and_refuses_the_same(expression):
-    with speedups.applied():
-        quick = rendered(expression)
-    assert quick == rendered(expression)
-
-
 @pytest.mark.parametrize("contract", [Project, ModelConfig, DuckDBCredentials])
 def test_files_are_checked_against_the_same_schema(contract):
     with speedups.applied():
@@ -157,14 +123,13 @@ def test_dbt_is_left_as_it_was():
 
     before = parts()
     with speedups.applied(), speedups.applied():
-        assert "call" in vars(MacroFuzzEnvironment), "speedups.TRIED is behind constraints.txt"
+        assert parts() != before, speedups.why_off()
     assert parts() == before
-    assert "call" not in vars(MacroFuzzEnvironment)
 
 
 def test_an_untried_release_gets_none(monkeypatch):
     monkeypatch.setitem(speedups.TRIED, "dbt-common", "0.1")
-    monkeypatch.setattr(speedups, "_is_tried", speedups._is_tried.__wrapped__)
+    monkeypatch.setattr(speedups, "_untried_releases", speedups._untried_releases.__wrapped__)
     assert not list(speedups.replacements())
 
 

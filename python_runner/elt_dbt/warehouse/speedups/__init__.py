@@ -4,6 +4,7 @@ Each module lists quicker parts for some of dbt's own. They are in place only wh
 calls dbt, and tests/test_speedups.py compares a build with them to one without.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -21,7 +22,7 @@ TRIED = {
     "jinja2": "3.1",
     "mashumaro": "3.14",
 }
-MODULES = ["startup", "contexts", "macros", "sandbox", "statements", "records"]
+MODULES = ["startup", "contexts", "macros", "statements", "records"]
 
 
 @contextmanager
@@ -38,10 +39,21 @@ def applied() -> Iterator[None]:
 
 def replacements() -> Iterator[Replacement]:
     """A module is imported only once the parts of those before it are in place."""
-    for name in MODULES if _is_tried() else []:
+    for name in MODULES if not why_off() else []:
         yield from import_module(f"{__name__}.{name}").REPLACEMENTS
 
 
+def why_off() -> str | None:
+    if os.environ.get("ELT_DBT_SPEEDUPS", "").strip().lower() in ("0", "false", "no", "off"):
+        return "ELT_DBT_SPEEDUPS turns them off"
+    untried = _untried_releases()
+    return f"they have not been tried with {', '.join(untried)}" if untried else None
+
+
 @cache
-def _is_tried() -> bool:
-    return all(f"{version(name)}.".startswith(f"{release}.") for name, release in TRIED.items())
+def _untried_releases() -> list[str]:
+    return [
+        f"{name} {version(name)}"
+        for name, release in TRIED.items()
+        if not f"{version(name)}.".startswith(f"{release}.")
+    ]

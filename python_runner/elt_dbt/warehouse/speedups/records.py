@@ -1,17 +1,13 @@
 """What dbt writes down: several events in its log for each statement, and its JSON artifacts."""
 
 import json
-import os
 from logging import LogRecord
 from logging.handlers import RotatingFileHandler
 from typing import Any
 
 from dbt.artifacts.schemas import base as artifacts
-from dbt.cli import requires
-from dbt.parser.manifest import parse_manifest
 from dbt_common.clients.system import write_file
-from dbt_common.constants import SECRET_ENV_PREFIX
-from dbt_common.events import base_types, functions, logger
+from dbt_common.events import base_types, logger
 from dbt_common.utils.encoding import JSONEncoder
 
 _parse_dict = vars(base_types)["ParseDict"]
@@ -29,12 +25,6 @@ def _fill_event(fields: dict[str, Any], event: Any) -> Any:
         return _parse_dict(fields, event)
 
 
-def _env_secrets() -> list[str]:
-    """Asked for each line of the log, so the other variables' values are not decoded."""
-    values = [os.environ[name] for name in os.environ if name.startswith(SECRET_ENV_PREFIX)]
-    return [value for value in values if value.strip()]
-
-
 class _LogFile(RotatingFileHandler):
     def shouldRollover(self, record: LogRecord) -> int:
         """The full test makes four system calls, while the other threads wait to log."""
@@ -47,15 +37,8 @@ def _write_json(path: str, data: dict[str, Any]) -> Any:
     return write_file(path, json.dumps(data, cls=JSONEncoder))
 
 
-def _parse_only(config: Any, write_perf_info: bool, _write: bool, *rest: Any) -> Any:
-    """Each command whose manifest.json we keep writes it again as it ends."""
-    return parse_manifest(config, write_perf_info, False, *rest)
-
-
 REPLACEMENTS = [
-    (requires, "parse_manifest", _parse_only),
     (base_types, "ParseDict", _fill_event),
-    (functions, "env_secrets", _env_secrets),
     (logger, "RotatingFileHandler", _LogFile),
     (artifacts, "write_json", _write_json),
 ]
