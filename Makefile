@@ -1,62 +1,63 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SQL := macros demo models tests/dbt
-EXTRAS := dev,postgres,mysql,snowflake,redshift,synapse
+PYTEST := $(BIN)/pytest -n 2
 export DO_NOT_TRACK = 1
 
-.PHONY: demo test lint format bench bench-more
+# What the whole suite needs. A run on an account starts no stand-in, so the adapters are enough.
+TOOLS := $(patsubst %,.venv/%/installed,scriptdom azurite dlt)
+EVERYTHING := $(if $(findstring --account,$(ARGS)),.venv/with-dev,programs .venv/with-dev $(TOOLS))
 
-demo: .venv/installed
+.PHONY: demo test test-all test-long programs lint format bench bench-more
+.NOTPARALLEL:
+
+demo: .venv/with-runner
 	$(BIN)/python demo/play.py
 
-test: .venv/installed .venv/scriptdom .venv/azurite .venv/dlt
-	$(BIN)/pytest -n 2 $(ARGS)
+test: .venv/with-test
+	$(PYTEST) --tier quick $(ARGS)
 
-lint: .venv/installed
+test-all: $(EVERYTHING)
+	$(PYTEST) $(ARGS)
+
+test-long: $(EVERYTHING)
+	$(PYTEST) --tier long $(ARGS)
+
+programs:
+	@.ci/programs
+
+lint: .venv/with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/sqlfmt --check $(SQL)
 
-format: .venv/installed
+format: .venv/with-lint
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/sqlfmt $(SQL)
 
-bench: .venv/installed .venv/dlt .venv/sqlmesh
+bench: .venv/with-test .venv/dlt/installed .venv/sqlmesh/installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/loads.py $(ARGS); loads=$$?; \
 	PYTHONPATH=tests $(BIN)/python benchmarks/discovery.py $(ARGS) && exit $$loads
 
-bench-more: .venv/installed .venv/dlt
+bench-more: .venv/with-test .venv/dlt/installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/dimension_load.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/extract.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/answers.py $(ARGS)
 
-.venv/installed: pyproject.toml constraints.txt
+# The rules for demo and test call no program but Python.
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
-	touch $@
 
-# Microsoft's T-SQL parser, which the Synapse stand-in loads. It must stand alone: Mono would take
-# the wheel's other libraries, which are for .NET Core, in place of its own.
-.venv/scriptdom: | .venv/installed
-	$(BIN)/pip install --quiet --target $@.wheel --platform manylinux1_x86_64 --no-deps mssql-cli==1.0.0
-	mkdir $@
-	find $@.wheel -name '*.ScriptDom.dll' -exec mv {} $@ ';'
-	rm -r $@.wheel
+# with-runner is the project alone, and each other name adds that extra of pyproject.toml.
+.venv/with-%: pyproject.toml constraints.txt Makefile | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+		--editable '.$(patsubst %,[%],$(filter-out runner,$*))'
+	@: > $@
 
-# The tests' Azure Blob Storage.
-.venv/azurite: | .venv/installed
-	npm install --prefix $@.part --loglevel error --no-audit --no-fund --no-update-notifier \
-		--no-package-lock --ignore-scripts azurite@3.35.0
-	mv $@.part $@
-
-# The benchmarks' peers, apart from our own dependencies. The tests also adopt from dlt.
-.venv/dlt: | .venv/installed
-	$(PYTHON) -m venv $@
-	$@/bin/pip install --quiet 'dlt[parquet]==1.31.0' duckdb==2.0.1 psycopg2-binary \
-		'sqlalchemy<2.1' numpy pandas || { rm -r $@; false; }
-
-.venv/sqlmesh: | .venv/installed
-	$(PYTHON) -m venv $@
-	$@/bin/pip install --quiet sqlmesh==0.236.4 psycopg2-binary || { rm -r $@; false; }
+# Each script in .ci/tools fills a folder of its own, which is made anew when the script changes.
+.venv/%/installed: .ci/tools/% | $(BIN)/pip
+	rm -rf $(@D)
+	$< $(@D)
+	@: > $@

@@ -5,7 +5,6 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-import yaml
 
 for variable in [name for name in os.environ if name.startswith(("DBT_", "PG"))]:
     if not variable.startswith("DBT_ENV_SECRET_"):
@@ -17,23 +16,14 @@ os.environ.update(
     SF_OCSP_RESPONSE_CACHE_SERVER_ENABLED="false",
 )
 
-pytest.register_assert_rewrite("support.models")
+pytest_plugins = ["support.engines", "support.tiers", "support.order"]
+pytest.register_assert_rewrite("support.models", *pytest_plugins)
 
 from support import shortcuts, stores
 from support.clouds import CLOUDS, standin
+from support.engines import account_profile
 from support.projects import Sandbox
 from support.warehouses import DuckDb, Postgres, postgres_server
-
-ENGINES = ("duckdb", "postgres", *CLOUDS)
-STORES = {"duckdb": "az", "postgres": "s3", "snowflake": "s3", "redshift": "s3", "synapse": "az"}
-
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--account",
-        type=Path,
-        help="a profiles.yml: test its default target, in scratch schemas, in place of a stand-in",
-    )
 
 
 def pytest_configure(config):
@@ -45,53 +35,6 @@ def pytest_configure(config):
         driver = str(Path(__file__).with_name("standins") / "synapse/odbc")
         sys.path.insert(0, driver)
         os.environ["PYTHONPATH"] = driver
-
-
-@cache
-def account_profile(path):
-    from dbt.config.renderer import ProfileRenderer
-
-    profile = next(
-        value for value in yaml.safe_load(path.read_bytes()).values() if "outputs" in value
-    )
-    return profile["outputs"][profile["target"]], ProfileRenderer({}).render_data(
-        profile["outputs"][profile["target"]]
-    )
-
-
-def pytest_generate_tests(metafunc):
-    """A test that needs a warehouse runs on each engine, or on those that it is marked with."""
-    if "engine" in metafunc.fixturenames:
-        marked = [name for name in ENGINES if metafunc.definition.get_closest_marker(name)]
-        metafunc.parametrize("engine", marked or ENGINES, scope="module")
-
-
-def belongs(item, engine, account):
-    """Whether a test's cases are for this engine and, given an account, can run there."""
-    parameters = item.callspec.params.values() if engine else []
-    if any(
-        getattr(value, "engine", None) and engine not in value.engine.split()
-        for value in parameters
-    ):
-        return False
-    return not account or (
-        engine == account_profile(account)[0]["type"] and not item.get_closest_marker("standin")
-    )
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items, config):
-    """Marks each test with its engine alone, and keeps a module's dbt runs in one worker."""
-    kept = []
-    for item in items:
-        engine = item.callspec.params.get("engine") if hasattr(item, "callspec") else None
-        if engine:
-            item.own_markers[:] = [mark for mark in item.own_markers if mark.name not in ENGINES]
-            item.add_marker(engine)
-        if belongs(item, engine, config.option.account):
-            item.add_marker(pytest.mark.xdist_group(f"{item.path.stem}-{engine}"))
-            kept.append(item)
-    items[:] = kept
 
 
 @pytest.fixture(scope="session")
@@ -113,10 +56,10 @@ def new_store_url(tmp_path_factory):
         yield make
 
 
-@pytest.fixture
-def remote_lake(engine, new_store_url):
+@pytest.fixture(params=stores.LAKES, ids=lambda lake: lake.scheme)
+def readable_lake(request, new_store_url):
     """The settings of a lake that this warehouse can read."""
-    return {"url": new_store_url(STORES[engine]), "storage_integration": "lake"}
+    return {"url": new_store_url(request.param.scheme), "storage_integration": "lake"}
 
 
 @pytest.fixture(scope="session")
@@ -126,6 +69,8 @@ def cloud_profile(request):
 
         @cache
         def profile(name):
+            if name == "redshift":
+                shortcuts.name_the_redshift_client()
             if account := request.config.option.account:
                 return account_profile(account)
             found = servers.enter_context(standin(name, request.getfixturevalue("postgres_port")))

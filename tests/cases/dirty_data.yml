@@ -1,6 +1,7 @@
 # Keys, duplicates, deletes and settings. The format is described in history.yml.
 
 diff_shows_the_last_load:
+  tells_apart: {clouds: "Each empties and fills the diff within a transaction of its own kind."}
   loads:
     - {rows: [[1, a], [2, b], [3, c]], diff: [[1, a, N, null], [2, b, N, null], [3, c, N, null]]}
     - {rows: [[1, x], [3, c], [4, d]], diff: [[1, x, C, 1], [2, b, D, 1], [4, d, N, null]]}
@@ -8,6 +9,7 @@ diff_shows_the_last_load:
   history: [[1, a, 1, 2], [1, x, 2, open], [2, b, 1, 2], [3, c, 1, open], [4, d, 2, open]]
 
 diff_with_identical_rows:
+  tells_apart: {clouds: "No other case sends the SQL that keeps identical rows."}
   settings: {keep_identical: true}
   loads: [[[1, a], [2, b]], {rows: [[1, a], [2, c]], diff: [[1, a, I, 1], [2, c, C, 1]]}]
   history: [[1, a, 1, open], [2, b, 1, 2], [2, c, 2, open]]
@@ -21,6 +23,7 @@ null_key_is_a_key:
   history: [[null, a, 1, 3], [null, b, 3, open]]
 
 keys_differ_in_case_and_space:
+  tells_apart: {redshift synapse: "Their `=` ignores trailing spaces, and Synapse's letter case too."}
   columns: id varchar(9), v int
   loads: [[[a, 1], [A, 2], ["a ", 3], ["", 4], [null, 5]], [[a, 1], [A, 9], ["a ", 3], [null, 5]]]
   history: [[a, 1, 1, open], [A, 2, 1, 2], [A, 9, 2, open], ["a ", 3, 1, open], ["", 4, 1, 2], [null, 5, 1, open]]
@@ -45,6 +48,7 @@ duplicates_differ_in_an_ignored_column:
   history: [[1, a, 1, 1, open]]
 
 dedupe_keeps_an_unchanged_winner:
+  tells_apart: {clouds: "They differ in where NULL sorts."}
   columns: id int, v varchar(9), seq int
   settings: {dedupe_by: SEQ}
   loads:
@@ -59,6 +63,7 @@ dedupe_orders_as_the_source_types:
   history: [[1, a, x, 1, 2], [1, new, "10", 2, open]]
 
 keyless_with_nulls:
+  tells_apart: {redshift synapse: "They join and number NULL through a filler value."}
   settings: {key: []}
   loads:
     - [[null, null], [null, null], [1, null]]
@@ -67,6 +72,7 @@ keyless_with_nulls:
   history: [[null, null, 1, open], [null, null, 1, 3], [null, null, 2, 3], [1, null, 1, 2]]
 
 keyless_copies_merge_under_ignore:
+  tells_apart: {clouds: "No other case numbers stored copies anew."}
   settings: {key: []}
   loads: [[[1, a], [1, b]], {settings: {ignore: [v]}, rows: [[1, c], [1, d]], counts: {identical: 2}}, [[2, e]]]
   history: [[1, a, 1, 3], [1, b, 1, 3], [2, e, 3, open]]
@@ -77,6 +83,7 @@ keyless_ignoring_everything:
   history: [[1, a, 1, open]]
 
 key_dropped_then_restated:
+  tells_apart: {redshift synapse: "The key that is given up also distributes the table."}
   loads:
     - [[1, a]]
     - {settings: {key: []}, rows: [[1, a], [1, a]], says: [the whole row]}
@@ -86,6 +93,7 @@ key_dropped_then_restated:
   history: [[1, a, 1, 5], [1, a, 2, 4], [1, b, 5, open]]
 
 new_key_must_fit_untouched_rows:
+  tells_apart: {clouds: "It sends the check of the open rows under a new key."}
   settings: {load: incremental}
   loads: [[[1, a], [2, a]], {settings: {key: [v]}, rows: [[3, b]], refused: [open rows, "v = a"]}]
   history: [[1, a, 1, open], [2, a, 1, open]]
@@ -126,6 +134,7 @@ reserved_name_meets_its_substitute:
   history: [[1, 2, 2, open]]
 
 key_has_one_of_our_names:
+  tells_apart: {snowflake: "It spells our own columns in upper case."}
   columns: _elt_copy int, "Valid_From" int
   settings: {key: [_elt_copy], ignore: [valid_from]}
   loads: [[[1, 2]], [[1, 3]]]
@@ -133,12 +142,14 @@ key_has_one_of_our_names:
   history: [[1, 2, 1, open]]
 
 names_that_look_like_code:
+  tells_apart: {clouds: "Each has its own escapes in literals, and its own splitter of statements."}
   columns: '"a""b" int, "{{ x }}" int, "{0} %s \n" int, "--;" int, kept int, incoming int, "名前" int'
   settings: {key: ['a"b', "{0} %s \\n", "名前"], ignore: ["{{ x }}"]}
   loads: [[[1, 2, 3, 4, 5, 6, 7]], [[1, 0, 3, 4, 5, 6, 7]], [[1, 8, 3, 9, 5, 6, 7]]]
   history: [[1, 2, 3, 4, 5, 6, 7, 1, 3], [1, 8, 3, 9, 5, 6, 7, 3, open]]
 
 columns_differ_in_case_alone:
+  tells_apart: {snowflake: "It folds names to upper case."}
   engine: postgres snowflake
   columns: id int, "Tag" int, "tag" int
   settings: {ignore: [Tag]}
@@ -150,12 +161,14 @@ columns_differ_in_case_alone:
   history: [[1, 2, 3, 1, 3], [1, 9, 4, 3, open]]
 
 full_load_with_soft_deletes:
+  tells_apart: {synapse: "A condition is no value in T-SQL, and this one ends in a comment."}
   columns: id int, gone int
   settings: {deleted_when: gone = 1 -- set by the shop}
   loads: [[[1, 0], [2, null], [3, 1]], {rows: [[1, 1], [2, null]], diff: [[1, 0, D, 1]]}]
   history: [[1, 0, 1, 2], [2, null, 1, open]]
 
 audit_was_lost:
+  tells_apart: {clouds: "Their lock table outlives the audit rows."}
   loads:
     - [[1, a]]
     - {sql: "delete from ods.elt_loads where relation = '{history}'", rows: [[1, b]]}
@@ -169,10 +182,12 @@ history_is_ahead_of_the_audit:
   history: [[1, a, 9, open]]
 
 history_was_dropped:
+  tells_apart: {clouds: "Each finds a table's columns in its own way, and the lock table outlives the history."}
   loads: [[[1, a]], {sql: "drop table {history}", rows: [[1, a]], says: [starts anew]}]
   history: [[1, a, 2, open]]
 
 history_has_two_open_rows:
+  tells_apart: {snowflake: "Its joined UPDATE would pick one of the two in silence."}
   loads:
     - [[1, a]]
     - {sql: "insert into {history} select * from {history}", rows: [[1, b]], refused: [open rows, "id = 1"]}
@@ -187,6 +202,7 @@ history_has_another_open_end:
   history: [[1, a, 1, null]]
 
 keyless_history_was_doubled:
+  tells_apart: {clouds: "Each counts the written rows and rolls back in its own way."}
   settings: {key: []}
   loads:
     - [[1, a]]

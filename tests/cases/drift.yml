@@ -2,6 +2,7 @@
 # test_type_changes.py covers the pairs of types.
 
 each_change_is_told_everywhere:
+  tells_apart: {clouds: "They differ in which changes of a number they make in place."}
   columns: id decimal(5,0), b int, c decimal(9,0)
   loads:
     - [[1, null, 3]]
@@ -12,6 +13,7 @@ each_change_is_told_everywhere:
   history: [[1, null, 3, null, 1, open]]
 
 each_change_is_told:
+  tells_apart: {synapse: "It keeps a name's letter case, and ignores it."}
   engine: duckdb postgres synapse  # Snowflake has one integer type, and Redshift one letter case
   columns: id int, a int, b int, c bigint
   loads:
@@ -35,6 +37,7 @@ ignored_column_dropped:
   history: [[1, a, 1, open], [2, null, 2, open]]
 
 key_renamed:
+  tells_apart: {clouds: "Each renames in its own way, and the key distributes the table on two of them."}
   loads:
     - [[1, a]]
     - {columns: "code bigint, v varchar(100)", settings: {renamed: {ID: code}}, rows: [[1, a]], says: [renamed from id]}
@@ -79,21 +82,25 @@ renamed_before_the_first_load:
   history: [[1, a, 1, open]]
 
 key_becomes_text:
+  tells_apart: {redshift synapse: "The key distributes the table, which must then be rebuilt."}
   loads: [[[7, a], [8, b]], {columns: "id varchar(9), v varchar(100)", rows: [["7", a], ["08", b]]}]
   history: [["7", a, 1, open], ["8", b, 1, 2], ["08", b, 2, open]]
 
 text_keys_meet_as_numbers:
+  tells_apart: {clouds: "Each trims the zeros of a number in text with its own functions."}
   columns: id varchar(9), v int
   loads: [[["5.5", 1], ["5.50", 2]], {columns: "id decimal(9,1), v int", rows: [["5.5", 1]], refused: [open rows]}]
   history: [["5.5", 1, 1, open], ["5.50", 2, 1, open]]
 
 keyless_type_changes:
+  tells_apart: {redshift: "It numbers copies from a work table of its own."}
   columns: id int, v int
   settings: {key: []}
   loads: [[[1, 2], [1, 2]], {columns: "id bigint, v varchar(9)", rows: [[1, "2"]]}]
   history: [[1, "2", 1, open], [1, "2", 1, 2]]
 
 refused_load_changes_no_column:
+  tells_apart: {clouds: "Their DDL cannot be rolled back."}
   columns: id int, v int
   loads: [[[1, 7]], {columns: "id int, v varchar(9), w int", rows: [[1, a, 1], [1, b, 2]], refused: ["id = 1"]}]
   stored: [id, v]

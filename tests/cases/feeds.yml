@@ -27,6 +27,7 @@ watermark_stays_after_a_refusal:
   history: [[1, a, 1, 1, open], [2, a, 2, 3, open], [3, a, 5, 3, open]]
 
 lookback_in_time:
+  tells_apart: {clouds: "Each spells an instant, and goes back from it, in its own way."}
   columns: id int, seen timestamptz
   settings: {load: incremental, watermark: seen, lookback: 2 Hours}
   loads:
@@ -36,12 +37,14 @@ lookback_in_time:
   history: [[1, 2023-12-01 10:00:00.000001, 1, open], [2, 2023-12-01 08:00:00.000001, 2, open]]
 
 lookback_in_numbers:
+  tells_apart: {clouds: "A driver could round a watermark above 2^53."}
   columns: id int, seq bigint
   settings: {load: incremental, watermark: seq, lookback: 2}
   loads: [[[1, 9007199254740995]], [[2, 9007199254740993], [3, 9007199254740992]], []]
   history: [[1, 9007199254740995, 1, open], [2, 9007199254740993, 2, open]]
 
 lookback_needs_a_unit_for_times:
+  tells_apart: {synapse: "Its dateadd takes no seconds from a date."}
   columns: id int, seen date
   settings: {load: incremental, watermark: seen, lookback: 2}
   loads:
@@ -79,6 +82,7 @@ emptied_history_forces_a_full_read:
   history: [[1, 1, 2, open], [2, 2, 2, open]]
 
 events_delete_and_return:
+  tells_apart: {clouds: "No acceptance case sends the SQL for a feed's deletes."}
   columns: id int, op varchar(1), seen date
   settings: &feed {load: events, changed_at: seen, deleted_when: "op = 'D'"}
   loads:
@@ -91,6 +95,7 @@ events_delete_and_return:
     - [2, U, 2023-12-01, 2023-12-01, 2023-12-03]
 
 events_clash_across_batches:
+  tells_apart: {clouds: "No acceptance case ranks or replaces the rows of a log."}
   columns: id int, op varchar(1), seen date, seq int
   settings: *feed
   loads:
@@ -102,6 +107,7 @@ events_clash_across_batches:
   history: [[1, C, 2023-12-01, 3, 2023-12-01, open]]
 
 events_need_a_time:
+  tells_apart: {clouds: "Each turns an instant into UTC in its own way."}
   columns: id int, op varchar(1), seen timestamp
   settings: *feed
   loads:
@@ -111,6 +117,7 @@ events_need_a_time:
   history: [[1, U, 2023-12-01, 2023-12-01, open]]
 
 events_are_sent_again_across_drift:
+  tells_apart: {clouds: "The log is altered or rebuilt along with the history."}
   columns: id int, op varchar(1), seen date, fax int
   settings: {load: events, changed_at: seen, watermark: seen}
   loads:
@@ -206,6 +213,7 @@ events_keys_meet_as_numbers:
   history: [["1.1", 2023-12-01, 2023-12-01, open], ["1.10", 2023-12-02, 2023-12-02, open]]
 
 watermark_does_not_revive_an_outranked_row:
+  tells_apart: {clouds: "No other case sends the SQL of a watermark with dedupe_by."}
   columns: id int, ver int, seq int
   settings: {load: incremental, watermark: seq, dedupe_by: ver}
   loads: [[[1, 2, 10], [1, 1, 11], [2, 1, 5]], {rows: [[1, 2, 10], [1, 1, 11], [2, 9, 5]], counts: {changed: 0}}]
@@ -218,6 +226,7 @@ another_ignore_forces_a_full_read:
   history: [[1, 1, 1, 1, 3], [1, 2, 1, 3, open], [2, 1, 2, 2, open]]
 
 watermark_ignores_nan:
+  tells_apart: {snowflake redshift: "They differ in how NaN compares."}
   engine: duckdb postgres snowflake redshift
   columns: id int, seq double precision
   settings: {load: incremental, watermark: seq, deleted_when: "id = 9"}
@@ -225,6 +234,7 @@ watermark_ignores_nan:
   history: [[1, 1, 1, open], [2, 2, 2, open]]
 
 deleted_when_loses_its_column:
+  tells_apart: {snowflake synapse: "The condition quotes a name in their own ways."}
   columns: id int, op varchar(1)
   settings:
     load: incremental

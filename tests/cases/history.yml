@@ -15,6 +15,10 @@
 #   sql       statements to run first; {history}, {diff} and {log} stand for the case's tables
 # A case whose `sql` leaves its tables damaged lists under `damage` the checks of verify that fail.
 # A case with `engine` needs something that only those engines have, and runs on them alone.
+#
+# The cases of this file run on every engine. One in another file runs on DuckDB and PostgreSQL,
+# and on the cloud warehouses that it names under `tells_apart`, each with the reason why it could
+# fail there alone. `clouds` names all three. `make test-long` runs every case everywhere.
 
 change_delete_return:
   loads:

@@ -1,4 +1,4 @@
-"""The dbt package in someone else's project: packages.yml, hand-written models and plain dbt."""
+"""The dbt package in someone else's project: packages.yml and hand-written models."""
 
 import json
 import shutil
@@ -27,7 +27,7 @@ TESTS = ["elt_dbt.one_open_row_per_key", "elt_dbt.no_overlapping_versions"]
 
 @pytest.fixture(scope="module")
 def loaded(new_sandbox):
-    """Installed by dbt deps from the files that git tracks, demo and all, and loaded twice."""
+    """Plain dbt installs the whole repository, demo and all, and loads twice."""
     sandbox = new_sandbox()
     for ours in ("vendor", "dbt_packages"):
         shutil.rmtree(sandbox.root / ours)
@@ -63,15 +63,12 @@ def loaded(new_sandbox):
         "models/schema.yml", {"models": [{"name": "orders_hist", "data_tests": TESTS}, described]}
     )
 
-    assert sandbox.start("dbt", "deps").wait() == 0
+    sandbox.plain_dbt("deps")
     for number, rows in enumerate([[[1, "a"], [2, "b"]], [[1, "x"], [3, "c"]]], 1):
         trace = "create table if not exists raw.trace (step text, versions int)"
         sandbox.warehouse.execute(table_sql("raw.orders", "id int, v text", rows) + trace)
-        build = sandbox.start(
-            "dbt", "build", "--warn-error", "--vars", f"elt_as_of: 2024-01-0{number}"
-        )
-        output = build.communicate()[0]
-        assert build.returncode == 0, output
+        as_of = f"elt_as_of: 2024-01-0{number}"
+        output = sandbox.plain_dbt("build", "--warn-error", "--vars", as_of)
     return sandbox, output
 
 

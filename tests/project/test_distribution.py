@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -17,30 +18,39 @@ pytestmark = pytest.mark.duckdb
 def shell(script, folder, **variables):
     environment = os.environ | {"PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"} | variables
     done = subprocess.run(
-        ["bash", "-ec", script], cwd=folder, env=environment, text=True, capture_output=True
+        ["/bin/sh", "-ec", script], cwd=folder, env=environment, text=True, capture_output=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
+def project_files(root):
+    """The content of each file that .gitignore does not name. Its patterns are all plain names."""
+    patterns = [".git", *(REPOSITORY / ".gitignore").read_text().replace("/", "").split()]
+    ignored, files = shutil.ignore_patterns(*patterns), {}
+    for folder, folders, names in os.walk(root):
+        folders[:] = set(folders) - ignored(folder, folders)
+        for name in set(names) - ignored(folder, names):
+            files[Path(folder, name).relative_to(root)] = Path(folder, name).read_bytes()
+    return files
+
+
 @pytest.fixture
 def clone(tmp_path):
-    """The working tree's files, staged in a repository of their own."""
     clone = tmp_path / "clone"
-    for name in shell("git ls-files --cached --others --exclude-standard", REPOSITORY).splitlines():
-        if (REPOSITORY / name).exists():
-            (clone / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(REPOSITORY / name, clone / name)
-    shell("git init -q && git add -A", clone)
+    for path, content in project_files(REPOSITORY).items():
+        (clone / path).parent.mkdir(parents=True, exist_ok=True)
+        (clone / path).write_bytes(content)
     return clone
 
 
 def test_the_demo_runs_and_leaves_no_trace(clone):
+    before = project_files(clone)
     assert "7 loaded" in shell("elt-dbt discover && elt-dbt run", clone)
     assert "ERROR=0" in shell("dbt build --warn-error && elt-dbt discover --check", clone)
     story = shell("python demo/play.py", clone)
     assert re.search("Oslo .* 2024-01-05 00:00:00 . 2024-01-06 00:00:00", story)
-    assert shell("git diff --name-only && git ls-files --others --exclude-standard", clone) == ""
+    assert {str(path) for path, _ in project_files(clone).items() ^ before.items()} == set()
 
 
 def test_the_readme_runs_from_a_wheel(clone, tmp_path):

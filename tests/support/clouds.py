@@ -11,10 +11,8 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-import sqlglot
 from dbt.adapters.contracts.connection import Connection
 from dbt.adapters.factory import get_adapter_class_by_name, load_plugin
-from sqlglot import exp
 
 from support.warehouses import Warehouse, quoted
 
@@ -32,13 +30,15 @@ def standin(name, postgres_port):
         command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE
     ) as process:
         try:
-            port = int(process.stdout.readline())
+            port = process.stdout.readline()
+            if not port:
+                raise RuntimeError(f"The {name} stand-in did not start. Run: make test-all")
             yield {
                 "type": name,
                 "database": name,
                 "user": "postgres",
                 "password": "dummy",
-                **CLOUDS[name].address(port),
+                **CLOUDS[name].address(int(port)),
             }
         finally:
             process.kill()
@@ -82,14 +82,9 @@ class Cloud(Warehouse):
         return name
 
     def translate(self, sql):
-        for tree in filter(None, sqlglot.parse(self.localize(sql), read="postgres")):
-            for identifier in tree.find_all(exp.Identifier):
-                if identifier.quoted:
-                    identifier.set("this", self.own_name(identifier.name))
-            yield from self.spell(tree)
+        from support.translation import translate  # make test has no sqlglot
 
-    def spell(self, tree):
-        yield tree.sql(self.dialect, comments=False)
+        return translate(self.localize(sql), self)
 
     def execute(self, sql):
         for statement in self.translate(sql):
@@ -189,47 +184,6 @@ class Synapse(Cloud):
     @staticmethod
     def address(port):
         return {"driver": "stand-in", "host": f"127.0.0.1,{port}", "authentication": "sql"}
-
-    def spell(self, tree):
-        """A dedicated pool's forms of what sqlglot would write for SQL Server."""
-        tree = tree.transform(lambda node: exp.National(this=node.this) if node.is_string else node)
-        if isinstance(tree, exp.Insert) and isinstance(tree.expression, exp.Values):
-            rows = (
-                ", ".join(v.sql("tsql") for v in row.expressions)
-                for row in tree.expression.expressions
-            )
-            yield f"insert into {tree.this.sql('tsql')} select " + " union all select ".join(rows)
-        elif isinstance(tree, exp.Create) and tree.kind == "TABLE":
-            yield self._create_table(tree)
-        elif rename := tree.find(exp.RenameColumn):
-            old, new = f"{tree.this.sql('tsql')}.{rename.this.name}", rename.args["to"].name
-            yield f"exec sp_rename '{old}', '{new}', 'COLUMN'"
-        elif not isinstance(tree, exp.Comment):
-            yield tree.sql("tsql", comments=False)
-
-    def _create_table(self, tree):
-        if tree.expression:
-            name, select = tree.this.sql("tsql"), tree.expression.sql("tsql")
-            return f"create table {name} {self.table_options} as {select}"
-        keys = []
-        for key in list(
-            tree.find_all(
-                exp.PrimaryKey, exp.PrimaryKeyColumnConstraint, exp.UniqueColumnConstraint
-            )
-        ):
-            columns = (
-                [key.parent.parent.this]
-                if key.find_ancestor(exp.ColumnDef)
-                else key.find_all(exp.Identifier)
-            )
-            kind = (
-                "unique"
-                if isinstance(key, exp.UniqueColumnConstraint)
-                else "primary key nonclustered"
-            )
-            keys.append(f", {kind} ({', '.join(c.sql('tsql') for c in columns)}) not enforced")
-            (key.parent if key.find_ancestor(exp.ColumnDef) else key).pop()
-        return f"{tree.sql('tsql')[:-1]}{''.join(keys)}) {self.table_options}"
 
     def drop_schema(self, schema):
         for name, kind in sorted(

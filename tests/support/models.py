@@ -10,6 +10,7 @@ A load is its rows, or a mapping with `rows` and any of these:
     counts                  new, changed, deleted and identical
     unbuilt                 true if only the history is loaded on that day
 A case ends with `rows`, all that its table holds, in which a valid_from or valid_to is a day.
+`engine` and `tells_apart` say where it runs, as described in cases/history.yml.
 """
 
 from collections import Counter
@@ -20,6 +21,7 @@ from pathlib import Path
 
 import yaml
 
+from support.marks import clouds_not_told_apart
 from support.projects import BEGINNING, OPEN, counts, day, history_model, model
 from support.warehouses import table_sql
 
@@ -56,6 +58,7 @@ class ModelCase:
     rows: list | None
     names: list | None = None  # of the table's columns, where they matter
     engine: str | None = None
+    long_on: list = field(default_factory=list)
     first: dict = field(default_factory=dict)
 
     def load(self, number):
@@ -95,6 +98,7 @@ def read_cases(name):
         own = {
             part: case.pop(part) for part in ("loads", "rows", "names", "engine") if part in case
         }
+        own["long_on"] = clouds_not_told_apart(case.pop("tells_apart", {}))
         merged = {part: defaults[part] | case.get(part, {}) for part in ("config", "meta")}
         return ModelCase(name, **own, first=defaults | case | merged)
 

@@ -83,9 +83,16 @@ class Sandbox:
         return by_name(self.project.verify(Selection(select), source))
 
     def dbt(self, *command):
-        """Plain dbt, in this process to save its start-up. Returns results by node name."""
+        """Through the runner's client, with its speedups and ours. Returns results by node name."""
         results = self.project._dbt.invoke(command).results
         return {result.node.name: result for result in results}
+
+    def plain_dbt(self, *command):
+        """Unpatched dbt, in a process of its own, which must succeed. Returns its output."""
+        process = self.start("dbt", *command)
+        output = process.communicate()[0]
+        assert process.returncode == 0, output
+        return output
 
     def cli(self, *arguments, typed=None):
         arguments = [*arguments, "--project-dir", str(self.root)]

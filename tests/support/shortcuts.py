@@ -2,9 +2,8 @@
 
 import gc
 import os
-from functools import partial
+from functools import cache, partial
 
-import redshift_connector
 from dbt.adapters.events import types as adapter_events
 from dbt.events import types as core_events
 from dbt_common.behavior_flags import BehaviorFlagRendered
@@ -25,10 +24,17 @@ def take():
     gc.set_threshold(100_000)  # as the command line does
     enable_test_caching()  # parses each macro once
     os.environ["DBT_LOG_LEVEL_FILE"] = "info"
-    # These two walk the whole stack, which is deep under pytest, to name a module.
+    # This walks the whole stack, which is deep under pytest, to name a module.
     BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
-    redshift_connector.connect = partial(redshift_connector.connect, application_name="tests")
     drop_unread_events()
+
+
+@cache
+def name_the_redshift_client():
+    """Without a name, the driver walks the whole stack to find one for each connection."""
+    import redshift_connector
+
+    redshift_connector.connect = partial(redshift_connector.connect, application_name="tests")
 
 
 def drop_unread_events():

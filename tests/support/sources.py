@@ -2,56 +2,11 @@
 
 import io
 import json
-import os
-import shutil
-import subprocess
-import tempfile
-import time
-from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-import pymysql
 from pyarrow import parquet
-from pymysql.constants import CLIENT
 
 from elt_dbt.lake.storage import open_store
-from support.warehouses import free_port
-
-
-@contextmanager
-def mariadb_server():
-    """A throwaway server on loopback, in a zone that is not UTC. Yields its port."""
-    program = shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")
-    if not program:
-        raise RuntimeError("MariaDB is not installed. Run: sudo apt-get install mariadb-server")
-    with tempfile.TemporaryDirectory(prefix="elt-mariadb-") as folder:
-        port = free_port()
-        shared = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M"]
-        shared += ["--user=root"] * (os.geteuid() == 0)
-        subprocess.run(
-            ["mariadb-install-db", *shared, "--skip-test-db"], check=True, capture_output=True
-        )
-        own = [f"--port={port}", "--bind-address=127.0.0.1", f"--socket={folder}/socket"]
-        own += ["--skip-grant-tables", "--default-time-zone=+05:30", "--sql-mode="]
-        with subprocess.Popen([program, *shared, *own], stderr=subprocess.DEVNULL) as server:
-            try:
-                while server.poll() is None:
-                    with suppress(pymysql.OperationalError):
-                        mariadb_execute(port, "select 1")
-                        break
-                    time.sleep(0.1)
-                yield port
-            finally:
-                server.kill()
-
-
-def mariadb_execute(port, statements):
-    login = {"host": "127.0.0.1", "port": port, "user": "root", "autocommit": True}
-    with closing(pymysql.connect(**login, client_flag=CLIENT.MULTI_STATEMENTS)) as connection:
-        cursor = connection.cursor()
-        cursor.execute(statements)
-        while cursor.nextset():
-            pass
 
 
 def postgres_url(database):

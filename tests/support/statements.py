@@ -2,9 +2,9 @@
 
 import re
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import pytest
-from dbt.adapters.fabric import FabricConnectionManager
 from dbt.adapters.sql import SQLConnectionManager
 
 READ = r"(select|with|describe|show|set (?!xact)|exec sp_describe)"
@@ -14,6 +14,15 @@ WORK = r"(if object_id[^\n]*)?(create|drop) [a-z ]*(table|view) [^(]*_elt_(work|
 def leaves_a_trace(sql):
     """False for a read, and for a statement about a temporary table."""
     return not re.match(rf"(?s)\s*(/\*.*?\*/\s*)?({READ}|{WORK})", sql)
+
+
+def connection_managers():
+    """Synapse's adapter, which make test does not install, has an add_query of its own."""
+    yield SQLConnectionManager
+    if find_spec("dbt.adapters.fabric"):
+        from dbt.adapters.fabric import FabricConnectionManager
+
+        yield FabricConnectionManager
 
 
 @contextmanager
@@ -29,6 +38,6 @@ def intercepted(intercept):
         return add_query
 
     with pytest.MonkeyPatch.context() as patch:
-        for manager in (SQLConnectionManager, FabricConnectionManager):
+        for manager in connection_managers():
             patch.setattr(manager, "add_query", wrap(manager.add_query))
         yield

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from email.utils import formatdate
 from http.client import HTTPConnection
 from pathlib import Path
@@ -20,6 +21,19 @@ BUCKET, ACCOUNT = "lake", "standin"
 KEY = base64.b64encode(b"dummy").decode()
 ENDPOINTS = {"s3": "AWS_ENDPOINT_URL", "az": "AZURE_STORAGE_ENDPOINT"}
 AZURITE = Path(sys.prefix, "azurite/node_modules/.bin/azurite-blob")
+
+
+@dataclass
+class Lake:
+    scheme: str
+    engine: str  # those that are tested with it
+
+
+LAKES = [
+    Lake("file", "duckdb"),
+    Lake("s3", "postgres snowflake redshift"),
+    Lake("az", "duckdb synapse"),
+]
 
 
 def configure_environment():
@@ -71,7 +85,7 @@ def _moto(port):
 
 def _azurite(port):
     if not AZURITE.exists():
-        raise RuntimeError("Azurite is not installed. Run: make .venv/azurite")
+        raise RuntimeError("Azurite is not installed. Run: make test-all")
     flags = ["--skipApiVersionCheck", "--disableTelemetry", "--inMemoryPersistence", "--silent"]
     return [AZURITE, "--blobHost", "127.0.0.1", "--blobPort", port, *flags]
 

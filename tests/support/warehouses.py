@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -162,19 +163,25 @@ def free_port():
         return listener.getsockname()[1]
 
 
+@cache
+def find_initdb():
+    """Debian keeps PostgreSQL's server off the PATH. None if it is not installed."""
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return found[-1] if found else shutil.which("initdb")
+
+
 @contextmanager
 def postgres_server(*settings):
     """A throwaway server on loopback. Yields its port."""
-    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
-    if not found[-1]:
-        raise RuntimeError("PostgreSQL is not installed. Run: sudo apt-get install postgresql")
+    if not find_initdb():
+        raise RuntimeError("PostgreSQL is not installed. Run: make test-all")
     user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL will not run as root
     with tempfile.TemporaryDirectory(prefix="elt-postgres-") as folder:
         if user:
             shutil.chown(folder, user)
 
         def run(program, *arguments):
-            command = [Path(found[-1]).with_name(program), "-D", "data", *arguments]
+            command = [Path(find_initdb()).with_name(program), "-D", "data", *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         port = free_port()

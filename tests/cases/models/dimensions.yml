@@ -6,6 +6,7 @@ defaults:
   meta: {}
 
 type1_overwrites:
+  tells_apart: {clouds: "Each spells a joined UPDATE, and compares spaces and NULL, in its own way."}
   config: &type1 {materialized: dimension_t1}
   loads:
     - [[10, a], [null, a], [9, a]]
@@ -15,6 +16,7 @@ type1_overwrites:
   rows: [[1, 9, a], [2, 10, "a "], [3, null, null], [4, 1, a]]
 
 type1_delete_and_return:
+  tells_apart: {synapse: "Its flags are bits."}
   config: *type1
   meta: {load: full, surrogate_key: sk}
   loads:
@@ -40,6 +42,7 @@ type1_with_another_key:
   rows: [[1, 1, a], [2, 2, a], [3, 1, b]]
 
 type2_versions:
+  tells_apart: {clouds: "It sends the usual writes of a Type 2 dimension."}
   meta: {surrogate_key: sk}
   loads:
     - [[2, a], [null, a]]
@@ -56,6 +59,7 @@ type2_versions:
     - [6, null, null, 3, open, true, 2]
 
 keys_in_order_of_their_bytes:
+  tells_apart: {clouds: "They differ in collation, and in where NULL sorts."}
   config: {materialized: dimension_t1, unique_key: [v, id]}
   loads: [[[1, e2], [1, e10], [null, E3], [2, E3], [1, null], [1, "e2 "]]]
   rows: [[1, 2, E3], [2, null, E3], [3, 1, e10], [4, 1, e2], [5, 1, "e2 "], [6, 1, null]]
@@ -74,6 +78,7 @@ type2_delete_and_return:
     - [4, 2, a, 4, open, true, 3, false]
 
 deletes_turned_on_later:
+  tells_apart: {clouds: "It adds a flag column, and writes the unknown member's typed NULLs."}
   meta: {unknown_member: true}
   loads: [[[1, a], [2, a]], {meta: {load: full}, rows: [[1, a]]}, {meta: {load: incremental}, rows: [[3, a]]}]
   rows:
@@ -84,6 +89,7 @@ deletes_turned_on_later:
     - [4, 3, a, 3, open, true, 1, false]
 
 deletes_by_a_flag:
+  tells_apart: {synapse: "A condition is no value in T-SQL."}
   meta: {deleted_when: "v = 'gone'"}
   loads: [[[1, a], [2, gone]], [[1, gone]], [[1, gone]]]
   rows: [[1, 1, a, 1, 2, false, 1, false], [2, 1, a, 2, open, true, 2, true]]
@@ -107,6 +113,7 @@ type1_columns_reach_every_version:
     - [4, 2, b, z, 3, open, true, 2]
 
 options_turned_on_later:
+  tells_apart: {clouds: "It sends the UPDATEs for Type 1 columns and for backdating."}
   loads:
     - [[1, a], [2, a]]
     - [[1, b], [2, b]]
@@ -135,6 +142,7 @@ watermarked_dimension:
   rows: [[1, 1, 5], [2, 3, 6]]
 
 drifting_dimension:
+  tells_apart: {clouds: "They rebuild the table, which must keep its surrogate keys."}
   columns: id int, v int, was int
   meta: {surrogate_key: sk}
   loads:
@@ -174,6 +182,7 @@ an_emptied_dimension_starts_over:
   rows: [[1, 3, a], [2, 4, a]]
 
 keys_from_a_sequence:
+  tells_apart: {snowflake: "It has its own syntax for a sequence's next value."}
   engine: duckdb postgres snowflake
   meta: {sequence: raw.shared_keys}
   loads:
@@ -188,6 +197,7 @@ keys_from_a_sequence:
     - [121, 3, a, 4, open, true, 1]
 
 a_warehouse_without_sequences:
+  tells_apart: {redshift synapse: "They have no sequences."}
   engine: redshift synapse
   meta: {sequence: keys}
   loads: [{rows: [[1, a]], refused: [has no sequences]}]

@@ -37,6 +37,7 @@ built_daily:
     - [6, 2, a, 4, open, true, 4, true]
 
 fed_with_every_option:
+  tells_apart: {clouds: "It sends the usual writes of a fed dimension, with those of each option."}
   select: select * from {source}
   meta: {type1_columns: [other], unknown_member: true, backdate_first_version: true}
   loads: [[[null, a, 1]], [[null, a, 2]], [[null, b, 2], [1, a, 1]], [[null, b, 3], [1, a, 1]]]
@@ -47,6 +48,7 @@ fed_with_every_option:
     - [3, null, b, 3, 3, open, true, 2, false]
 
 a_late_change_splits_a_version:
+  tells_apart: {clouds: "It sends the UPDATE that dates versions anew."}
   columns: id int, v varchar(9), seen date
   history: &feed {load: events, changed_at: seen}
   loads:
@@ -67,6 +69,7 @@ a_column_joins_and_leaves:
   rows: [[1, 1, a, 1, 2, false, 1, false, 1], [2, 1, a, 2, open, true, 2, false, 2]]
 
 a_version_is_taken_back:
+  tells_apart: {redshift synapse: "Their DELETE takes no alias."}
   loads:
     - [[1, a, 1]]
     - [[1, b, 1]]

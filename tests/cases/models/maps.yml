@@ -6,6 +6,7 @@ defaults:
   meta: {target: "{table}", action: upsert}
 
 update_touches_mapped_columns:
+  tells_apart: {clouds: "Each spells a joined UPDATE, and compares case and spaces, in its own way."}
   meta: {action: update}
   select: select v as V, id from {source}
   loads:
@@ -26,22 +27,26 @@ insert_adds_missing_keys:
   rows: [[1, a, 7], [2, a, 7], [null, a, 7], [4, a, 7], [5, b, null]]
 
 insert_without_a_key_adds_all:
+  tells_apart: {clouds: "No other case sends an INSERT without a join."}
   meta: {action: insert}
   config: {unique_key: []}
   loads: [{sql: &empty "create table {table} (id int, v varchar(5))", rows: [[1, a], [1, a]]}, [[1, a]]]
   rows: [[1, a], [1, a], [1, a]]
 
 upsert_does_both:
+  tells_apart: {clouds: "It sends both writes in one transaction."}
   loads: [{sql: *target, rows: [[1, b], [2, a], [5, b]], counts: [1, 1, 0, 1]}, {rows: [], counts: [0, 0, 0, 0]}]
   rows: [[1, b, 7], [2, a, 7], [null, a, 7], [4, a, 7], [5, b, null]]
 
 one_input_row_for_many_target_rows:
+  tells_apart: {synapse: "It has no row count, so the written rows are counted."}
   columns: own int, v varchar(9)
   config: {unique_key: own}
   loads: [{sql: *target, rows: [[7, b]], counts: [0, 4, 0, 0]}]
   rows: [[1, b, 7], [2, b, 7], [null, b, 7], [4, b, 7]]
 
 input_rows_that_disagree:
+  tells_apart: {clouds: "A joined UPDATE could pick one of the rows in silence."}
   meta: {action: update}
   loads:
     - {sql: *target, rows: [[1, b], [1, B], [2, b]], refused: ["id = 1 (2 rows)"]}
@@ -62,6 +67,7 @@ an_unknown_target_column:
   rows: &untouched [[1, a, 7], [2, a, 7], [null, a, 7], [4, a, 7]]
 
 text_that_would_be_cut:
+  tells_apart: {clouds: "They differ in whether a cast cuts text, and in trailing spaces."}
   loads:
     - {sql: *empty, rows: [[1, abcde], [2, abcdef]], refused: [Column v, 1 value, abcdef]}
     - {rows: [[2, "abcde "]], refused: [1 value]}
@@ -70,6 +76,7 @@ text_that_would_be_cut:
   rows: [[1, abcde]]
 
 numbers_that_would_be_rounded:
+  tells_apart: {clouds: "Each rounds and overflows in its own way."}
   columns: id int, v decimal(12,3)
   loads:
     - {sql: &price "create table {table} (id int, v decimal(5,2))", rows: [[1, 1.235]], refused: [Column v, 1.235]}
@@ -85,6 +92,7 @@ a_key_that_would_be_rounded:
   rows: [[1, a, 7], [2, b, 7], [null, a, 7], [4, a, 7]]
 
 a_time_that_would_be_cut:
+  tells_apart: {clouds: "Each has its own casts between times."}
   columns: id int, v timestamp
   loads:
     - {sql: "create table {table} (id int, v date)", rows: [[1, "2024-01-01 10:00:00"]], refused: [Column v]}
@@ -95,10 +103,12 @@ a_time_that_would_be_cut:
   rows: [[1, 2024-01-01], [2, 2024-01-02], [3, 2024-01-03]]
 
 text_that_spells_a_number:
+  tells_apart: {clouds: "Each reads a number from text in its own way."}
   loads: [{sql: *price, rows: [[1, "1.235"]], refused: [1.235]}, [[1, "1.50"], [2, "7"]]]
   rows: [[1, 1.5], [2, 7]]
 
 text_with_more_than_a_timestamp_holds:
+  tells_apart: {clouds: "Each reads a time from text in its own way."}
   columns: id int, v varchar(40)
   loads:
     - {sql: "create table {table} (id int, v timestamp)", rows: [[1, "2024-01-01 10:00:00+02:00"]], refused: [Column v]}
@@ -120,6 +130,7 @@ text_that_other_types_would_change:
   rows: [[1, 0.5, null, null, null]]
 
 text_that_is_no_number:
+  tells_apart: {clouds: "Each reports a failed cast in its own way."}
   engine: postgres snowflake redshift synapse
   loads: [{sql: *price, rows: [[1, abc]], failed: [Column v, cannot be cast]}]
   rows: []
@@ -135,11 +146,13 @@ a_number_as_text:
   rows: [[1, "12345"]]
 
 an_untyped_null:
+  tells_apart: {clouds: "Each gives a bare NULL another type."}
   select: select id, null as v, 'x' as own from {source}
   loads: [{sql: "create table {table} (id int, v date, own varchar(1))", rows: [[1, a]]}]
   rows: [[1, null, x]]
 
 a_constraint_takes_the_update_back:
+  tells_apart: {clouds: "Each rolls a failed write back in its own way."}
   loads:
     - sql: "create table {table} (id int, v varchar(5) not null); insert into {table} values (1, 'a')"
       rows: [[1, b], [2, null]]

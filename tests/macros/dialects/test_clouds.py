@@ -21,7 +21,10 @@ READERS = {
 
 @on_clouds
 def test_hand_written_models(sandbox):
-    """With a CTE, an ephemeral parent, another schema, hooks, readers and data tests."""
+    """With a CTE, an ephemeral parent, another schema, hooks, readers and data tests.
+
+    Plain dbt makes the second load.
+    """
     warehouse = sandbox.warehouse
     warehouse.execute("create table raw.trace (versions int)")
     hook = "insert into raw.trace select count(*) from {{ this }}"
@@ -44,10 +47,11 @@ def test_hand_written_models(sandbox):
         sandbox.write(f"models/{name}.sql", reader)
     tests = ["elt_dbt.one_open_row_per_key", "elt_dbt.no_overlapping_versions"]
     sandbox.write("models/schema.yml", {"models": [{"name": "t_hist", "data_tests": tests}]})
-    for number, rows in enumerate([[[1, "a"], [2, "b"]], [[1, "x"], [3, "c"]]], 1):
-        warehouse.execute(table_sql("raw.t", "id int, v varchar(9)", rows))
-        results = sandbox.dbt("build", "--vars", f"elt_as_of: 2024-01-0{number}")
-        assert [r.message for r in results.values() if r.status not in ("success", "pass")] == []
+    warehouse.execute(table_sql("raw.t", "id int, v varchar(9)", [[1, "a"], [2, "b"]]))
+    results = sandbox.dbt("build", "--vars", "elt_as_of: 2024-01-01")
+    assert [r.message for r in results.values() if r.status not in ("success", "pass")] == []
+    warehouse.execute(table_sql("raw.t", "id int, v varchar(9)", [[1, "x"], [3, "c"]]))
+    assert "WARN=0 ERROR=0 SKIP=0" in sandbox.plain_dbt("build", "--vars", "elt_as_of: 2024-01-02")
     found = {
         name: sorted(id for (id,) in warehouse.rows(f"select * from ods.{name}"))
         for name in READERS

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.marks import case_parameters, cases_to_play
 from support.models import check_case, play, read_cases
 
 CASES = [
@@ -10,13 +11,12 @@ CASES = [
 
 
 @pytest.fixture(scope="module")
-def played(new_sandbox, engine):
+def played(new_sandbox, engine, is_long):
     sandbox = new_sandbox()
     sandbox.warehouse.execute("create schema ods")
-    cases = [case for case in CASES if engine in (case.engine or engine).split()]
-    return play(sandbox, cases), sandbox.warehouse.fold
+    return play(sandbox, cases_to_play(CASES, engine, is_long)), sandbox.warehouse.fold
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", case_parameters(CASES))
 def test_model_case(case, played):
     check_case(case, *played)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pytest
 import yaml
 
+from support.marks import case_parameters, cases_to_play, clouds_not_told_apart
 from support.models import ZONES, bag, moment, plain
 from support.projects import REPOSITORY, day, outcome
 from support.warehouses import table_sql
@@ -21,6 +22,7 @@ class Case:
     stored: list | None = None
     engine: str | None = None
     damage: list | None = None
+    long_on: list = field(default_factory=list)
 
     def load(self, number):
         """That day's load with what stays in force. After its last, a case repeats that one."""
@@ -49,10 +51,14 @@ class Case:
         return f"{table_sql(f'raw.{self.name}', load['columns'], load['rows'])} {extra};"
 
 
+def read_cases(path):
+    for name, case in yaml.safe_load(path.read_bytes()).items():
+        long_on = clouds_not_told_apart(case.pop("tells_apart", {}))
+        yield Case(name, **case, long_on=[] if path.stem == "history" else long_on)
+
+
 CASES = [
-    Case(name, **case)
-    for path in sorted((REPOSITORY / "tests/cases").glob("*.yml"))
-    for name, case in yaml.safe_load(path.read_bytes()).items()
+    case for path in sorted((REPOSITORY / "tests/cases").glob("*.yml")) for case in read_cases(path)
 ]
 
 
@@ -77,8 +83,8 @@ def sandbox(new_sandbox, warehouse):
 
 
 @pytest.fixture(scope="module")
-def cases(engine):
-    return [case for case in CASES if engine in (case.engine or engine).split()]
+def cases(engine, is_long):
+    return cases_to_play(CASES, engine, is_long)
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +116,7 @@ def stored_columns(case, days):
     return case.stored or seen
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", case_parameters(CASES))
 def test_case(case, days, warehouse):
     days, fold = days[: len(case.loads) + 1], warehouse.fold
     history, diff = f"s_{case.name}_hist", f"s_{case.name}_diff"

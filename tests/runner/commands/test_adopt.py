@@ -172,6 +172,7 @@ for state in json.loads(sys.argv[2]):
 
 
 @pytest.mark.postgres
+@pytest.mark.needs("dlt")
 def test_dlt_tables_read_the_same_as_of_every_past_load(sandbox, tmp_path):
     warehouse = sandbox.warehouse
     states = json.dumps([list(state.items()) for state in STATES])

@@ -218,12 +218,19 @@ def test_a_command_gets_its_arguments_as_they_are_and_keeps_out_of_the_json(root
     assert (document["status"], (root / "ran").exists()) == ("signalled", True)
 
 
+SLEEP = python("import time; time.sleep(600)")
+
+
 @pytest.mark.parametrize(
     ("settings", "status", "message"),
     [
         ({"command": python("exit('no rights')")}, 1, "with status 1. It said: no rights"),
         ({"command": ["./missing"]}, 1, "Cannot run ./missing: No such file"),
-        ({"command": ["sleep", "600"], "timeout_seconds": 0.1}, 1, "stopped after 0.1 s"),
+        (
+            {"command": SLEEP, "timeout_seconds": 0.1},
+            1,
+            "stopped after 0.1 s",
+        ),
         ({}, 2, "does not say how to signal"),
         ({"command": "echo hi"}, 2, "line 2: command runs with no shell"),
         ({"comand": ["true"]}, 2, "line 2: unknown key comand. Did you mean command?"),

@@ -1,15 +1,13 @@
-"""The page of loads, in a real browser."""
+"""The page of loads, as a file and in a real browser."""
 
+import html
 import json
-import shutil
+import re
 import threading
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.wait import WebDriverWait
 from typer.testing import CliRunner
 
 from elt_dbt.cli import app
@@ -19,6 +17,7 @@ from support.warehouses import literal, quoted
 
 pytestmark = pytest.mark.duckdb
 
+CSS = "css selector"
 MARKUP = "</p></script><img src=x onerror=alert(1)>{{ 7*7 }}"
 ODD_NAME = "o'<b>&#%d"
 BUSY_LOADS = """
@@ -86,25 +85,10 @@ def served(pages):
 
 @pytest.fixture(scope="module")
 def browser():
-    """With both programs named, Selenium neither downloads nor reports anything."""
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.fail("Install chromium and chromium-driver, as .ci/run does.")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in (
-        "--headless",
-        "--no-sandbox",  # which cannot start as root
-        "--disable-dev-shm-usage",
-        "--disable-component-update",
-        "--no-proxy-server",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-        "--window-size=1400,900",
-    ):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chromium:
-        yield chromium
+    from support.browser import chromium  # make test has no Selenium
+
+    with chromium() as driver:
+        yield driver
 
 
 @pytest.fixture
@@ -117,7 +101,7 @@ def page(browser, pages):
 
 
 def find(page, selector):
-    return page.find_element(By.CSS_SELECTOR, selector)
+    return page.find_element(CSS, selector)
 
 
 def texts(page, selector):
@@ -134,7 +118,14 @@ def names(page):
 
 
 def click(page, link):
-    page.find_element(By.LINK_TEXT, link).click()
+    page.find_element("link text", link).click()
+
+
+def test_the_file_has_every_table_and_escapes_their_data(pages):
+    text = pages["full"].read_text("utf-8")
+    statuses = re.findall(r'<tbody[^>]* data-status="(\w+)"', text)
+    assert statuses == ["refused", "late", "undone", "unloaded", "adopted"]
+    assert (MARKUP in html.unescape(text), "<img" in text) == (True, False)
 
 
 def test_problems_come_first(page):
@@ -196,7 +187,7 @@ def test_data_stays_text_and_nothing_is_fetched(page, pages):
         page.back()
     click(page, ODD_NAME)
     assert texts(page, "h2") == [f"{ODD_NAME} ○ unloaded"]
-    assert len(page.find_elements(By.CSS_SELECTOR, "img, script, h2 b")) == 1
+    assert len(page.find_elements(CSS, "img, script, h2 b")) == 1
     events = [json.loads(line["message"])["message"] for line in page.get_log("performance")]
     sent = [e["params"]["request"] for e in events if e["method"] == "Network.requestWillBeSent"]
     assert {request["url"] for request in sent} - {"data:,"} == {pages["full"].as_uri()}
@@ -214,6 +205,8 @@ def test_the_policy_lets_no_other_script_run(page):
 
 @pytest.mark.parametrize("is_served", [False, True])
 def test_the_link_opens_the_models_lineage(page, served, is_served):
+    from selenium.webdriver.support.wait import WebDriverWait
+
     if is_served:
         page.get(served + docs_site.LOADS_PAGE)
     find(page, "[data-status=undone] .lineage").click()
@@ -227,7 +220,7 @@ def test_the_link_opens_the_models_lineage(page, served, is_served):
         "model.sandbox.s_orders_hist",
         "source.sandbox.s.orders",
     ]
-    assert page.find_elements(By.CSS_SELECTOR, "img[onerror]") == []  # from the column's name
+    assert page.find_elements(CSS, "img[onerror]") == []  # from the column's name
 
 
 @pytest.mark.parametrize("path", ["manifest.json", "bare.html", "../profiles.yml", "compiled/"])

@@ -114,10 +114,10 @@ def test_models_are_planned_from_their_parents_as_they_stand_and_no_hook_runs(sa
 
 
 @pytest.mark.standin
-def test_extracts_are_planned_through_every_waiting_landing(sandbox, remote_lake):
+def test_extracts_are_planned_through_every_waiting_landing(sandbox, readable_lake):
     put(sandbox, {"in/one.csv": "id,v\n1,a\n", "in/many/2024-01-01.csv": "id,v\n1,a\n2,a\n"})
     put(sandbox, {"in/taken/2024-01-01.csv": "id\n1\n"})
-    discover(sandbox, remote_lake, path="in", key="id")
+    discover(sandbox, readable_lake, path="in", key="id")
     sandbox.run(1)
     put(sandbox, {"in/one.csv": "id,v\n1,b\n2,b\n"})
     sandbox.run(2, land_only=True)
@@ -131,8 +131,8 @@ def test_extracts_are_planned_through_every_waiting_landing(sandbox, remote_lake
     sandbox.warehouse.execute(
         f"drop table ods.s_taken_diff; {table_sql('ods.s_taken_diff', 'id int', [])}"
     )
-    before, plans = everything(sandbox, remote_lake["url"]), sandbox.plan(5)
-    assert everything(sandbox, remote_lake["url"]) == before
+    before, plans = everything(sandbox, readable_lake["url"]), sandbox.plan(5)
+    assert everything(sandbox, readable_lake["url"]) == before
     results = sandbox.run(5)
     assert [outcome(plans[name])[:2] for name in results] == [
         outcome(r)[:2] for r in results.values()

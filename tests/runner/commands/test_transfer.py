@@ -15,7 +15,6 @@ import zipfile
 from itertools import product
 from pathlib import Path
 
-import boto3
 import pytest
 import yaml
 from typer.testing import CliRunner
@@ -30,6 +29,8 @@ SCHEMES = ("file", "s3", "az")
 MB = 2**20
 LARGE = random.Random(0).randbytes(2 * uploads.PART_BYTES + 5)  # three parts
 MEMORY_TEST_MB = int(os.environ.get("ELT_TEST_TRANSFER_MB", 128))
+
+on_stores = pytest.mark.needs("stores")
 
 
 class Place:
@@ -179,6 +180,7 @@ def test_a_failing_file_does_not_stop_the_others(between):
     assert setup.destination.contents() == {"b": b"2", os.fsdecode(b"latin\xe9"): b"3"}
 
 
+@on_stores
 def test_a_name_that_a_store_does_not_take_fails_alone(between):
     setup = between("file", "s3", {"a\nb": b"1", os.fsdecode(b"latin\xe9"): b"2", "c": b"3"})
     result = setup.cli()
@@ -186,7 +188,10 @@ def test_a_name_that_a_store_does_not_take_fails_alone(between):
     assert setup.destination.contents() == {"c": b"3"}
 
 
+@on_stores
 def test_folder_markers_are_not_files(between):
+    import boto3  # which make test does not install
+
     on_s3 = between("s3", "file", {"a": b"", "sub/b": b"2"})
     bucket, prefix = on_s3.source.url.removeprefix("s3://").split("/")
     for key in (f"{prefix}/", f"{prefix}/sub/", f"{prefix}/empty/"):
@@ -206,6 +211,7 @@ def test_a_killed_copy_is_absent_and_the_next_pass_completes_it(between, scheme)
     assert setup.destination.contents() == {"large": LARGE}
 
 
+@on_stores
 def test_a_large_file_streams_from_one_cloud_to_another(between):
     setup = between("s3", "az", {"large": LARGE})
     assert tally(setup.run()) == (1, 0, 0, 0)
@@ -307,6 +313,7 @@ def test_unzip_with_gzip(between, scheme):
     assert tally(setup.run()) == (0, 2, 0, 0)
 
 
+@on_stores
 def test_a_second_pass_over_archives_only_lists(between):
     setup = between("s3", "s3", {f"{n}.zip": zipped((n, b"1")) for n in "abcd"}, unzip=True)
     setup.run()
@@ -386,7 +393,11 @@ def test_bad_settings(between, settings, status, message):
     assert message in result.stderr
 
 
-def test_an_unknown_name_or_bucket(between):
+def test_an_unknown_name(between):
+    assert "no transfer named vendr. Did you mean vendor?" in between().cli(name="vendr").stderr
+
+
+@on_stores
+def test_an_unknown_bucket(between):
     setup = between("s3", **{"from": "s3://no-such-bucket/in"})
-    assert "no transfer named vendr. Did you mean vendor?" in setup.cli(name="vendr").stderr
     assert "bucket/in: The specified bucket does not exist (NoSuchBucket)." in setup.run().message

@@ -323,7 +323,7 @@ def test_one_set_of_stubs_serves_every_target_and_plain_dbt(sandbox, monkeypatch
     assert "secret" not in sandbox.warehouse.columns("ods", "a_of_dev_hist")
     assert sandbox.warehouse.value("select v from ods.seen") == "raw {{ 'it''s' }}"
 
-    prod._dbt.invoke(["build"])
+    sandbox.plain_dbt("build", "--target", "prod")
     assert (kept("live.a_of_prod_hist"), kept("live.b_of_prod_hist")) == ("yz", "xz")
     assert sandbox.warehouse.value("select max(secret) from live.a_of_prod_hist") == "real"
     assert prod.run().warnings == []

@@ -28,10 +28,10 @@ def save(sandbox, **tables):
     put(sandbox, {f"in/{name}.parquet": parquet_bytes(rows) for name, rows in tables.items()})
 
 
-def test_a_landing_loads_once_and_as_of_its_own_time(sandbox, remote_lake):
+def test_a_landing_loads_once_and_as_of_its_own_time(sandbox, readable_lake):
     rows = pa.Table.from_pylist([{"id": 1, **VALUES}, {"id": 2, "v": ""}, {"id": 3}])
     save(sandbox, t=rows, none=rows.slice(0, 0))
-    discover(sandbox, remote_lake, path="in", key="id", tables={"none": {"renamed": {"v": "w"}}})
+    discover(sandbox, readable_lake, path="in", key="id", tables={"none": {"renamed": {"v": "w"}}})
     assert sandbox.dbt("build")["s_t_hist"].message == "skipped"
     assert counts(sandbox.run(1)["t"]) == (3, 0, 0, 0)
     stored = sandbox.warehouse.rows(f"select {', '.join(VALUES)} from ods.s_t_hist order by id")
@@ -122,9 +122,9 @@ def test_what_stands_in_the_way_of_a_stage(sandbox):
 
 
 @pytest.mark.snowflake
-def test_a_stage_that_is_replaced_under_a_load_is_not_loaded(sandbox, remote_lake):
+def test_a_stage_that_is_replaced_under_a_load_is_not_loaded(sandbox, readable_lake):
     save(sandbox, t=pa.table({"id": [1]}))
-    discover(sandbox, remote_lake, path="in", key="id")
+    discover(sandbox, readable_lake, path="in", key="id")
     stub = "models/elt/s/s_t_hist.sql"
     sandbox.write(stub, sandbox.read(stub).replace("select *", "select id"))
 

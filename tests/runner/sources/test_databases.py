@@ -11,7 +11,7 @@ import pytest
 from elt_dbt import ConfigError, EltError
 from support.marks import on_real_engines
 from support.projects import OPEN, counts, day
-from support.sources import LakeView, discover, mariadb_execute, mariadb_server, postgres_url
+from support.sources import LakeView, discover, postgres_url
 from support.warehouses import Postgres
 
 TEXT = '\ufeffa,"b"\r\n\\. \\N 😀 '
@@ -133,9 +133,11 @@ def postgres(postgres_port):
 
 
 @pytest.fixture(scope="session")
-def mariadb_port():
-    with mariadb_server() as port:
-        yield port
+def mariadb():
+    from support.mariadb import mariadb_server  # make test has no driver for it
+
+    with mariadb_server() as server:
+        yield server
 
 
 def sqlite(sandbox, statements):
@@ -158,18 +160,15 @@ def test_every_type_of_postgres_arrives_unchanged(lake, sandbox, postgres):
 
 
 @on_real_engines
-def test_every_type_of_mariadb_arrives_unchanged(engine, sandbox, mariadb_port):
-    mariadb_execute(
-        mariadb_port, f"create database a_{engine}; use a_{engine}; {awkward_table(MARIADB)}"
-    )
-    discover(sandbox, url=f"mysql://root@127.0.0.1:{mariadb_port}/a_{engine}")
+def test_every_type_of_mariadb_arrives_unchanged(engine, sandbox, mariadb):
+    mariadb.execute(f"create database a_{engine}; use a_{engine}; {awkward_table(MARIADB)}")
+    discover(sandbox, url=f"mysql://root@127.0.0.1:{mariadb.port}/a_{engine}")
     assert_arrives_unchanged(sandbox, MARIADB)
 
 
 @pytest.mark.duckdb
-def test_mariadb_gives_its_catalog_and_queries(sandbox, mariadb_port):
-    mariadb_execute(
-        mariadb_port,
+def test_mariadb_gives_its_catalog_and_queries(sandbox, mariadb):
+    mariadb.execute(
         """
         create database shop; use shop;
         create table rates (code char(1) primary key comment 'The code',
@@ -190,7 +189,7 @@ def test_mariadb_gives_its_catalog_and_queries(sandbox, mariadb_port):
         "like": {"query": "select code, at from rates where code like 'a%';"},
     }
     found = discover(
-        sandbox, url=f"mariadb://root@127.0.0.1:{mariadb_port}", schema="SHOP", tables=tables
+        sandbox, url=f"mariadb://root@127.0.0.1:{mariadb.port}", schema="SHOP", tables=tables
     )
     assert (set(found), found["rates"].key) == (
         {"rates", "zero", "broken", "fine", "like"},
@@ -475,3 +474,40 @@ def test_sqlite_whose_values_need_not_fit_their_types(sandbox):
     (sandbox.root / "source.sqlite").unlink()
     assert "There is no SQLite file" in sandbox.run(4)["items"].message
     assert not (sandbox.root / "source.sqlite").exists()
+
+
+@pytest.mark.duckdb
+def test_sqlite_gives_queries_expressions_and_extracts(sandbox):
+    """What the tests above show with PostgreSQL, for a machine that has no server."""
+    sqlite(
+        sandbox,
+        """
+        create table eu (id integer primary key, rate integer, ssn text);
+        create table us (no integer primary key, state text);
+        insert into eu values (1, 10, 'secret'); insert into us values (2, 'NY');
+        """,
+    )
+    doubled = {"expression": "rate * 2", "type": "integer"}
+    extracts = {"eu": {"table": "eu"}, "us": {"table": "us", "columns": {"no": {"name": "id"}}}}
+    tables = {
+        "eu": {"exclude_columns": ["ssn"], "columns": {"rate": doubled}},
+        "states": {"query": "select lower(state) as code from us"},
+        "both": {"extracts": extracts},
+    }
+    discover(sandbox, url="sqlite:///source.sqlite", include=["eu"], tables=tables)
+    sandbox.run(1)
+    stored = sandbox.warehouse.read_schema("ods", "_hist")
+    dates = {"valid_from": day(1), "valid_to": OPEN}
+    assert stored["s_eu_hist"] == [{"id": 1, "rate": 20, **dates}]
+    assert [row["code"] for row in stored["s_states_hist"]] == ["ny"]
+    united = sandbox.warehouse.rows("select id, rate, state from ods.s_both_hist order by 1")
+    assert united == [(1, 10, None), (2, None, "NY")]
+
+
+@pytest.mark.duckdb
+def test_sqlite_follows_the_target(sandbox):
+    sqlite(sandbox, "create table t as select 1 as id, 'a' as v; create table other (id integer)")
+    sandbox.warehouse.execute("create schema ods; create table ods.s_t_hist (id int)")
+    assert set(discover(sandbox, url="sqlite:///source.sqlite", follow="target")) == {"t"}
+    assert counts(sandbox.run(1)["t"]) == (1, 0, 0, 0)
+    assert list(LakeView(sandbox).newest("t")[0]) == ["id"]

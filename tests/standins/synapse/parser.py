@@ -1,4 +1,4 @@
-"""Parses every batch with Microsoft's ScriptDom, which `make test` fetches and Mono runs."""
+"""Parses every batch with Microsoft's ScriptDom, which `make test-all` fetches and Mono runs."""
 
 import re
 import sys
