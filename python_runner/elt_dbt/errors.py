@@ -29,6 +29,18 @@ class RefusedError(EltError):
     """What a source or the lake holds would make one table's history wrong."""
 
 
+class StoreError(EltError):
+    """A store could not be reached, read or written."""
+
+
+class MissingFileError(StoreError):
+    pass
+
+
+class FileTakenError(StoreError):
+    pass
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append that names the nearest choice, or nothing if none is near."""
     by_folded = {choice.lower(): choice for choice in choices}

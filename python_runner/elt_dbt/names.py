@@ -4,7 +4,9 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from elt_dbt.errors import ConfigError, did_you_mean
 
 MATERIALIZATIONS = ("ods_history", "dimension_t1", "dimension_t2", "elt_map")
 
@@ -28,6 +30,11 @@ def fold(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
+def bare(name: str) -> str:
+    """Its letters and digits alone, as `fold` gives them."""
+    return "".join(filter(str.isalnum, fold(name)))
+
+
 def plain_name(prefix: str, table: str) -> str:
     """The `<name>` of a table: safe as an identifier, a dbt node and a file name."""
     folded = fold(prefix + table)
@@ -40,8 +47,8 @@ def plain_name(prefix: str, table: str) -> str:
 
 
 def stored_name(column: str) -> str:
-    """The name under which a source column is kept. The macro of this name is its twin."""
-    reserved = re.fullmatch("valid_from|valid_to|indicator|_elt_.*", column, re.I | re.S)
+    """The name under which a source column is kept. The macros have the same rule."""
+    reserved = re.fullmatch("valid_from|valid_to|indicator|_elt_.*", column.lower(), re.S)
     prefix = "SRC_" if column.isupper() else "src_"
     return prefix + column if reserved else column
 
@@ -60,6 +67,22 @@ def pair_names(wanted: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 
 def find_name(name: str, known: Iterable[str]) -> str | None:
     return pair_names([name], known).get(name)
+
+
+def column_named(name: str, columns: Sequence[str]) -> str | None:
+    """The column that a user means, who may know it by its name in the source."""
+    return find_name(name, columns) or find_name(stored_name(name), columns)
+
+
+def find_column(table: str, name: str, columns: Sequence[str]) -> str:
+    if found := column_named(name, columns):
+        return found
+    hint = did_you_mean(name, columns) or f" It has: {', '.join(columns)[:500]}."
+    raise ConfigError(f"{table} has no column {name}.{hint}")
+
+
+def first_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def counted(number: int, noun: str) -> str:

@@ -10,7 +10,10 @@ Item = TypeVar("Item")
 
 
 def each_at_once(
-    work: Callable[[Item], None], items: Iterable[Item], threads: int, stop: threading.Event
+    work: Callable[[Item], None],
+    items: Iterable[Item],
+    threads: int,
+    stop: threading.Event | None = None,
 ) -> None:
     """At an error or Ctrl+C, no further item starts, and `stop` asks the others to end."""
     with ThreadPoolExecutor(threads) as pool:
@@ -20,6 +23,7 @@ def each_at_once(
             for future in futures:
                 future.result()
         except BaseException:
-            stop.set()
+            if stop:
+                stop.set()
             pool.shutdown(cancel_futures=True)
             raise

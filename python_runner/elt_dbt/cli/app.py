@@ -1,13 +1,21 @@
-"""The program, to which the other modules add its commands."""
+"""The program, and what turns a function into one of its commands."""
 
 import atexit
 import gc
+import inspect
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import wraps
 from importlib.metadata import version
-from typing import Annotated
+from typing import Any
 
 import typer
 
-from elt_dbt.cli.output.terminal import say
+from elt_dbt.cli.flags import SelectorCommand, open_project
+from elt_dbt.cli.output.terminal import print_json, print_problems, say
+from elt_dbt.errors import EltError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -26,9 +34,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def main(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    _: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
 ) -> None:
     """Keep the full history of every table in a source system.
 
@@ -37,3 +43,61 @@ def main(
     # dbt makes millions of objects that live to the end, and scanning them is wasted time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    logging.getLogger("elt_dbt").handlers = [_Warnings()]
+
+
+class _Warnings(logging.Handler):
+    """For what concerns the project and not one command's result, such as an upgrade."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print_problems([record.getMessage()])
+
+
+def command(examples: str) -> Callable[[Callable[..., None]], None]:
+    """Adds a command. Its last parameter is `json`. A first, `project`, brings dbt's flags."""
+
+    def add(function: Callable[..., None]) -> None:
+        *own, json = inspect.signature(function).parameters.values()
+        has_project = own[0].name == "project"
+        shared = list(inspect.signature(open_project).parameters.values()) if has_project else []
+
+        @wraps(function)
+        def run(**flags: Any) -> None:
+            with _reporting_errors(flags["json"]):
+                if has_project:
+                    flags["project"] = open_project(*(flags.pop(flag.name) for flag in shared))
+                function(**flags)
+
+        signature = inspect.Signature([*own[has_project:], *shared, json])
+        vars(run)["__signature__"] = signature  # from which typer takes the flags
+        parser = SelectorCommand if "select" in signature.parameters else None
+        app.command(cls=parser, epilog=examples)(run)
+
+    return add
+
+
+def finish(
+    result: Any, json: bool, print_text: Callable[[Any], None], document: Any = asdict
+) -> None:
+    """Prints a result and its problems. The command exits with 1 unless the result is ok."""
+    print_json(document(result)) if json else print_text(result)
+    print_problems(getattr(result, "warnings", ()), getattr(result, "errors", ()))
+    if not result.ok:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _reporting_errors(json: bool) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # whoever read the output has left, and typer ends quietly
+        raise
+    except (EltError, OSError) as error:
+        if isinstance(error, OSError):
+            error = EltError(
+                f"{error.filename}: {error.strerror}. Check that path and your rights to it."
+            )
+        if json:
+            print_json({"error": str(error)})
+        print_problems(errors=[str(error)])
+        raise typer.Exit(error.exit_code) from None

@@ -1,1 +1,1 @@
-"""One module or folder per command, and what several of them share."""
+"""One module or folder per command. Each gets its settings and its dbt from context.py."""

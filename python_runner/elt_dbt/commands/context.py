@@ -1,29 +1,42 @@
 """One command's surroundings: its target, time and batch, and dbt with the project's variables."""
 
 import uuid
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from elt_dbt.commands import activity
 from elt_dbt.config import Config
 from elt_dbt.config.layout import read_mapping
+from elt_dbt.config.lock import Lock, read_lock
 from elt_dbt.config.repeating import MAX_REPETITIONS
 from elt_dbt.config.resolving import READS_BY_TARGET
 from elt_dbt.config.templating.target import Target
 from elt_dbt.errors import ConfigError
-from elt_dbt.ingest.order import Order
+from elt_dbt.ingest.options import RunOptions
 from elt_dbt.results import Progress
 from elt_dbt.values.times import parse_as_of
-from elt_dbt.warehouse.dbt import Dbt
+from elt_dbt.warehouse.dbt import Command, Dbt
+from elt_dbt.warehouse.dbt_errors import explaining_parse_errors
+from elt_dbt.warehouse.session import Session
 
 
 class CommandContext:
     def __init__(
-        self, dbt: Dbt, as_of: str | date | None = None, allow_deletes: bool = False
+        self,
+        dbt: Dbt,
+        as_of: str | date | None = None,
+        allow_deletes: bool = False,
+        *,
+        writes: bool = False,
+        builds: bool = False,
     ) -> None:
-        """`dbt` has the flags as the user gave them."""
+        """`dbt` has the flags as the user gave them. A command that only reads changes no file."""
+        self.root, self.threads = dbt.root, dbt.threads
+        dbt = replace(dbt, command=Command(writes or builds, builds))
         given = dict(dbt.variables)
         flags = {
             name: given.pop(name) for name in ("elt_as_of", "elt_allow_deletes") if name in given
@@ -49,12 +62,31 @@ class CommandContext:
             late |= {"_elt_batch": self.batch, "elt_as_of": self.as_of.isoformat()}
         return (self._parsed or self._unparsed).with_late(**late)
 
-    def order(self, progress: Progress | None, **kind: Any) -> Order:
-        return Order(self.as_of, self.is_dated, self.batch, self.reading_target, progress, **kind)
+    def parsed(self, *, for_models: bool = False) -> Dbt:
+        with explaining_parse_errors():
+            late = self.dbt(for_models=for_models).late
+            return self._parse().with_late(**late)
 
-    def parsed(self) -> Dbt:
-        self._parsed = self._parsed or self._unparsed.parsed()
-        return self._parsed
+    def session(self) -> AbstractContextManager[Session]:
+        """For the SQL of elt.yml, which may come before the models' variables are known."""
+        return self._parse().session()
+
+    def options(self, progress: Progress | None, **mode: Any) -> RunOptions:
+        target = self.target.name if READS_BY_TARGET in self.config.uses else None
+        return RunOptions(self.as_of, self.is_dated, self.batch, target, progress, **mode)
+
+    def active(self, command: str) -> AbstractContextManager[None]:
+        # A project that never asks whether it is idle may run from a read-only folder.
+        return activity.registered(self.root, command, required=self.config.has_idle)
+
+    @cached_property
+    def stored_lock(self) -> Lock:
+        """Without the sources' values, whose secrets a reader need not have."""
+        return read_lock(self.root / "elt.lock")
+
+    @cached_property
+    def lock(self) -> Lock:
+        return self.stored_lock.with_values(self.config)
 
     @cached_property
     def target(self) -> Target:
@@ -62,11 +94,6 @@ class CommandContext:
         return Target(
             flags.target, profile, flags.profiles_dir, flags.variables, self.config.targets
         )
-
-    @property
-    def reading_target(self) -> str | None:
-        """The target's name, if another target would extract something else."""
-        return self.target.name if READS_BY_TARGET in self.config.uses else None
 
     def automatic(self, name: str) -> Any:
         if name == "target":
@@ -76,12 +103,16 @@ class CommandContext:
     def rows(self, select: str) -> list[dict[str, Any]]:
         """Each query is run once, so that all settings see one answer."""
         if select not in self._answers:
-            with self.parsed().session() as session:
+            with self.session() as session:
                 rows = session.call("fetch_rows", select=select)
             if len(rows) > MAX_REPETITIONS:
                 raise ConfigError(f"It gave more than {MAX_REPETITIONS:,} rows. Narrow it.")
             self._answers[select] = [{k: _plain(v) for k, v in row.items()} for row in rows]
         return self._answers[select]
+
+    def _parse(self) -> Dbt:
+        self._parsed = self._parsed or self._unparsed.parsed()
+        return self._parsed
 
     @cached_property
     def _unparsed(self) -> Dbt:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from elt_dbt.commands import activity, webhook
-from elt_dbt.config import Idle
-from elt_dbt.errors import EltError
+from elt_dbt.commands import activity
+from elt_dbt.commands.shared import webhook
+from elt_dbt.config import Config, Idle
+from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.results import IdleResult
 from elt_dbt.secrets import describe_error, masked
 
@@ -17,7 +18,13 @@ _OUTPUT_BYTES = 2**20
 _SHOWN_CHARACTERS = 500
 
 
-def signal_if_idle(settings: Idle, root: Path) -> IdleResult:
+def signal_if_idle(config: Config, root: Path) -> IdleResult:
+    if not config.has_idle:
+        raise ConfigError(
+            "elt.yml does not say how to signal. Add idle: with a webhook or a command, such as"
+            " idle: {command: [sudo, shutdown, now]}."
+        )
+    settings = config.idle
     # Before the check, so that a mistake shows on a busy machine too.
     if settings.webhook is not None:
         webhook.check_url(settings.webhook, _WEBHOOK)

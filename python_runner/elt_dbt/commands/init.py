@@ -1,4 +1,4 @@
-"""The steps of `elt-dbt init`. It creates and adds, and never replaces."""
+"""The steps of `elt-dbt init`. It replaces nothing that a user has written."""
 
 import re
 import shutil
@@ -8,14 +8,13 @@ from pathlib import Path
 
 import yaml
 
-from elt_dbt.config.layout import Layout, read_mapping
+from elt_dbt.config.layout import Layout, listed_packages, packages_file, read_mapping
 from elt_dbt.errors import ConfigError, did_you_mean
 from elt_dbt.names import plain_name
+from elt_dbt.warehouse.package.copy import BUNDLE, Copy
+from elt_dbt.warehouse.package.upgrade import VENDORED, make_package_fit
 
-_HERE = Path(__file__).parents[1]
-# A wheel carries the dbt package. An editable install finds it at the repository's root.
-_BUNDLE = _HERE / "bundle" if (_HERE / "bundle").is_dir() else _HERE.parents[1]
-_VENDORED = "vendor/elt_dbt"
+_TEMPLATES = Path(__file__).parents[1] / "templates"
 
 
 @dataclass
@@ -24,6 +23,7 @@ class InitResult:
     created: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    ok = True  # what it cannot do, it raises
 
 
 def init(root: Path, adapter: str | None) -> InitResult:
@@ -52,15 +52,19 @@ def init(root: Path, adapter: str | None) -> InitResult:
             result.created.append(file)
     if read_mapping(root / "dbt_project.yml").get("name") != "elt_dbt":
         _install_package(Layout.read(root), result)
+        try:
+            make_package_fit(Layout.read(root), may_write=True)
+        except ConfigError as misfit:
+            result.warnings.append(str(misfit))
     return result
 
 
 def _template(name: str) -> str:
-    return (_HERE / "templates" / name).read_text("utf-8")
+    return (_TEMPLATES / name).read_text("utf-8")
 
 
 def _profile_template(adapter: str) -> str:
-    profiles = {path.stem: path for path in sorted((_BUNDLE / "profiles").glob("*.yml"))}
+    profiles = {path.stem: path for path in sorted((BUNDLE / "profiles").glob("*.yml"))}
     if adapter not in profiles:
         raise ConfigError(
             f"The adapter {adapter} is not supported. Use one of: {', '.join(profiles)}."
@@ -80,10 +84,9 @@ def _project_name(root: Path) -> str:
 
 def _install_package(layout: Layout, result: InitResult) -> None:
     """Does what dbt deps would for our package alone, since the others may need the network."""
-    installed, vendored = layout.packages / "elt_dbt", layout.root / _VENDORED
-    listing = _packages_file(layout.root)
-    entries = str(read_mapping(listing).get("packages")) if listing.exists() else ""
-    if _VENDORED not in entries:
+    installed, vendored = layout.packages / "elt_dbt", layout.root / VENDORED
+    listing, entries = packages_file(layout.root), listed_packages(layout.root)
+    if VENDORED not in entries:
         if installed.exists() or re.search("elt[-_]dbt", entries):
             return  # The user brings the package from elsewhere.
         (result.changed if listing.exists() else result.created).append(listing.name)
@@ -91,9 +94,8 @@ def _install_package(layout: Layout, result: InitResult) -> None:
         listing.write_bytes(with_our_package(text).encode())
     is_fresh = not vendored.exists()
     if is_fresh:
-        shutil.copytree(_BUNDLE / "macros", vendored / "macros")
-        shutil.copy(_BUNDLE / "dbt_project.yml", vendored)
-        result.created.append(_VENDORED)
+        Copy.own().write(vendored)
+        result.created.append(VENDORED)
     if not installed.exists() or (is_fresh and not installed.is_symlink()):
         shutil.rmtree(installed, ignore_errors=True)
         installed.unlink(missing_ok=True)
@@ -101,15 +103,9 @@ def _install_package(layout: Layout, result: InitResult) -> None:
         result.created.append(layout.relative(installed))
 
 
-def _packages_file(root: Path) -> Path:
-    """dbt takes packages from one of two files, and refuses both at once."""
-    other = root / "dependencies.yml"
-    return other if other.exists() and "packages" in read_mapping(other) else root / "packages.yml"
-
-
 def with_our_package(text: str) -> str:
     """Inserts our entry and leaves every other character, comments included, as it is."""
-    entry, newline = f"local: {_VENDORED}", "\r\n" if "\r\n" in text else "\n"
+    entry, newline = f"local: {VENDORED}", "\r\n" if "\r\n" in text else "\n"
     document = yaml.compose(text)
     pairs = document.value if isinstance(document, yaml.MappingNode) else []
     packages = next((value for key, value in pairs if key.value == "packages"), None)

@@ -1,63 +1,63 @@
-"""`elt-dbt plan`: a run's own steps, with a rehearsal in place of dbt's build."""
+"""`elt-dbt plan`: a run's own steps, with a dry run in place of dbt's build."""
 
 from collections import Counter
 from dataclasses import asdict, replace
-from functools import partial
 
-from elt_dbt.commands import run as loading
+from elt_dbt.commands.context import CommandContext
+from elt_dbt.commands.run import run
 from elt_dbt.commands.show.values import Column, row_changes
-from elt_dbt.config import Config
-from elt_dbt.config.lock import Lock
-from elt_dbt.ingest.order import Order
-from elt_dbt.ingest.rounds import run_rounds
-from elt_dbt.names import MATERIALIZATIONS
-from elt_dbt.results import PlanResult, TablePlan, TableResult
+from elt_dbt.ingest.dry_run import DryRun
+from elt_dbt.ingest.pipeline import Pipeline
+from elt_dbt.names import MATERIALIZATIONS, first_of
+from elt_dbt.results import PlanResult, Progress, TablePlan, TableResult
+from elt_dbt.warehouse.build import BuildScope
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection, ancestors_of
 from elt_dbt.warehouse.session import Report
 
 
-def plan(dbt: Dbt, config: Config, lock: Lock, selection: Selection, order: Order) -> PlanResult:
-    assert order.rehearsal
-    dbt = dbt.with_late(elt_as_of=order.as_of.isoformat())
-    with order.rehearsal.cleaning_up(dbt) as rehearsal:
-        run = loading.run(dbt, config, lock, selection, order)
-    tables = [table_plan(table, rehearsal.reports[table.name]) for table in run.tables]
+def plan(context: CommandContext, selection: Selection, progress: Progress | None) -> PlanResult:
+    dbt, dry_run = context.parsed(for_models=True), DryRun(progress)
+    with dry_run.cleaning_up(dbt):
+        result = run(context, selection, context.options(progress, dry_run=dry_run))
+    tables = [_table_plan(table, dry_run.reports[table.name]) for table in result.tables]
     changing = {
         t.name
         for t in tables
-        if t.new or t.changed or t.deleted or t.schema_changes or rehearsal.logged(t.name)
+        if t.new or t.changed or t.deleted or t.schema_changes or dry_run.logged(t.name)
     }
     tables = [_with_caveat(dbt, table, changing) for table in tables]
-    return PlanResult(order.batch, run.as_of, tables, run.warnings + _stored_parents(dbt, tables))
+    warnings = result.warnings + _stored_parents(dbt, tables)
+    return PlanResult(context.batch, result.as_of, tables, warnings)
 
 
 def compare(
-    dbt: Dbt, config: Config, lock: Lock, names: list[str], order: Order
+    context: CommandContext, dbt: Dbt, names: list[str], dry_run: DryRun
 ) -> list[TablePlan]:
-    """Plans these tables alone, with the order's rehearsal."""
-    assert order.rehearsal
-    staged = [n for n in loading.staged_nodes(config, lock, list(config.sources)) if n in names]
-    with order.rehearsal.cleaning_up(dbt) as rehearsal:
-        build = partial(rehearsal.build, names)
-        built = run_rounds(dbt, config, lock, staged, order, build)[0] if staged else build(dbt)
-    return [table_plan(table, rehearsal.reports[table.name]) for table in built.tables]
+    """Plans these tables alone, for another command."""
+    config, lock = context.config, context.lock
+    with dry_run.cleaning_up(dbt):
+        if external := [name for name in lock.external_tables(config) if name in names]:
+            options = context.options(dry_run.progress, dry_run=dry_run)
+            built = Pipeline(dbt, config, lock, options).run(external, BuildScope(names))
+        else:
+            built = dry_run.build(dbt, names)
+    return [_table_plan(table, dry_run.reports[table.name]) for table in built.tables]
 
 
-def table_plan(table: TableResult, reports: list[Report]) -> TablePlan:
+def _table_plan(table: TableResult, reports: list[Report]) -> TablePlan:
     """A table with several landings has a report for each. The samples are from the last."""
     accepted = [report for report in reports if report["status"] == "loaded"]
-    columns = sum(
-        (Counter(report.get("changed_columns", {})) for report in accepted), Counter[str]()
-    )
-    sampled = next((report for report in reversed(accepted) if report.get("samples")), None)
+    columns, samples = Counter[str](), []
+    for report in accepted:
+        columns += Counter(report.get("changed_columns", {}))
+        if report.get("samples"):
+            samples = list(row_changes(list(map(Column.of, report["columns"])), report["samples"]))
     return TablePlan(
         **asdict(replace(table, status="planned") if table.status == "loaded" else table),
         schema_changes=[change for report in accepted for change in report["schema_changes"]],
         columns=dict(columns.most_common()),
-        samples=list(row_changes(list(map(Column.of, sampled["columns"])), sampled["samples"]))
-        if sampled
-        else [],
+        samples=samples,
     )
 
 
@@ -74,13 +74,7 @@ def _with_caveat(dbt: Dbt, table: TablePlan, changing: set[str]) -> TablePlan:
 def _stored_parents(dbt: Dbt, tables: list[TablePlan]) -> list[str]:
     """A seed or a table may be out of date, and so may the SQL of a view."""
     planned = [dbt.model(table.name) for table in tables if table.status == "planned"]
-    names = sorted(
-        {
-            ancestor.name
-            for node in planned
-            for ancestor in ancestors_of(dbt, node)
-            if ancestor.config.materialized not in MATERIALIZATIONS
-        }
-    )
-    listed = ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
-    return [f"These are read as they stand, and a run may rebuild them: {listed}."] * bool(names)
+    ancestors = [ancestor for node in planned for ancestor in ancestors_of(dbt, node)]
+    names = sorted({a.name for a in ancestors if a.config.materialized not in MATERIALIZATIONS})
+    warning = f"These are read as they stand, and a run may rebuild them: {first_of(names, 5)}."
+    return [warning] if names else []

@@ -1,126 +1,66 @@
-"""The steps of `elt-dbt run` and `elt-dbt backfill`."""
+"""`elt-dbt run`: extracts the external tables, and has dbt build every table of ours."""
 
 from dataclasses import replace
 
-from elt_dbt.commands.discover.catalog import read_schemas
-from elt_dbt.commands.discover.command import MISSING
+from elt_dbt.commands.context import CommandContext
 from elt_dbt.config import Config
 from elt_dbt.config.lock import Lock
-from elt_dbt.errors import ConfigError, EltError, did_you_mean
-from elt_dbt.ingest.order import Order
+from elt_dbt.errors import ConfigError, EltError
+from elt_dbt.ingest.options import RunOptions
 from elt_dbt.names import MATERIALIZATIONS, find_name
 from elt_dbt.results import RunResult, TableResult
-from elt_dbt.warehouse.build import Build, build
+from elt_dbt.sources.schemas import MISSING, read_schemas
+from elt_dbt.warehouse.build import Build, BuildScope, build
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection, our_nodes
 
 
-def run(
-    dbt: Dbt,
-    config: Config,
-    lock: Lock,
-    selection: Selection,
-    order: Order,
-) -> RunResult:
-    progress, loads = order.progress, order.loads
-    snapshots = {
-        e.node for _, _, e in lock.entries() if e.active and e.settings.method == "snapshot"
-    }
-    kinds = [f"config.materialized:{name}" for name in MATERIALIZATIONS]
-    ours = [f"+{selector}" for selector in (*kinds, "tag:elt_dbt", *sorted(snapshots))]
+def run(context: CommandContext, selection: Selection, options: RunOptions) -> RunResult:
+    config, lock = context.config, context.lock
+    built = _build(context, selection, options)
+    tables = built.tables + ([] if selection.select else lock.refusals())
+    is_partial = bool(selection.select or selection.exclude) or not options.loads
+    warnings = built.warnings + _warnings(config, lock, tables, selected=is_partial)
+    unasked = [] if selection.select else _our_selectors(lock)
+    unmatched = [selector for selector in dict.fromkeys(built.unmatched) if selector not in unasked]
+    warnings += [f"The selector {selector} matches nothing." for selector in unmatched]
+    if options.is_dated and {table.name for table in tables} & {*lock.snapshots()}:
+        warnings.append("dbt's snapshots take no as-of time, so they are dated now.")
+    return options.result(replace(built, tables=tables, warnings=warnings))
 
-    def build_all(client: Dbt) -> Build:
-        if order.rehearsal:
-            names = selection.narrow(client, [node.name for node in our_nodes(client)])
-            return order.rehearsal.build(names, client)
-        return build(client, selection.flags(ours), snapshots, progress)
 
-    if staged := staged_nodes(config, lock, list(config.sources)):
-        from elt_dbt.ingest.rounds import run_rounds  # Arrow is slow to import
-
-        # Landing everything needs nothing of dbt, and so no profile.
-        needs_dbt = loads or selection.select or selection.exclude
-        parsed = dbt.parsed() if needs_dbt else dbt
-        names = selection.narrow(parsed, staged) if needs_dbt else staged
-        built, warnings = run_rounds(
-            parsed, config, lock, names, order, build_all if loads else None
-        )
-    elif loads:
-        built, warnings = build_all(dbt), []
-    else:
+def _build(context: CommandContext, selection: Selection, options: RunOptions) -> Build:
+    config, lock, dry_run = context.config, context.lock, options.dry_run
+    dbt, external = context.dbt(for_models=options.loads), lock.external_tables(config)
+    if not external and not options.loads:
         _warnings(config, lock, [], selected=True)
         raise ConfigError("--land-only needs a source with a url, path or python in elt.yml.")
-    if order.rehearsal:
+    scope, names = BuildScope([], selection.flags(_our_selectors(lock)), lock.snapshots()), external
+    # Landing everything needs nothing of dbt, and so no profile. dbt build parses by itself.
+    if dry_run or (external and (options.loads or selection.select or selection.exclude)):
+        dbt = context.parsed(for_models=options.loads)
+        dbt = dbt.with_late(elt_as_of=options.as_of.isoformat())
+        names = selection.enabled(dbt, external) if external else []
+        ours = [node.name for node in our_nodes(dbt)] + ([] if dry_run else lock.snapshots())
+        scope = replace(scope, tables=selection.enabled(dbt, ours))
+    if external:
+        from elt_dbt.ingest.pipeline import Pipeline  # Arrow is slow to import
+
+        built = Pipeline(dbt, config, lock, options).run(names, scope)
+    else:
+        built = dry_run.build(dbt, scope.tables) if dry_run else build(dbt, scope, options.progress)
+    if dry_run:
         message = "Not planned: it is dbt's own snapshot."
-        names = selection.among(dbt, sorted(snapshots))
+        names = selection.among(dbt, lock.snapshots())
         built.tables += [TableResult(name, "skipped", message=message) for name in names]
-    elif selection.select and loads and not built.nodes:
+    elif selection.select and options.loads and not built.nodes:
         raise selection.matches_nothing()
-
-    tables = _explain_missing_sources(dbt, lock, built.tables)
-    if not selection.select:
-        tables += _refused_by_discovery(lock, list(lock.sources))
-    is_partial = bool(selection.select or selection.exclude) or not loads
-    warnings += _warnings(config, lock, tables, selected=is_partial)
-    unmatched = [s for s in dict.fromkeys(built.unmatched) if selection.select or s not in ours]
-    warnings += [f"The selector {selector} matches nothing." for selector in unmatched]
-    if order.is_dated and any(table.name in snapshots for table in tables):
-        warnings.append("dbt's snapshots take no as-of time, so they are dated now.")
-    return _result(replace(built, tables=tables), order, warnings)
+    return replace(built, tables=_explain_missing_sources(dbt, lock, built.tables))
 
 
-def backfill(
-    dbt: Dbt,
-    config: Config,
-    lock: Lock,
-    source: str,
-    selection: Selection,
-    order: Order,
-) -> RunResult:
-    from elt_dbt.ingest.rounds import run_rounds
-
-    if not (name := find_name(source, config.sources)):
-        raise ConfigError(f"elt.yml has no source {source}.{did_you_mean(source, config.sources)}")
-    if config.sources[name].kind == "schema":
-        raise ConfigError(
-            f"Source {name} is in the warehouse, so it has neither dated files nor an archive. Use"
-            " elt-dbt run --as-of to date its loads."
-        )
-    if name in lock.stale_sources(config):
-        raise ConfigError(f"The stubs of {name} are missing or out of date. Run elt-dbt discover.")
-    dbt = dbt.parsed()
-    names = selection.narrow(dbt, staged_nodes(config, lock, [name]))
-    built, warnings = run_rounds(dbt, config, lock, names, order, None)
-    built.tables += [] if selection.select else _refused_by_discovery(lock, [name])
-    if not built.tables:
-        warnings.append(f"No table of source {name} is selected.")
-    return _result(built, order, warnings)
-
-
-def staged_nodes(config: Config, lock: Lock, sources: list[str]) -> list[str]:
-    return [
-        entry.node
-        for source, _, entry in lock.entries()
-        if entry.active
-        and entry.settings.config.get("enabled", True)
-        and entry.staged
-        and source in sources
-        and config.sources[source].kind != "schema"
-    ]
-
-
-def _refused_by_discovery(lock: Lock, sources: list[str]) -> list[TableResult]:
-    return [
-        TableResult(entry.node, "refused", message=entry.refusal)
-        for source, _, entry in lock.entries()
-        if entry.refusal and source in sources
-    ]
-
-
-def _result(built: Build, order: Order, warnings: list[str]) -> RunResult:
-    tables = sorted(built.tables, key=lambda table: table.name)
-    batch = built.batch or order.batch
-    return RunResult(batch, built.as_of or order.as_of, tables, warnings, built.errors)
+def _our_selectors(lock: Lock) -> list[str]:
+    materialized = [f"config.materialized:{name}" for name in MATERIALIZATIONS]
+    return [f"+{selector}" for selector in (*materialized, "tag:elt_dbt", *lock.snapshots())]
 
 
 def _explain_missing_sources(dbt: Dbt, lock: Lock, tables: list[TableResult]) -> list[TableResult]:
@@ -153,11 +93,7 @@ def _warnings(config: Config, lock: Lock, tables: list[TableResult], selected: b
     if selected:
         return [] if tables else ["The selection has no history table, dimension or mapped write."]
     ran = {table.name for table in tables}
-    absent = [
-        e.node
-        for _, _, e in lock.entries()
-        if e.active and e.node not in ran and e.settings.config.get("enabled", True)
-    ]
+    absent = [e.node for _, _, e in lock.entries() if e.is_enabled and e.node not in ran]
     if absent:
         return [f"No enabled stub was found for {', '.join(absent)}. Run elt-dbt discover."]
     if not tables:

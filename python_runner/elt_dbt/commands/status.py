@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from elt_dbt.errors import ConfigError
+from elt_dbt.results import COUNTS
+from elt_dbt.values.times import UNIT_SECONDS
 from elt_dbt.warehouse.audit import Record, read_records
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-
 
 @dataclass(frozen=True)
 class TableStatus:
-    """The counts are those of the last load that stands, and the age is that of its as-of time."""
+    """The counts are those of the last load not undone, and the age is that of its as-of time."""
 
     name: str
     status: str  # loaded, adopted, undone, refused, missing or unloaded
@@ -47,7 +47,7 @@ def parse_age(text: str) -> timedelta:
         raise ConfigError(
             f"--max-age is {text}. Write a number and a unit, such as 90m, 26h or 2d."
         )
-    return timedelta(seconds=float(match[1]) * _SECONDS[match[2][0]])
+    return timedelta(seconds=float(match[1]) * UNIT_SECONDS[match[2][0]])
 
 
 def status(dbt: Dbt, selection: Selection, max_age: timedelta | None) -> StatusResult:
@@ -63,19 +63,10 @@ def _table(name: str, record: Record, max_age: timedelta | None) -> TableStatus:
     if not (last := record.last):
         return TableStatus(name, status, max_age is not None, message)
     age = datetime.now(UTC) - last.as_of
+    is_stale = max_age is not None and age > max_age
+    of_load = {field: getattr(last, field) for field in ("batch", "as_of", *COUNTS, "seconds")}
     return TableStatus(
-        name,
-        status,
-        max_age is not None and age > max_age,
-        message,
-        last.batch,
-        last.as_of,
-        int(age.total_seconds()),
-        last.new,
-        last.changed,
-        last.deleted,
-        last.identical,
-        last.seconds,
+        name, status, is_stale, message, age_seconds=int(age.total_seconds()), **of_load
     )
 
 

@@ -1,12 +1,11 @@
 """`elt-dbt undo`: finds the loads to take back and, once that is agreed, takes them back."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from elt_dbt.config import Config
+from elt_dbt.commands.context import CommandContext
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.parallel import each_at_once
@@ -44,14 +43,13 @@ class UndoResult:
 
 
 def undo(
-    dbt: Dbt,
-    config: Config,
-    lock: Lock,
+    context: CommandContext,
     selection: Selection,
     batch: str | None,
     agree: Callable[[UndoResult], bool],
 ) -> UndoResult:
     """No connection is open while `agree` waits for its answer."""
+    dbt, lock = context.parsed().with_late(_elt_batch=context.batch), context.stored_lock
     if not (nodes := selection.nodes(dbt, ["ods_history"])):
         raise selection.has_no("history table, and only those can be undone")
     with dbt.session() as session:
@@ -72,11 +70,9 @@ def undo(
         def take_back(table: TableUndo) -> None:
             done[table.name] = _take_back(session, dbt.model(table.name), loads[table.name], table)
 
-        each_at_once(take_back, planned.tables, session.threads, threading.Event())
+        each_at_once(take_back, planned.tables, session.threads)
     undone = {name: load for name, load in loads.items() if done[name].status == "undone"}
-    return UndoResult(
-        [done[name] for name in loads], _mark_lake(dbt, config, lock, undone, records)
-    )
+    return UndoResult([done[name] for name in loads], _mark_lake(context, lock, undone, records))
 
 
 def _latest(records: dict[str, Record], selection: Selection) -> dict[str, Load]:
@@ -108,19 +104,16 @@ def _loads_of(session: Session, nodes: list[Any], batch: str) -> dict[str, Load]
             f"{'' if batches else 's'} with {batch or 'nothing'}. Give at least its first four"
             " characters, as elt_loads or elt-dbt status --json has them."
         )
-    if not (standing := {name: load for name, load in found if load.stands}):
+    if not (in_effect := {name: load for name, load in found if load.is_in_effect}):
         raise EltError(f"Batch {batch} has been taken back already.")
-    return standing
+    return in_effect
 
 
 def _planned(name: str, load: Load, record: Record) -> TableUndo:
     table = TableUndo(name, "planned", load.batch, load.as_of, load.new, load.changed, load.deleted)
     if not record.last:
-        return replace(
-            table,
-            status="refused",
-            message="The table is gone. Restore it, or leave it out with --exclude.",
-        )
+        message = "The table is gone. Restore it, or leave it out with --exclude."
+        return replace(table, status="refused", message=message)
     if record.last.number != load.number:
         message = (
             f"A later load, as of {spell_time(record.last.as_of)}, stands on this one. Take that"
@@ -144,19 +137,19 @@ def _take_back(session: Session, node: Any, load: Load, table: TableUndo) -> Tab
 
 
 def _mark_lake(
-    dbt: Dbt, config: Config, lock: Lock, undone: dict[str, Load], records: dict[str, Record]
+    context: CommandContext, lock: Lock, undone: dict[str, Load], records: dict[str, Record]
 ) -> list[str]:
-    """The audit has the same list, from which the next run repairs a mark that is missing."""
-    from elt_dbt.lake.draft import open_lake  # the stores' library is slow to import
-    from elt_dbt.lake.shelf import Shelf
+    """The audit has the same list, from which the next run repairs a marker that is missing."""
+    from elt_dbt.lake.archive import TableArchive
+    from elt_dbt.lake.storage import open_lake  # the stores' library is slow to import
 
     warnings = []
     for _, _, entry in lock.entries():
         if entry.active and entry.staged and (load := undone.get(entry.node)):
             landing = records[entry.node].loads[0].state.get("landing")
             try:
-                shelf = Shelf(open_lake(config.lake, dbt.root), entry.name)
-                shelf.mark_undone([landing] if landing else [], load.batch)
+                archive = TableArchive(open_lake(context.config.lake, context.root), entry.name)
+                archive.mark_undone([landing] if landing else [], load.batch)
             except EltError as error:
                 warnings.append(f"{entry.node}: the next run marks its batch in the lake. {error}")
     return warnings

@@ -1,23 +1,20 @@
 """`elt-dbt verify`: tables against their rules and the audit, the lake against its manifests."""
 
-import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.plan import compare
-from elt_dbt.config import Config
-from elt_dbt.config.lock import Lock
 from elt_dbt.errors import EltError
-from elt_dbt.ingest.order import Order
-from elt_dbt.lake.draft import open_lake
-from elt_dbt.lake.shelf import Shelf
+from elt_dbt.ingest.dry_run import DryRun
+from elt_dbt.lake.archive import TableArchive
+from elt_dbt.lake.storage import open_lake
 from elt_dbt.names import counted
 from elt_dbt.parallel import each_at_once
-from elt_dbt.results import TablePlan
+from elt_dbt.results import Progress, TablePlan
 from elt_dbt.values.times import spell_time
 from elt_dbt.warehouse.audit import Record, read_records
-from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection
 from elt_dbt.warehouse.session import Session
 
@@ -63,37 +60,35 @@ class VerifyResult:
 
 
 def verify(
-    dbt: Dbt, config: Config, lock: Lock, selection: Selection, order: Order
+    context: CommandContext, selection: Selection, with_source: bool, progress: Progress | None
 ) -> VerifyResult:
-    """With a rehearsal in the order, the sources are compared too."""
+    dbt = context.parsed(for_models=with_source)
     if not (nodes := selection.nodes(dbt, ["ods_history", "dimension_t1", "dimension_t2"])):
         raise selection.has_no("history table or dimension")
-    shelves = {e.node: e.name for _, _, e in lock.entries() if e.active and e.staged}
+    in_lake = {e.node: e.name for _, _, e in context.stored_lock.entries() if e.active and e.staged}
     verdicts: dict[str, Verdict] = {}
     with dbt.session() as session:
         records = read_records(session, nodes)
 
         def check(node: Any) -> None:
-            if order.progress:
-                order.progress(len(verdicts), len(nodes), node.name)
+            if progress:
+                progress(len(verdicts), len(nodes), node.name)
             record, problems = records[node.name], list[Problem]()
             try:
                 problems += _table_problems(session, node, record)
-                if node.name in shelves:
-                    problems += _lake_problems(
-                        Shelf(open_lake(config.lake, dbt.root), shelves[node.name]), record
-                    )
+                if node.name in in_lake:
+                    lake = open_lake(context.config.lake, context.root)
+                    problems += _lake_problems(TableArchive(lake, in_lake[node.name]), record)
                 verdicts[node.name] = _verdict(node.name, record, problems)
             except EltError as error:
                 verdicts[node.name] = Verdict(node.name, "failed", problems, str(error))
 
-        each_at_once(check, nodes, session.threads, threading.Event())
-    if order.rehearsal:
+        each_at_once(check, nodes, session.threads)
+    if with_source:
         sound = [name for name, verdict in verdicts.items() if verdict.status == "ok"]
-        verdicts |= {
-            plan.name: _compared(plan, order.rehearsal.logged(plan.name))
-            for plan in compare(dbt, config, lock, sound, order)
-        }
+        dry_run = DryRun(progress, compares=True)
+        for plan in compare(context, dbt, sound, dry_run):
+            verdicts[plan.name] = _compared(plan, dry_run.logged(plan.name))
     return VerifyResult([verdicts[node.name] for node in nodes])
 
 
@@ -131,14 +126,16 @@ def _problem(found: Mapping[str, Any]) -> Problem:
     return Problem(check, f"{counted(total, 'key')} {verb} {_DAMAGE[check]}.", total, keys)
 
 
-def _lake_problems(shelf: Shelf, record: Record) -> Iterator[Problem]:
-    landings = [*shelf.whole_archive(), *shelf.waiting()]
+def _lake_problems(archive: TableArchive, record: Record) -> Iterator[Problem]:
+    landings = [*archive.whole_archive(), *archive.waiting()]
     for landing in landings:
         yield from (Problem("lake", fault) for fault in landing.faults())
     # Retention spares only the newest batch, so the one that an undo went back to may be gone.
     last = not record.undo and record.last and record.last.state.get("landing")
     if last and last not in [landing.id for landing in landings]:
-        yield Problem("lake", f"{shelf.store.show(shelf.name)} lacks the batch of the last load.")
+        yield Problem(
+            "lake", f"{archive.store.show(archive.name)} lacks the batch of the last load."
+        )
 
 
 def _compared(plan: TablePlan, unlogged: int) -> Verdict:
@@ -152,20 +149,11 @@ def _compared(plan: TablePlan, unlogged: int) -> Verdict:
         "changed": (plan.changed, "The source has other values in {}."),
         "deleted": (plan.deleted, "The table has {} that the source lacks."),
     }
-    problems = [
-        Problem(
-            "source",
-            words.format(counted(count, "row")),
-            count,
-            [
-                row.key or row.after or row.before or {}
-                for row in plan.samples
-                if row.change == kind
-            ],
-        )
-        for kind, (count, words) in kinds.items()
-        if count
-    ]
+    problems = []
+    for change, (count, words) in kinds.items():
+        if count:
+            keys = [r.key or r.after or r.before or {} for r in plan.samples if r.change == change]
+            problems.append(Problem("source", words.format(counted(count, "row")), count, keys))
     if unlogged:
         words = f"The source has {counted(unlogged, 'change row')} that the log lacks."
         problems.append(Problem("source", words, unlogged))

@@ -90,13 +90,7 @@ def check_source(source: Source, name: str, file: YamlFile, place: Place) -> Non
 def _awaits_rendering(error: ErrorDetails) -> bool:
     is_declaration = "vars" in error["loc"] and error["loc"][-1] in ("private", "grid", "targets")
     is_value = error["type"] not in ("extra_forbidden", "missing", "model_type")
-    is_group = error["loc"][-1:] in [
-        ("sources",),
-        ("tables",),
-        ("transfers",),
-        ("vars",),
-        ("config",),
-    ]
+    is_group = {*error["loc"][-1:]} & {"sources", "tables", "transfers", "vars", "config"}
     return is_value and is_template(error["input"]) and not is_declaration and not is_group
 
 

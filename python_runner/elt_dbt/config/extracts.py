@@ -1,4 +1,4 @@
-"""The settings that say how a table is read from outside the warehouse."""
+"""The settings that say how an external table is read."""
 
 import codecs
 import re
@@ -6,14 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from elt_dbt.config.section import Section, Sign, Text
+from elt_dbt.config.section import Character, Section, Text
 from elt_dbt.errors import did_you_mean
-
-TYPES = (
-    "text", "boolean", "smallint", "integer", "bigint", "numeric", "real", "double", "date", "time",
-    "timestamp", "timestamptz", "uuid", "binary",
-)  # fmt: skip
-MAX_DIGITS = 38
+from elt_dbt.values.type_names import MAX_DIGITS, TYPES
 
 _SYNONYMS = {
     "string": "text", "varchar": "text", "nvarchar": "text", "char": "text", "json": "text",
@@ -54,7 +49,7 @@ def _type_alone(value: Any) -> Any:
 
 
 class FileSettings(Section):
-    delimiter: Sign | None = None
+    delimiter: Character | None = None
     encoding: Text | None = None
     header_row: Annotated[int, Field(ge=1)] | None = None
     sheet: Text | None = None

@@ -42,10 +42,8 @@ class Config:
         check_document(self._file)
         self._data: dict[str, Any] = self._file.data or {}
         automatic = dict.fromkeys(("target", "batch", "as_of"), Variable((), "automatic"))
-        self._project = declared(self._data, (), "project")
-        self._scope = Scope(
-            automatic, given, surroundings, self._file.place, theirs
-        ).with_variables(self._project)
+        scope = Scope(automatic, given, surroundings, self._file.place, theirs)
+        self._scope = scope.with_variables(declared(self._data, (), "project"))
         self._survey = Survey(self._data, self._scope)
         self.uses = self._survey.check()
 
@@ -79,10 +77,8 @@ class Config:
             hint = did_you_mean(name, known) or f" It has: {', '.join(known)}."
             remedy = hint if known else " Add it under transfers:, with from: and to:."
             raise ConfigError(f"elt.yml has no transfer named {name}.{remedy}")
-        declared_or_read = {
-            *dict(self._survey.variables()),
-            *(use[4:] for use in self.uses if use.startswith("var ")),
-        }
+        read = (use[4:] for use in self.uses if use.startswith("var "))
+        declared_or_read = {*dict(self._survey.variables()), *read}
         for stray in sorted(self._scope.given.keys() - declared_or_read - {*self._scope.theirs}):
             hint = did_you_mean(stray, declared_or_read) or " Take it out."
             raise ConfigError(f"--vars sets {stray}, which elt.yml does not read.{hint}")
@@ -95,10 +91,8 @@ class Config:
         """What follows this command, with `steps` in its SQL."""
         written = self._data.get("after")
         when = {"webhook": "", "commands": (written or {}).get("commands")}
-        if (
-            written is None
-            or command not in self._rendered(After, when, self._scope, ("after",)).commands
-        ):
+        commands = self._rendered(After, when, self._scope, ("after",)).commands
+        if written is None or command not in commands:
             return None
         scope = replace(self._scope)  # with no value kept from before the batch was known
         return self._rendered(After, written, scope, ("after",), steps=steps)

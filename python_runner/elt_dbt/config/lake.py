@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from elt_dbt.config.section import AnyCase, Section, Sign, Text
+from elt_dbt.config.section import AnyCase, Character, Section, Text
 
 _LINE_ENDS = {"lf": "\n", "\\n": "\n", "crlf": "\r\n", "\\r\\n": "\r\n"}
 _LineEnd = BeforeValidator(lambda value: _LINE_ENDS.get(str(value).lower(), value))
@@ -15,8 +15,8 @@ class FileFormat(Section):
     """How a landing's files are written. Its manifest records this."""
 
     format: Annotated[Literal["parquet", "csv"], AnyCase] = "parquet"
-    delimiter: Sign = ","
-    text_qualifier: Sign = '"'
+    delimiter: Character = ","
+    text_qualifier: Character = '"'
     row_terminator: Annotated[Literal["\n", "\r\n"], _LineEnd] = "\n"
     header: bool = True
     encoding: Annotated[Literal["utf-8", "utf-16"], _Hyphened] = "utf-8"
@@ -38,8 +38,8 @@ class Lake(FileFormat):
         for_csv = self.model_fields_set & set(FileFormat.model_fields) - {"format"}
         if for_csv and self.format != "csv":
             raise ValueError(f"has {min(for_csv)}, which needs format: csv")
-        signs = {self.delimiter, self.text_qualifier}
-        if len(signs) == 1 or signs & set(" +-.:\\"):
+        characters = {self.delimiter, self.text_qualifier}
+        if len(characters) == 1 or characters & set(" +-.:\\"):
             raise ValueError(
                 "needs a delimiter and a text_qualifier that differ, and that are not a space, a"
                 " backslash or one of + - . :"

@@ -1,12 +1,14 @@
 """Where things are in a dbt project."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from elt_dbt.config.templating.template import parse
 from elt_dbt.errors import ConfigError
 
 
@@ -16,6 +18,8 @@ class Layout:
     models: Path
     snapshots: Path
     packages: Path
+    target: Path
+    logs: Path
 
     @classmethod
     def read(cls, root: Path) -> "Layout":
@@ -29,11 +33,21 @@ class Layout:
             root=root,
             models=root / (project.get("model-paths") or ["models"])[0] / "elt",
             snapshots=root / (project.get("snapshot-paths") or ["snapshots"])[0] / "elt",
-            packages=root / project.get("packages-install-path", "dbt_packages"),
+            packages=root / _rendered(project.get("packages-install-path", "dbt_packages")),
+            target=root
+            / (dbt_env("TARGET_PATH") or _rendered(project.get("target-path", "target"))),
+            logs=root / (dbt_env("LOG_PATH") or _rendered(project.get("log-path", "logs"))),
         )
 
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()
+
+
+def _rendered(path: Any) -> str:
+    """dbt lets a folder's name come from the environment."""
+    with suppress(Exception):  # then dbt says what is wrong with it
+        return str(parse(path).evaluate({"env_var": os.environ.get}))
+    return str(path)
 
 
 def find_project(project_dir: str | os.PathLike[str] | None) -> Path:
@@ -49,6 +63,17 @@ def find_profiles(profiles_dir: str | os.PathLike[str] | None, root: Path) -> Pa
         return Path(given).resolve()
     nearby = (p for p in (root, Path.cwd()) if (p / "profiles.yml").is_file())
     return next(nearby, Path.home() / ".dbt")
+
+
+def packages_file(root: Path) -> Path:
+    """dbt takes packages from one of two files, and refuses both at once."""
+    other = root / "dependencies.yml"
+    return other if other.exists() and "packages" in read_mapping(other) else root / "packages.yml"
+
+
+def listed_packages(root: Path) -> str:
+    listing = packages_file(root)
+    return str(read_mapping(listing).get("packages")) if listing.exists() else ""
 
 
 def dbt_env(name: str) -> str | None:

@@ -10,7 +10,7 @@ from elt_dbt.config import Config, Table
 from elt_dbt.config.sources import excluding
 from elt_dbt.errors import ConfigError
 from elt_dbt.names import pair_names
-from elt_dbt.results import KeyOrigin
+from elt_dbt.results import KeyOrigin, TableResult
 
 Part = Literal["source", "stub", "docs"]
 
@@ -48,12 +48,20 @@ class LockedTable(BaseModel):
         )
 
     @property
+    def follows_target(self) -> bool:
+        return self.settings.follow == "target"
+
+    @property
     def stage(self) -> str:
         return f"{self.name}_stage"
 
     @property
     def active(self) -> bool:
         return not self.retired and not self.refusal
+
+    @property
+    def is_enabled(self) -> bool:
+        return self.active and bool(self.settings.config.get("enabled", True))
 
     def without_excluded(self, columns: Collection[str]) -> list[str]:
         names, renamed = set(self.settings.exclude_columns), self.settings.renamed
@@ -66,7 +74,7 @@ class LockedTable(BaseModel):
 class LockedSource(BaseModel):
     fingerprint: str | None = None  # of its entry in elt.yml; None once that is gone
     database: str | None = None
-    schema_name: str = ""  # none for a source outside the warehouse
+    schema_name: str = ""  # none for an external source
     varying: dict[str, str] = {}  # as a table's
     description: str | None = None
     tables: dict[str, LockedTable] = {}
@@ -83,6 +91,27 @@ class Lock(BaseModel):
             for table_name, table in source.tables.items()
         ]
 
+    def external_tables(self, config: Config, only: str | None = None) -> list[str]:
+        """The enabled models that load through the lake, of all sources or of one."""
+        external = [name for name, source in config.sources.items() if source.kind != "schema"]
+        return [
+            entry.node
+            for source, _, entry in self.entries()
+            if entry.is_enabled and entry.staged and source in external and only in (None, source)
+        ]
+
+    def snapshots(self) -> list[str]:
+        active = (entry for _, _, entry in self.entries() if entry.active)
+        return sorted(entry.node for entry in active if entry.settings.method == "snapshot")
+
+    def refusals(self, only: str | None = None) -> list[TableResult]:
+        """The tables for which discovery could write no stub."""
+        return [
+            TableResult(entry.node, "refused", message=entry.refusal)
+            for source, _, entry in self.entries()
+            if entry.refusal and only in (None, source)
+        ]
+
     def stale_sources(self, config: Config) -> list[str]:
         """The sources whose entry in elt.yml is not the one that discovery saw."""
         seen = {name: source.fingerprint for name, source in self.sources.items()}
@@ -97,10 +126,10 @@ class Lock(BaseModel):
                 continue
             if locked.varying:
                 locked.database, locked.schema_name = source.database, source.schema_name or ""
-            own = {t: source.tables[k] for k, t in pair_names(source.tables, locked.tables).items()}
+            own = source.settings_of(locked.tables)
             for table, entry in locked.tables.items():
                 if entry.varying:
-                    settings = source.settings_for(own.get(table, Table()), table)[0]
+                    settings = source.settings_for(own[table], table)[0]
                     fields = {unit.partition(".")[0] for unit in entry.varying}
                     entry.settings = entry.settings.model_copy(
                         update={f: getattr(settings, f) for f in fields}

@@ -7,7 +7,7 @@ from typing import Any
 
 from elt_dbt.config.templating.scope import UNSET, Scope, Variable
 from elt_dbt.config.templating.template import Place, is_template
-from elt_dbt.config.variables import VariableSettings
+from elt_dbt.config.variables import VariableSettings, as_settings
 
 MAX_REPETITIONS = 2000
 
@@ -33,9 +33,7 @@ class Entry:
 def declared(settings: Mapping[str, Any], place: Place, level: Any) -> dict[str, Variable]:
     variables = {}
     for name, value in (settings.get("vars") or {}).items():
-        own = VariableSettings.model_validate(
-            value if isinstance(value, dict) else {"default": value}
-        )
+        own = VariableSettings.model_validate(as_settings(value))
         fields = own.model_dump() | {"default": UNSET if own.default is None else own.default}
         variables[name] = Variable((*place, "vars", name), level, **fields)
     return variables

@@ -17,13 +17,7 @@ from elt_dbt.config.sources import ADDRESS, COLUMN_SETTINGS, LOAD_SETTINGS, Sett
 from elt_dbt.config.templating import portable
 from elt_dbt.config.templating.literals import literal
 from elt_dbt.config.templating.scope import Scope
-from elt_dbt.config.templating.template import (
-    Place,
-    TemplateError,
-    has_template,
-    parse,
-    templates_in,
-)
+from elt_dbt.config.templating.template import Place, TemplateError, map_values, parse, templates_in
 from elt_dbt.config.yaml_file import YamlFile
 
 READS_BY_TARGET = "reads by target"  # among the uses: what is extracted differs by target
@@ -97,18 +91,14 @@ def resolve_source(entry: Entry, file: YamlFile) -> Source:
 
 def as_text(value: Any) -> Any:
     """As if it had been written in the file, where all values are text."""
-    if isinstance(value, dict):
-        return {key: as_text(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return list(map(as_text, value))
-    return value if value is None else str(value)
+    return map_values(value, lambda inner: inner if inner is None else str(inner))
 
 
 def _templated(entry: Entry) -> Iterator[tuple[str, Any, Place]]:
     """Each setting with a template: its name, value and place. Those of config count singly."""
     for key, value in entry.settings.items():
         if key == "config" and isinstance(value, dict):
-            for inner in filter(lambda inner: has_template(value[inner]), value):
+            for inner in filter(lambda inner: any(templates_in(value[inner], ())), value):
                 unit = f"config.{inner.lstrip('+').replace('-', '_')}"
                 yield unit, value[inner], (*entry.place, key, inner)
         elif key != "tables" and any(_is_meant(key, text) for text, _ in templates_in(value, ())):
@@ -151,7 +141,7 @@ def _for_stub(unit: str, value: Any, scope: Scope, place: Place, source: Entry) 
     """Jinja for dbt, or the template itself if only the runner needs it. None if it is fixed."""
     if unit in _HOOKS:
         with scope.explaining(place):
-            return literal(portable.hook(value, scope, place))
+            return literal(map_values(value, lambda text: portable.hook(text, scope, place)))
     uses = scope.uses(value, place)
     for text, where in templates_in(value, place):
         is_fixed = unit in _FIXED or (where[-3] == "columns" and where[-1] in _FIXED)

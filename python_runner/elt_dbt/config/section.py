@@ -1,5 +1,6 @@
 """What all parts of elt.yml share."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import (
@@ -13,16 +14,16 @@ from pydantic import (
 )
 
 
-def _one_sign(text: str) -> str:
-    sign = {"tab": "\t", "\\t": "\t"}.get(text.lower(), text)
-    if len(sign) != 1 or not sign.isascii() or sign.isalnum() or sign in "\r\n\0":
+def _one_character(text: str) -> str:
+    character = {"tab": "\t", "\\t": "\t"}.get(text.lower(), text)
+    if not re.fullmatch(r"[^0-9A-Za-z\r\n\0\x80-\U0010ffff]", character):
         raise ValueError("must be one ASCII sign, such as ';' or tab")
-    return sign
+    return character
 
 
 Text = Annotated[str, Field(min_length=1)]
 Stripped = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Sign = Annotated[str, AfterValidator(_one_sign)]
+Character = Annotated[str, AfterValidator(_one_character)]
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Names = Annotated[list[Text], OneOrMany]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from elt_dbt.config.extracts import Extract, ExtractDefaults
 from elt_dbt.config.section import AnyCase, Names, OneOrMany, Text
 from elt_dbt.config.variables import Scoped
-from elt_dbt.names import MAX_NAME_LENGTH, digest
+from elt_dbt.names import MAX_NAME_LENGTH, digest, pair_names
 
 # The settings that name columns. As a source's default, they may miss a table that lacks them.
 COLUMN_SETTINGS = ("ignore", "exclude_columns", "dedupe_by", "watermark", "lookback", "renamed")
@@ -145,6 +145,11 @@ class Source(Settings, Varying):
     def with_address(self) -> "Source":
         return self.model_copy(update=self._address())
 
+    def settings_of(self, tables: Collection[str]) -> dict[str, Table]:
+        """What elt.yml says of each of these tables, in whatever letter case."""
+        keys = {table: key for key, table in pair_names(self.tables, tables).items()}
+        return {table: self.tables[keys[table]] if table in keys else Table() for table in tables}
+
     def settings_for(self, own: Table, table: str) -> tuple[Table, list[str]]:
         """A table's settings over this source's, and which column settings are only defaults."""
         shared = self.model_dump(include=set(Settings.model_fields) - {"description"})
@@ -153,19 +158,12 @@ class Source(Settings, Varying):
         config = self.config | late.config | own.config
         merged = Table(**shared | late.model_dump(exclude_unset=True) | stated | {"config": config})
         replaced = {*stated, *(f"config.{key}" for key in own.config)}
-        defaults = {
-            unit: code
-            for unit, code in (late.varying | self.varying).items()
-            if unit.partition(".")[0] in shared
-        }
-        merged.varying = {
-            u: code for u, code in defaults.items() if u not in replaced
-        } | own.varying
-        return merged, [
-            s
-            for s in COLUMN_SETTINGS
-            if (shared[s] or s in late.model_fields_set) and s not in stated
-        ]
+        for unit, code in (late.varying | self.varying).items():
+            if unit.partition(".")[0] in shared and unit not in replaced:
+                merged.varying[unit] = code
+        merged.varying |= own.varying
+        defaults = (s for s in COLUMN_SETTINGS if shared[s] or s in late.model_fields_set)
+        return merged, [setting for setting in defaults if setting not in stated]
 
     def fingerprint(self) -> str:
         """Of what the stubs follow from. The address is no part of that, and may hold a secret."""

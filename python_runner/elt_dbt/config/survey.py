@@ -53,11 +53,8 @@ class Survey:
         for entry in [*self._sources, *self._transfers, self._lake, self._idle, self._after]:
             addresses = {key: entry.settings.get(key) for key in _ADDRESSES}
             # What a query would bring is not needed to see where the password stands.
-            asked = {
-                n: Variable((), "row", "unknown")
-                for n, v in entry.scope.variables.items()
-                if v.query
-            }
+            queried = [name for name, variable in entry.scope.variables.items() if variable.query]
+            asked = dict.fromkeys(queried, Variable((), "row", "unknown"))
             scope = replace(entry.scope, variables={**entry.scope.variables, **asked})
             for text, place in templates_in(addresses, entry.place):
                 uses |= entry.scope.uses(text, place)

@@ -32,12 +32,12 @@ def _have_plain_names(variables: Mapping[str, Any]) -> Mapping[str, Any]:
     return variables
 
 
-_ValueAlone = BeforeValidator(
-    lambda value: value if isinstance(value, dict) else {"default": value}
-)
-Variables = Annotated[
-    dict[str, Annotated[VariableSettings, _ValueAlone]], AfterValidator(_have_plain_names)
-]
+def as_settings(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"default": value}
+
+
+_Declaration = Annotated[VariableSettings, BeforeValidator(as_settings)]
+Variables = Annotated[dict[str, _Declaration], AfterValidator(_have_plain_names)]
 
 
 class Scoped(Section):
@@ -49,9 +49,8 @@ class Scoped(Section):
 
 class After(Section):
     sql: Annotated[list[str], OneOrMany, AfterValidator(lambda all: list(filter(None, all)))] = []
-    webhook: Annotated[str, AfterValidator(str.strip)] | None = (
-        None  # empty, as for one target, it is off
-    )
+    # Empty, as for one target, it is off.
+    webhook: Annotated[str, AfterValidator(str.strip)] | None = None
     commands: Annotated[
         list[Annotated[Literal["run", "backfill", "transfer"], AnyCase]], OneOrMany
     ] = ["run", "backfill"]

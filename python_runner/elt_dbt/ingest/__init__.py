@@ -1,1 +1,1 @@
-"""Takes the tables from outside the warehouse through the lake and their stages."""
+"""An external table's way from its source to its history. pipeline.py has the steps in order."""

@@ -1,67 +1,105 @@
 """Reads all extracts of one table and lands them together."""
 
-from collections.abc import Callable, Iterable, Iterator
+import threading
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from elt_dbt.config import Extract, Lake
 from elt_dbt.errors import EltError, RefusedError
-from elt_dbt.ingest.narrowing import Narrowing, settings_digest
-from elt_dbt.ingest.wanted import Wanted
+from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.incremental import IncrementalExtract, settings_digest
+from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.landing import Landing
-from elt_dbt.lake.manifest import LandedColumn, Manifest, new_id
+from elt_dbt.lake.manifest import LandedColumn, Manifest, Part, new_id
 from elt_dbt.lake.parts import write_parts
-from elt_dbt.lake.shelf import Shelf
-from elt_dbt.sources.reader import MAX_COLUMNS, Connector, Floor, Reader, too_wide
+from elt_dbt.results import Progress
+from elt_dbt.sources.reader import MAX_COLUMNS, Connector, LowerBound, Reader, too_wide
 from elt_dbt.sources.shape import Shape
 from elt_dbt.sources.spool import Spool, Union
 from elt_dbt.sources.watermark import Highest
 from elt_dbt.values.types import UNKNOWN
 
-OnRows = Callable[[int, int], None]  # the rows read so far, and an estimate of all
+
+@dataclass
+class RowMeter:
+    """Adds up the rows of the tables that are extracted at once, and ends them after Ctrl+C."""
+
+    progress: Progress | None
+    stop: threading.Event
+    _counts: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    def count(self, table: str, rows: int, estimate: int) -> None:
+        if self.stop.is_set():
+            raise KeyboardInterrupt
+        self._counts[table] = (rows, max(rows, estimate))
+        done, total = map(sum, zip(*self._counts.copy().values(), strict=True))
+        if self.progress and total:
+            self.progress(done, total, f"rows, extracting {table}")
 
 
 @dataclass(frozen=True)
 class Lander:
     connector: Connector
-    shelf: Shelf
+    archive: TableArchive
     lake: Lake
     table: str
-    wanted: Wanted
+    rules: ColumnRules
     target: str | None
 
     @property
     def extracts(self) -> dict[str, Extract]:
-        return self.wanted.entry.settings.all_extracts()
+        return self.rules.entry.settings.all_extracts()
 
     def land(
-        self, as_of: datetime, on_rows: OnRows, *, is_dated: bool, base: Landing | None = None
+        self, as_of: datetime, meter: RowMeter, *, is_dated: bool, base: Landing | None = None
     ) -> Landing | None:
         """With a `base`, from its watermark on. None if there is neither a row nor a column."""
-        self.shelf.make_room()
-        narrowing = Narrowing(base, self.wanted) if base else None
-        if narrowing and not narrowing.is_allowed(self.connector.address):
-            narrowing = None
-        attempt = _Attempt(self, as_of, is_dated, narrowing, on_rows)
+        self.archive.make_room()
+        incremental = IncrementalExtract(base, self.rules) if base else None
+        if incremental and not incremental.is_allowed(self.connector.address):
+            incremental = None
+        attempt = _Attempt(self, as_of, is_dated, incremental, meter)
         try:
             manifests = attempt.write_files()
         except BaseException:
             attempt.remove_files()
             raise
-        if narrowing and attempt.is_narrowed and not narrowing.was_enough(manifests):
+        if incremental and attempt.is_incremental and not incremental.was_enough(manifests):
             attempt.remove_files()
-            return self.land(as_of, on_rows, is_dated=is_dated)
-        return self.shelf.publish(manifests) if manifests else None
+            return self.land(as_of, meter, is_dated=is_dated)
+        return self.archive.publish(manifests) if manifests else None
+
+    def dated_files(self) -> dict[datetime, str] | None:
+        """Each time for which an extract has a file. None if the table has no dated files."""
+        found = [self.connector.dated_files(self.table, each) for each in self.extracts.values()]
+        dated = [files for files in found if files is not None]
+        if dated and len(dated) < len(found):
+            raise RefusedError(
+                "Only some of this table's extracts are dated files. Make them two tables."
+            )
+        return {time: file for files in dated for time, file in files.items()} if dated else None
+
+    def rewritten_files(self, landing: Landing) -> Iterator[str]:
+        """The names of those that are no longer what has landed."""
+        with suppress(RefusedError):
+            for name, extract in self.extracts.items():
+                landed = landing.manifests.get(name)
+                if (
+                    landed
+                    and landed.dated_file
+                    and self.connector.has_changed(self.table, extract, landed)
+                ):
+                    yield landed.dated_file.name
 
 
 @dataclass(frozen=True)
 class _Reading:
     reader: Reader
     shape: Shape
-    floor: Floor | None
+    bound: LowerBound | None
 
 
 class _Attempt:
@@ -70,18 +108,18 @@ class _Attempt:
         lander: Lander,
         as_of: datetime,
         is_dated: bool,
-        narrowing: Narrowing | None,
-        on_rows: OnRows,
+        incremental: IncrementalExtract | None,
+        meter: RowMeter,
     ) -> None:
-        self._lander, self._wanted, self._narrowing = lander, lander.wanted, narrowing
+        self._lander, self._rules, self._incremental = lander, lander.rules, incremental
         self._id, self._as_of, self._is_dated = new_id(as_of), as_of, is_dated
-        self._started, self._on_rows, self._rows = datetime.now(UTC), on_rows, 0
+        self._started, self._meter, self._rows = datetime.now(UTC), meter, 0
         self._readings: dict[str, _Reading] = {}
         self._keys: list[str] = []
 
     @property
-    def is_narrowed(self) -> bool:
-        return any(reading.floor for reading in self._readings.values())
+    def is_incremental(self) -> bool:
+        return any(reading.bound for reading in self._readings.values())
 
     def write_files(self) -> list[Manifest]:
         """Straight through if the types are known beforehand, and otherwise by way of the disk."""
@@ -103,22 +141,24 @@ class _Attempt:
     def remove_files(self) -> None:
         with suppress(EltError):  # the next landing removes what is left
             for key in self._keys:
-                self._lander.shelf.store.delete(key)
+                self._lander.archive.store.delete(key)
 
     @contextmanager
     def _open(self, name: str, extract: Extract) -> Iterator[tuple[_Reading, Iterator[Any]]]:
         when = self._as_of if self._is_dated else None
         with self._lander.connector.open(self._lander.table, extract, when) as reader:
-            shape = Shape(extract, self._wanted.keep)
-            floor = self._narrowing.floor(name, shape, reader) if self._narrowing else None
-            self._readings[name] = _Reading(reader, shape, floor)
-            with closing(shape.batches(reader, floor)) as batches:
+            shape = Shape(extract, self._rules.keep)
+            bound = (
+                self._incremental.lower_bound(name, shape, reader) if self._incremental else None
+            )
+            self._readings[name] = _Reading(reader, shape, bound)
+            with closing(shape.batches(reader, bound)) as batches:
                 yield self._readings[name], map(self._counted, batches)
 
     def _counted(self, batch: Any) -> Any:
         self._rows += len(batch)
         estimate = sum(reading.reader.estimate or 0 for reading in self._readings.values())
-        self._on_rows(self._rows, max(self._rows, estimate))
+        self._meter.count(self._rules.entry.node, self._rows, estimate)
         return batch
 
     @property
@@ -127,26 +167,21 @@ class _Attempt:
 
     def _complete(self, union: Union) -> None:
         """What these rows do not show is taken from the settings, or from the last landing."""
-        last = self._lander.shelf.last_before(self._as_of)
+        last = self._lander.archive.last_before(self._as_of)
         earlier = {column.name: column for column in last.columns} if last else {}
-        if self._rows_name_columns and (self.is_narrowed or not self._rows):
-            for name in self._wanted.keep(list(earlier)):
+        if self._rows_name_columns and (self.is_incremental or not self._rows):
+            for name in self._rules.keep(list(earlier)):
                 union.add(name, UNKNOWN)
         inferred = set().union(*(reading.shape.inferred for reading in self._readings.values()))
         known = {name.lower(): column for name, column in earlier.items()}
         for name, type in union.types.items():
             before = known.get(name.lower())
+            had_text = before and before.type == "text" and before.longest
             if type == UNKNOWN:
-                union.types[name] = self._wanted.declared_type(name) or (
+                union.types[name] = self._rules.declared_type(name) or (
                     before.type if before else "text"
                 )
-            elif (
-                name.lower() in inferred
-                and before
-                and before.type == "text"
-                and before.longest
-                and type != "binary"
-            ):
+            elif name.lower() in inferred and had_text and type != "binary":
                 union.types[name] = "text"  # as the history has it, in the same spelling
         if len(union.types) > MAX_COLUMNS:
             raise too_wide("The table")
@@ -158,37 +193,41 @@ class _Attempt:
 
     def _unknown_names(self) -> list[str]:
         met = set().union(*(reading.shape.seen for reading in self._readings.values()))
-        unknown = self._wanted.unknown_names(met)
+        unknown = self._rules.unknown_names(met)
         # In dated files, and in rows that name their own columns, a column may come and go.
         if unknown and not self._is_dated and not self._rows_name_columns:
             raise RefusedError(f"{unknown[0]} Correct elt.yml, and run elt-dbt discover.")
-        return [] if self.is_narrowed else unknown
+        return [] if self.is_incremental else unknown
+
+    def _upload(self, name: str, batches: Iterable[Any], columns: list[LandedColumn]) -> list[Part]:
+        archive, parts = self._lander.archive, []
+        with closing(write_parts(batches, columns, self._lander.lake, self._id)) as written:
+            for part, path in written:
+                self._keys.append(f"{archive.latest(name)}/{part.name}")
+                archive.store.write(self._keys[-1], path)
+                parts.append(part)
+        return parts
 
     def _write(self, name: str, batches: Iterable[Any], types: dict[str, str]) -> Manifest:
         lander, reading, notes = self._lander, self._readings[name], self._unknown_names()
-        narrowing = self._narrowing if self.is_narrowed else None
+        incremental = self._incremental if self.is_incremental else None
         columns = [LandedColumn(name=column, type=type) for column, type in types.items()]
-        watermark = self._wanted.watermark_in(types)
-        so_far = narrowing.base.manifests[name].watermark if narrowing and reading.floor else None
+        watermark = self._rules.watermark_in(types)
+        so_far = incremental.watermark(name) if incremental and reading.bound else None
         highest = Highest(watermark, types.get(watermark or "", UNKNOWN), so_far, self._started)
-
-        def upload(file: str, path: Path) -> None:
-            self._keys.append(f"{lander.shelf.latest(name)}/{file}")
-            lander.shelf.store.write(self._keys[-1], path)
-
-        parts = write_parts(highest.watch(batches), columns, lander.lake, self._id, upload)
+        parts = self._upload(name, highest.watch(batches), columns)
         own = set(reading.shape.read)
-        if narrowing and reading.reader.columns is None:
-            own |= narrowing.own_columns(name)
+        if incremental and reading.reader.columns is None:
+            own |= incremental.own_columns(name)
         return Manifest(
             id=self._id,
             as_of=self._as_of,
-            table=self._wanted.entry.name,
+            table=self._rules.entry.name,
             extract=name,
             extracts=list(self._readings),
             target=lander.target,
-            follows=narrowing.base.id if narrowing else None,
-            settings=settings_digest(self._wanted.entry, lander.connector.address),
+            follows=incremental.base.id if incremental else None,
+            settings=settings_digest(self._rules.entry, lander.connector.address),
             watermark=highest.text(),
             dated_file=reading.reader.dated_file,
             notes=[*filter(None, [reading.reader.note]), *notes],

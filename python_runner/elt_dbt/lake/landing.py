@@ -11,8 +11,15 @@ from pydantic import ValidationError
 from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.lake.manifest import MANIFEST, LandedColumn, Manifest, Part, time_of
 from elt_dbt.lake.storage.store import Store
+from elt_dbt.secrets import masked
 
-REMEDY = "Restore it, or extract the table again."
+
+class DamagedError(RefusedError):
+    """A landing is not as it was written."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"{fault} Restore it, or extract the table again.")
+        self.fault = masked(fault)
 
 
 @dataclass
@@ -76,7 +83,7 @@ class Landing:
     def manifests(self) -> dict[str, Manifest]:
         manifests = {name: self._read(self.homes[name]) for name in sorted(self.homes)}
         if not manifests or any(set(m.extracts) != set(manifests) for m in manifests.values()):
-            raise RefusedError(f"The landing in {self.place} lacks a {MANIFEST}. {REMEDY}")
+            raise DamagedError(f"The landing in {self.place} lacks a {MANIFEST}.")
         return manifests
 
     @property
@@ -116,19 +123,19 @@ class Landing:
             for part in manifest.files:
                 if part.name not in folder.files:
                     shown = self.store.show(f"{folder.path}/{part.name}")
-                    raise RefusedError(f"{shown} is missing from its landing. {REMEDY}")
+                    raise DamagedError(f"{shown} is missing from its landing.")
                 yield f"{folder.path}/{part.name}", part
 
     def faults(self) -> Iterator[str]:
-        """Reads every file. Retention may have taken other extracts, so each is judged alone."""
+        """Reads every file. Retention may have taken other extracts, so each is checked alone."""
         for extract in sorted({folder.extract for folder in self.folders}):
             if not (folder := self.homes.get(extract)):
                 yield f"The batch of {extract} in {self.place} lacks its {MANIFEST}."
                 continue
             try:
                 parts = self._read(folder).files
-            except RefusedError as error:
-                yield str(error).removesuffix(REMEDY).strip()
+            except DamagedError as error:
+                yield error.fault
                 continue
             for part in parts:
                 key = f"{folder.path}/{part.name}"
@@ -142,7 +149,7 @@ class Landing:
         manifest = read_manifest(self.store, key)
         listed = sum(part.rows for part in manifest.files)
         if manifest.id != self.id or not manifest.files or listed != manifest.rows:
-            raise RefusedError(f"{self.store.show(key)} does not fit its files. {REMEDY}")
+            raise DamagedError(f"{self.store.show(key)} does not fit its files.")
         return manifest
 
 
@@ -152,4 +159,4 @@ def read_manifest(store: Store, key: str) -> Manifest:
     except ValidationError as invalid:
         if invalid.errors()[0]["loc"] == ("format_version",):
             raise EltError(f"A newer elt-dbt wrote {store.show(key)}. Upgrade elt-dbt.") from None
-        raise RefusedError(f"{store.show(key)} is damaged. {REMEDY}") from None
+        raise DamagedError(f"{store.show(key)} is damaged.") from None

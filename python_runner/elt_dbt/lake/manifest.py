@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from elt_dbt.config import FileFormat
-from elt_dbt.config.extracts import TYPES
+from elt_dbt.values.type_names import TYPES
 
 MANIFEST = "manifest.json"
 ID = r"[0-9]{20}_[0-9a-f]{8}"
@@ -52,7 +52,7 @@ class Manifest(BaseModel):
     extract: str
     extracts: list[str]  # all that the landing has
     target: str | None = None  # if another target would have read something else
-    follows: str | None = None  # the landing whose watermark narrowed this one
+    follows: str | None = None  # of an incremental extract, the landing whose watermark it took
     settings: str  # a digest of those that decide what is read
     watermark: str | None = None  # the highest value read so far
     dated_file: DatedFile | None = None

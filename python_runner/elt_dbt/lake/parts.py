@@ -3,7 +3,7 @@
 import codecs
 import gzip
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import IO, Any
@@ -22,30 +22,24 @@ GROUP_BYTES = 16 * 2**20  # of a Parquet row group, before compression
 
 
 def write_parts(
-    batches: Iterable[Any],
-    columns: list[LandedColumn],
-    lake: Lake,
-    stem: str,
-    upload: Callable[[str, Path], None],
-) -> list[Part]:
-    """At least one file. Each is made in a temporary folder, then handed to `upload`."""
-    limit, parts = int(lake.max_file_mb * 1_000_000), list[Part]()
+    batches: Iterable[Any], columns: list[LandedColumn], lake: Lake, stem: str
+) -> Generator[tuple[Part, Path], None, None]:
+    """At least one file. Each is in a temporary folder until the next is asked for."""
+    limit, number = int(lake.max_file_mb * 1_000_000), 0
     schema = pa.schema([(column.name, arrow_type(column.type)) for column in columns])
     kind = _CsvFile if lake.format == "csv" else _ParquetFile
-    groups = _groups(batches, schema, min(GROUP_BYTES, limit // 4))
+    groups = row_groups(batches, schema, min(GROUP_BYTES, limit // 4))
     group = next(groups, None)
     with tempfile.TemporaryDirectory(prefix="elt-dbt-") as folder:
-        while group is not None or not parts:
-            path, rows = Path(folder, "part"), 0
+        while group is not None or not number:
+            path, rows, number = Path(folder, "part"), 0, number + 1
             with path.open("wb") as file, closing(kind(file, schema, lake)) as writer:
                 while group is not None and writer.add(group, limit if rows else None):
                     _count_values(group, columns)
                     rows, group = rows + len(group), next(groups, None)
-            name = f"{stem}-{len(parts) + 1:05}.{lake.format}{'.gz' * lake.gzip}"
+            name = f"{stem}-{number:05}.{lake.format}{'.gz' * lake.gzip}"
             size, checksum = path.stat().st_size, file_checksum(path)
-            upload(name, path)
-            parts.append(Part(name=name, rows=rows, bytes=size, sha256=checksum))
-    return parts
+            yield Part(name=name, rows=rows, bytes=size, sha256=checksum), path
 
 
 def parquet_batches(file: Any) -> Iterator[Any]:
@@ -97,7 +91,7 @@ class _CsvFile:
         self._stream.close()
 
 
-def _groups(batches: Iterable[Any], schema: Any, size: int) -> Iterator[Any]:
+def row_groups(batches: Iterable[Any], schema: Any, size: int) -> Iterator[Any]:
     """The same rows in tables of up to that many bytes, unless one row alone has more."""
     waiting, waiting_bytes = list[Any](), 0
     for batch in batches:

@@ -1,1 +1,1 @@
-"""Reads tables from outside the warehouse: databases, files and Python functions."""
+"""Where tables come from: databases, files, Python functions and the warehouse's schemas."""

@@ -14,11 +14,11 @@ def connect(name: str, source: Source, root: Path) -> Connector:
 
         return Database(name, source, root)
     if source.path:
-        from elt_dbt.lake.storage.store import Store
+        from elt_dbt.lake.storage import open_store
         from elt_dbt.sources.files.folder import Folder
 
         return Folder(
-            Store(source.path, source.storage_options, root, f"the path of source {name}")
+            open_store(source.path, source.storage_options, root, f"the path of source {name}")
         )
     from elt_dbt.sources.function import Functions
 

@@ -16,9 +16,9 @@ import pyarrow as pa
 from elt_dbt.config import Extract, Source
 from elt_dbt.errors import ConfigError, RefusedError
 from elt_dbt.secrets import describe_error
-from elt_dbt.sources.reader import Connector, Floor, Reader, SourceError
+from elt_dbt.sources.catalog import CatalogTable
+from elt_dbt.sources.reader import Connector, LowerBound, Reader, SourceError
 from elt_dbt.sources.records import batch_of_records
-from elt_dbt.warehouse.catalog_table import CatalogTable
 
 _BATCH_RECORDS = 2000  # an API's records are large, and their size is unknown
 
@@ -54,17 +54,14 @@ class _FunctionReader(Reader):
             self._function: Callable[..., Any] = getattr(importlib.import_module(module), name)
             self._parameters = inspect.signature(self._function).parameters
 
-    def can_narrow(self, floor: Floor) -> bool:
+    def can_start_at(self, bound: LowerBound) -> bool:
         return "since" in self._parameters
 
-    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+    def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
         records: list[Mapping[Any, Any]] = []
-        offered = {"table": self._table, "since": floor and floor.value}
-        if (
-            not floor
-            and (since := self._parameters.get("since"))
-            and since.default is not since.empty
-        ):
+        offered = {"table": self._table, "since": bound and bound.value}
+        since = self._parameters.get("since")
+        if not bound and since and since.default is not since.empty:
             del offered["since"]
         for item in self._items(offered):
             if isinstance(item, Mapping):

@@ -10,8 +10,8 @@ from typing import Any
 from elt_dbt.config import Column, Extract
 from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.lake.manifest import DatedFile, Manifest
+from elt_dbt.sources.catalog import CatalogTable
 from elt_dbt.values.parsing import Spelling
-from elt_dbt.warehouse.catalog_table import CatalogTable
 
 MAX_COLUMNS = 2000
 MAX_ROW_BYTES = 64_000_000
@@ -32,7 +32,7 @@ class MissingTableError(SourceError):
 
 
 @dataclass(frozen=True)
-class Floor:
+class LowerBound:
     """Only the rows whose watermark is this value or more, or NULL, are needed."""
 
     column: str  # as the source names it
@@ -52,11 +52,11 @@ class Reader(ABC):
     origin = "The source"  # in messages
     dated_file: DatedFile | None = None
 
-    def can_narrow(self, floor: Floor) -> bool:
+    def can_start_at(self, bound: LowerBound) -> bool:
         return False
 
     @abstractmethod
-    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+    def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
         """Arrow tables with at least the wanted columns. It ends only if every row was read."""
 
     def place(self, row: int) -> str:

@@ -11,7 +11,14 @@ import pyarrow.compute as pc
 from elt_dbt.config import Column, Extract
 from elt_dbt.errors import RefusedError
 from elt_dbt.names import pair_names
-from elt_dbt.sources.reader import MAX_COLUMNS, MAX_ROW_BYTES, Floor, Reader, too_long, too_wide
+from elt_dbt.sources.reader import (
+    MAX_COLUMNS,
+    MAX_ROW_BYTES,
+    LowerBound,
+    Reader,
+    too_long,
+    too_wide,
+)
 from elt_dbt.values.conversion import MisfitError, convert
 from elt_dbt.values.types import INTEGERS, UNKNOWN, family, type_of, typed_table
 
@@ -64,13 +71,15 @@ class Shape:
             c.name: c.settings.type or own[c.source] for c in self.map(list(own), reader.origin)
         }
 
-    def batches(self, reader: Reader, floor: Floor | None = None) -> Generator[Any, None, None]:
+    def batches(
+        self, reader: Reader, bound: LowerBound | None = None
+    ) -> Generator[Any, None, None]:
         """The first is empty, so that the columns are known even if there are no rows."""
         wanted = None
         if reader.columns is not None:
             wanted = [column.source for column in self.map(list(reader.columns), reader.origin)]
             yield self._shaped(pa.table(dict.fromkeys(wanted, pa.nulls(0))), reader)
-        for batch in reader.batches(wanted, floor) if wanted != [] else []:
+        for batch in reader.batches(wanted, bound) if wanted != [] else []:
             yield self._shaped(batch, reader)
 
     def _shaped(self, batch: Any, reader: Reader) -> Any:

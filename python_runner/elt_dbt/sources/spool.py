@@ -43,18 +43,20 @@ class Spool:
         for size in self._sizes:
             batch = pa.ipc.open_stream(self._file.read(size)).read_all()
             own = {name.lower(): batch[name] for name in batch.column_names}
+            types = self._union.types.items()
             yield typed_table(
-                [
-                    (name, type, self._converted(own.get(name.lower()), name, type, len(batch)))
-                    for name, type in self._union.types.items()
-                ]
+                [self._column(own.get(n.lower()), n, t, len(batch)) for n, t in types]
             )
 
     def close(self) -> None:
         self._file.close()
 
-    def _converted(self, values: Any, name: str, type: str, rows: int) -> Any:
+    def _column(self, values: Any, name: str, type: str, rows: int) -> tuple[str, str, Any]:
         try:
-            return convert(pa.nulls(rows) if values is None else values, type, Spelling())
+            return (
+                name,
+                type,
+                convert(pa.nulls(rows) if values is None else values, type, Spelling()),
+            )
         except MisfitError as misfit:
             raise refuse_misfit(misfit, self._origin, name, type) from None

@@ -1,10 +1,10 @@
-"""Each extract's highest watermark, and the floor that it sets for the next reading."""
+"""Each extract's highest watermark, and the lower bound that it sets for the next reading."""
 
 import math
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time, timedelta
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 
 from elt_dbt.values.conversion import as_text, convert
 from elt_dbt.values.parsing import Spelling
+from elt_dbt.values.times import UNIT_SECONDS
 from elt_dbt.values.types import INTEGERS, family
 
 _TIMES = ("date", "timestamp", "timestamptz")
 _NUMBERS = (*INTEGERS, "decimal")
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-# The macro read_lookback is this pattern's twin, and refuses what does not match it.
+# The load refuses a lookback that does not match, or that does not suit the watermark's type.
 _LOOKBACK = r"([0-9]+(?:[.][0-9]+)?) *(?:(s|sec|second|min|minute|h|hour|d|day|w|week)s?)?"
 
 
@@ -44,18 +44,21 @@ class Highest:
         return highest[0].as_py() if highest and highest[0].is_valid else self._so_far
 
 
-def floor_of(highest: str, type: str, lookback: str | None) -> Any:
+def less_lookback(highest: str, type: str, lookback: str | None) -> Any:
     """The lowest value to read again, or None if all must be."""
     value = convert(pa.array([highest]), type, Spelling())[0].as_py()
-    match = re.fullmatch(_LOOKBACK, (lookback or "0").lower().strip())
-    if match and not Decimal(match[1]):
+    if not (match := re.fullmatch(_LOOKBACK, (lookback or "0").lower().strip())):
+        return None
+    amount, unit = Decimal(match[1]), match[2]
+    if not amount:
         return value
-    if match and family(type) in _NUMBERS and not match[2]:
-        return math.floor(value - Decimal(match[1]))
-    if not match or type not in _TIMES or not match[2]:
+    if family(type) in _NUMBERS and not unit:
+        lowest = Context(prec=MAX_PREC).subtract(value, amount)  # the usual 28 digits would round
+        return math.ceil(lowest) if type in INTEGERS else lowest
+    if type not in _TIMES or not unit:
         return None
     try:
-        span = timedelta(seconds=math.ceil(Decimal(match[1]) * _SECONDS[match[2][0]]))
+        span = timedelta(seconds=math.ceil(amount * UNIT_SECONDS[unit[0]]))
         return value - span if type != "date" else (datetime.combine(value, time.min) - span).date()
     except OverflowError:
         return None

@@ -11,8 +11,8 @@ from uuid import UUID
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elt_dbt.config.extracts import MAX_DIGITS
 from elt_dbt.values.conversion import MIXED, MisfitError, as_json, as_text, own_text
+from elt_dbt.values.type_names import MAX_DIGITS
 from elt_dbt.values.types import UNKNOWN, arrow_type, common_type, decimal_type
 
 _NATIVE = {

@@ -4,6 +4,8 @@ from datetime import UTC, date, datetime
 
 from elt_dbt.errors import ConfigError
 
+UNIT_SECONDS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
+
 
 def parse_as_of(value: str | date, subject: str = "The as-of time") -> datetime:
     try:
@@ -27,7 +29,7 @@ def json_time(time: datetime) -> str:
 def spell_age(seconds: int | None) -> str:
     if seconds is None:
         return ""
-    units = {"d": 86400, "h": 3600, "m": 60}
+    units = {unit: UNIT_SECONDS[unit] for unit in "dhm"}
     return next(
         (f"{seconds // n}{unit}" for unit, n in units.items() if seconds >= 2 * n), f"{seconds}s"
     )

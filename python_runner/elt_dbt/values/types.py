@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from elt_dbt.config.extracts import MAX_DIGITS
+from elt_dbt.values.type_names import MAX_DIGITS
 
 UNKNOWN = "unknown"  # of a column that has had only NULLs
 INTEGERS = {"smallint": 5, "integer": 10, "bigint": 19}  # name: digits

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from elt_dbt.results import COUNTS
 from elt_dbt.warehouse.session import Session
 
 
@@ -14,7 +15,7 @@ class Load:
 
     number: int | None
     status: str
-    stands: bool  # it was accepted, and has not been taken back
+    is_in_effect: bool  # it was accepted, and has not been undone
     batch: str
     as_of: datetime
     recorded_at: datetime
@@ -34,7 +35,7 @@ class Record:
     """What the warehouse knows of one table."""
 
     exists: bool
-    loads: list[Load]  # the latest that stand, newest first
+    loads: list[Load]  # the latest that have not been undone, newest first
     undo: Load | None  # if no load has followed it
     refusal: Load | None  # if nothing has followed it
 
@@ -66,20 +67,14 @@ def read_loads(session: Session, nodes: Sequence[Any], **most: int | None) -> di
 
 
 def _load(row: Mapping[str, Any]) -> Load:
-    def whole(name: str) -> int | None:
-        return None if row[name] is None else int(row[name])
-
+    numbers = {"number": row["load_number"]} | {name: row[f"rows_{name}"] for name in COUNTS}
     return Load(
-        number=whole("load_number"),
+        **{name: number if number is None else int(number) for name, number in numbers.items()},
         status=row["status"],
-        stands=row["mark"] == "standing",
+        is_in_effect=row["mark"] == "standing",
         batch=row["batch"],
         as_of=row["as_of"].replace(tzinfo=UTC),
         recorded_at=row["recorded_at"].replace(tzinfo=UTC),
-        new=whole("rows_new"),
-        changed=whole("rows_changed"),
-        deleted=whole("rows_deleted"),
-        identical=whole("rows_identical"),
         seconds=float(row["seconds"]),
         mode=row["load_mode"],
         schema_changes=(row["schema_changes"] or "").splitlines(),

@@ -9,7 +9,17 @@ from elt_dbt.names import MATERIALIZATIONS
 from elt_dbt.results import Progress, TableResult
 from elt_dbt.values.times import parse_as_of
 from elt_dbt.warehouse.dbt import Dbt, published
-from elt_dbt.warehouse.dbt_errors import tidy
+from elt_dbt.warehouse.dbt_errors import NothingSelectedError, tidy
+from elt_dbt.warehouse.selection import ancestors_of
+
+_PARENT_FAILED = "Not loaded: a node that it depends on failed."
+
+
+@dataclass(frozen=True)
+class BuildScope:
+    tables: Sequence[str]  # ours, if they are known: dbt may not have parsed the project yet
+    flags: Sequence[str] = ()  # that select them, with any parents and tests
+    snapshots: Collection[str] = ()  # those of dbt's own that count as our tables
 
 
 @dataclass
@@ -17,35 +27,48 @@ class Build:
     batch: str = ""
     as_of: datetime | None = None  # of the loads, if there was one
     tables: list[TableResult] = field(default_factory=list)
+    reasons: dict[str, str | None] = field(default_factory=dict)  # the macros' codes, by table
     errors: list[str] = field(default_factory=list)  # of other nodes
+    warnings: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # selectors
-    nodes: int = 0
+    nodes: int = 0  # how many were selected
 
 
 def build(
-    dbt: Dbt,
-    flags: Sequence[str],
-    snapshots: Collection[str] = (),
-    progress: Progress | None = None,
+    dbt: Dbt, scope: BuildScope, progress: Progress | None = None, failed: Collection[str] = ()
 ) -> Build:
-    events = _Events(progress)
-    results = dbt.invoke(["build", *flags], events).results
-    tables, errors = [], []
-    for result in results:
-        if result.node.config.materialized in MATERIALIZATIONS or result.node.name in snapshots:
-            tables.append(_table_result(result, events.outcomes.get(result.node.unique_id)))
-        elif result.status in ("error", "fail", "runtime error"):
-            node = f"{result.node.resource_type} {result.node.name}"
-            errors.append(f"{node} failed: {tidy(result.message or '')}")
-    as_of = max((parse_as_of(each["as_of"]) for each in events.outcomes.values()), default=None)
-    return Build(
-        dbt.late.get("_elt_batch") or events.batch,
-        as_of,
-        tables,
-        errors,
-        events.unmatched,
-        len(results),
+    """The `failed` tables are left out, and so is all that depends on them."""
+    events, results = _Events(progress), []
+    left_out = ["--exclude", *(f"{name}+" for name in failed)] if failed else []
+    try:
+        results = dbt.invoke(["build", *scope.flags, *left_out], events).results
+    except NothingSelectedError:
+        if not failed:
+            raise
+    built = Build(
+        batch=dbt.late.get("_elt_batch") or events.batch,
+        as_of=max((parse_as_of(each["as_of"]) for each in events.outcomes.values()), default=None),
+        tables=_dependents(dbt, scope, failed) if failed else [],
+        unmatched=events.unmatched,
+        nodes=len(results) + len(failed),
     )
+    for result in results:
+        node, outcome = result.node, events.outcomes.get(result.node.unique_id, {})
+        if node.config.materialized in MATERIALIZATIONS or node.name in scope.snapshots:
+            built.tables.append(_table_result(result, outcome))
+            built.reasons[node.name] = outcome.get("reason")
+        elif result.status in ("error", "fail", "runtime error"):
+            problem = tidy(result.message or "")
+            built.errors.append(f"{node.resource_type} {node.name} failed: {problem}")
+    return built
+
+
+def _dependents(dbt: Dbt, scope: BuildScope, failed: Collection[str]) -> list[TableResult]:
+    return [
+        TableResult(name, "skipped", message=_PARENT_FAILED)
+        for name in scope.tables
+        if any(ancestor.name in failed for ancestor in ancestors_of(dbt, dbt.model(name)))
+    ]
 
 
 class _Events:
@@ -69,16 +92,14 @@ class _Events:
             self._progress(self._done, event.data.total, event.data.node_info.node_name)
 
 
-def _table_result(result: Any, outcome: dict[str, Any] | None) -> TableResult:
+def _table_result(result: Any, outcome: dict[str, Any]) -> TableResult:
     table = TableResult(result.node.name, "loaded", seconds=round(result.execution_time, 3))
     if outcome:
         table = replace(
             table, status=outcome["status"], message=outcome["message"], **outcome.get("counts", {})
         )
     if result.status == "skipped":
-        return replace(
-            table, status="skipped", message="Not loaded: a node that it depends on failed."
-        )
+        return replace(table, status="skipped", message=_PARENT_FAILED)
     if result.status == "error" and table.status != "refused":
         done = "The load was committed, then a later step failed: " if outcome else ""
         return replace(table, status="failed", message=done + tidy(result.message))

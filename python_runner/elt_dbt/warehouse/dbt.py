@@ -1,31 +1,39 @@
 """The only way to dbt, and through its adapter to the warehouse. dbt is imported on first use."""
 
 import json
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 
-from elt_dbt.config.layout import dbt_env
+from elt_dbt.config.layout import Layout, dbt_env
 from elt_dbt.errors import ConfigError
 from elt_dbt.warehouse import speedups
 from elt_dbt.warehouse.dbt_errors import explain_exception, explain_failure
+from elt_dbt.warehouse.package.stand_in import StandIn
+from elt_dbt.warehouse.package.upgrade import make_package_fit
 from elt_dbt.warehouse.session import Session
-
-if TYPE_CHECKING:
-    from dbt.contracts.graph.manifest import Manifest
 
 Listener = Callable[[Any], None]
 
 _RESULT_MARK = "elt_dbt result: "  # written by the macro `publish`
 _ONE_AT_A_TIME = threading.RLock()  # dbt keeps its state in globals
 _registered: list[Any] = [None]  # the manifest for which dbt has last set its adapter up
+
+
+@dataclass
+class Command:
+    """What all calls of dbt for one of our commands share. The first prepares the others."""
+
+    may_upgrade: bool = False  # the project's copy of the dbt package
+    builds: bool = False  # so it leaves the artifacts that dbt build would
+    has_started: bool = False
+    stand_in: StandIn | None = None  # for a project whose package does not fit
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,8 @@ class Dbt:
     variables: Mapping[str, Any] = field(default_factory=dict)
     # Read only as nodes run. A parse goes without them, since each change would cost a full one.
     late: Mapping[str, Any] = field(default_factory=dict)
-    manifest: "Manifest | None" = None
+    manifest: Any = None  # once the project is parsed
+    command: Command = field(default_factory=Command)
 
     def with_late(self, **variables: Any) -> "Dbt":
         return replace(self, late={**self.late, **variables})
@@ -47,11 +56,12 @@ class Dbt:
         return self if self.manifest else replace(self, manifest=self._parse())
 
     def _parse(self) -> Any:
-        return replace(self, late={}).invoke(["parse", "--no-write-json"])
+        # Plugins write theirs only after a parse. A later one would replace the build's manifest.
+        writes = self.command.builds and not self.command.has_started
+        return replace(self, late={}).invoke(["parse"] if writes else ["parse", "--no-write-json"])
 
     def model(self, name: str) -> Any:
         """An enabled model of the parsed project, or None."""
-        assert self.manifest
         return self.manifest.ref_lookup.find(name, None, None, self.manifest)
 
     @contextmanager
@@ -80,10 +90,7 @@ class Dbt:
         def listen(event: Any) -> None:
             if (answer := published(event)) is not None:
                 answers.append(answer)
-            elif event.info.name in (
-                "RunningOperationCaughtError",
-                "RunningOperationUncaughtError",
-            ):
+            elif event.info.name.startswith("RunningOperation"):  # its two kinds of error
                 failures.append(event.data.exc)
 
         command = ["run-operation", f"elt_dbt.{macro}", "--args", yaml.safe_dump(arguments)]
@@ -92,7 +99,7 @@ class Dbt:
             raise explain_failure(failures[0])
         return answers[0]
 
-    def invoke(self, command: Sequence[str], listener: Listener | None = None) -> Any:
+    def invoke(self, arguments: Sequence[str], listener: Listener | None = None) -> Any:
         """dbt's result. Nodes that fail are part of it; anything worse is raised."""
         if not (self.profiles_dir / "profiles.yml").is_file():
             raise ConfigError(
@@ -100,16 +107,22 @@ class Dbt:
                 " dbt_project.yml, or point --profiles-dir at its folder."
             )
         if self.late and not self.manifest:
-            return self.parsed().invoke(command, listener)
+            return self.parsed().invoke(arguments, listener)
+        listeners = [listener] if listener else []
+        if not self.command.has_started:
+            layout = Layout.read(self.root)
+            self.command.stand_in = make_package_fit(layout, may_write=self.command.may_upgrade)
+            self.command.has_started = True
+            listeners.append(_log_speedups)
         with _dbt_to_ourselves(self.root):
             from dbt.cli.main import dbtRunner  # here, where the speedups reach its import
 
-            runner = dbtRunner(self.manifest, [listener] if listener else [])
+            runner = dbtRunner(self.manifest, listeners)
             # dbt would record our own command line, whose --vars may hold a password.
-            ours, sys.argv = sys.argv, ["dbt", *command]
+            ours, sys.argv = sys.argv, ["dbt", *arguments]
             try:
                 _registered[0] = None
-                outcome = runner.invoke([*command, *self._flags(command[0])])
+                outcome = runner.invoke([*arguments, *self._flags(arguments[0])])
                 _registered[0] = self.manifest or outcome.result
             finally:
                 sys.argv = ours
@@ -120,16 +133,17 @@ class Dbt:
             raise outcome.exception
         return outcome.result
 
-    def _flags(self, command: str) -> list[str]:
+    def _flags(self, task: str) -> list[str]:
         variables = {**self.variables, **self.late}
         flags = {
             "--project-dir": self.root,
             "--profiles-dir": self.profiles_dir,
             "--target": self.target,
-            "--threads": command != "ls" and self.threads,
+            "--threads": task != "ls" and self.threads,
             "--vars": variables and yaml.safe_dump(variables),
             "--log-level": "none",
             "--log-level-file": dbt_env("LOG_LEVEL_FILE") or "debug",  # else it follows the above
+            **(self.command.stand_in.flags if self.command.stand_in else {}),
         }
         return [str(part) for flag in flags.items() if flag[1] for part in flag]
 
@@ -141,21 +155,21 @@ def published(event: Any) -> Any:
     return None
 
 
+def _log_speedups(event: Any) -> None:
+    """As dbt's first line goes by, since its log file is not open before."""
+    if event.info.name == "MainReportVersion":
+        from dbt_common.events.functions import fire_event
+        from dbt_common.events.types import Note
+
+        state = f"off: {reason}" if (reason := speedups.why_off()) else "on"
+        fire_event(Note(msg=f"elt-dbt: the speedups are {state}."))
+
+
 @contextmanager
 def _dbt_to_ourselves(root: Path) -> Iterator[None]:
-    with _ONE_AT_A_TIME, _working_in(root), redirect_stdout(sys.stderr), speedups.applied():
+    # In another folder, a relative DuckDB path would open a new, empty warehouse.
+    with _ONE_AT_A_TIME, chdir(root), redirect_stdout(sys.stderr), speedups.applied():
         yield
-
-
-@contextmanager
-def _working_in(folder: Path) -> Iterator[None]:
-    """A relative DuckDB path would otherwise open a new, empty warehouse in another folder."""
-    before = Path.cwd()
-    os.chdir(folder)
-    try:
-        yield
-    finally:
-        os.chdir(before)
 
 
 def _release_database_file() -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import ConfigError, did_you_mean
@@ -15,6 +15,11 @@ class Selection:
     select: Sequence[str] = ()
     exclude: Sequence[str] = ()
     _listed: list[set[str]] = field(default_factory=list)  # dbt's answer, once it has been asked
+
+    @classmethod
+    def of(cls, select: str | Sequence[str] | None, exclude: str | Sequence[str] | None) -> Self:
+        select, exclude = ([s] if isinstance(s, str) else s or () for s in (select, exclude))
+        return cls(select, exclude)
 
     def flags(self, default: Sequence[str] = ("fqn:*",)) -> list[str]:
         flags = ["--select", " ".join(self.select or default)]
@@ -33,18 +38,18 @@ class Selection:
             raise self.matches_nothing(names)
         return [name for name in names if name in self._listed[0]]
 
-    def narrow(self, dbt: Dbt, names: list[str]) -> list[str]:
+    def enabled(self, dbt: Dbt, names: list[str]) -> list[str]:
         """Those of the models that are enabled and selected."""
         return [name for name in self.among(dbt, names) if dbt.model(name)]
 
-    def nodes(self, dbt: Dbt, kinds: Collection[str] = MATERIALIZATIONS) -> list[Any]:
-        nodes = {node.name: node for node in our_nodes(dbt, kinds)}
+    def nodes(self, dbt: Dbt, materializations: Collection[str] = MATERIALIZATIONS) -> list[Any]:
+        nodes = {node.name: node for node in our_nodes(dbt, materializations)}
         return [nodes[name] for name in self.among(dbt, list(nodes))]
 
-    def has_no(self, kind: str) -> ConfigError:
+    def has_no(self, what: str) -> ConfigError:
         if self.select or self.exclude:
-            return ConfigError(f"The selection has no {kind}. elt-dbt status lists the tables.")
-        return ConfigError(f"This project has no {kind} yet. Run elt-dbt discover.")
+            return ConfigError(f"The selection has no {what}. elt-dbt status lists the tables.")
+        return ConfigError(f"This project has no {what} yet. Run elt-dbt discover.")
 
     def matches_nothing(self, known: Collection[str] = ()) -> ConfigError:
         selectors = " ".join(self.select)
@@ -52,21 +57,19 @@ class Selection:
         return ConfigError(f"--select {selectors} matches nothing.{hint}")
 
 
-def our_nodes(dbt: Dbt, kinds: Collection[str] = MATERIALIZATIONS) -> list[Any]:
-    assert dbt.manifest
-    nodes = (node for node in dbt.manifest.nodes.values() if node.config.materialized in kinds)
+def our_nodes(dbt: Dbt, materializations: Collection[str] = MATERIALIZATIONS) -> list[Any]:
+    nodes = (
+        node for node in dbt.manifest.nodes.values() if node.config.materialized in materializations
+    )
     return sorted(nodes, key=lambda node: str(node.name))
 
 
 def parents_of(dbt: Dbt, node: Any) -> list[Any]:
     """The models and seeds whose tables a model reads."""
-    assert dbt.manifest
-    parents = [dbt.manifest.nodes[id] for id in node.depends_on_nodes if id in dbt.manifest.nodes]
-    return [
-        table
-        for parent in parents
-        for table in (parents_of(dbt, parent) if parent.is_ephemeral else [parent])
-    ]
+    tables = []
+    for parent in filter(None, map(dbt.manifest.nodes.get, node.depends_on_nodes)):
+        tables += parents_of(dbt, parent) if parent.is_ephemeral else [parent]
+    return tables
 
 
 def ancestors_of(dbt: Dbt, node: Any) -> list[Any]:

@@ -12,8 +12,11 @@ Report = dict[str, Any]  # what a macro has found, with its `status` and `messag
 
 class Session:
     def __init__(self, adapter: Any, manifest: Any) -> None:
-        self._adapter, self._manifest = adapter, manifest
+        self._adapter, self.manifest = adapter, manifest
         self.threads: int = adapter.config.threads
+
+    def model(self, name: str) -> Any:
+        return self.manifest.ref_lookup.find(name, None, None, self.manifest)
 
     def relation(self, node: Any) -> Any:
         return self._adapter.Relation.create_from(self._adapter.config, node, type="table")
@@ -45,7 +48,7 @@ class Session:
         report = {} if report is None else report
         try:
             with self._connected(macro, node):
-                context = generate_runtime_model_context(node, self._adapter.config, self._manifest)
+                context = generate_runtime_model_context(node, self._adapter.config, self.manifest)
                 if not (function := context.get("elt_dbt", {}).get(macro)):
                     raise package_missing()
                 settings = self._adapter.pre_model_hook(context["config"])
@@ -63,7 +66,7 @@ class Session:
 
         if not node.compiled:
             with self._connected("compile", node):
-                Compiler(self._adapter.config).compile_node(node, self._manifest, write=False)
+                Compiler(self._adapter.config).compile_node(node, self.manifest, write=False)
 
     def copy_in(self, statement: str, rows: Any) -> None:
         """Within a call, streams a file's bytes to the warehouse."""

@@ -1,4 +1,4 @@
-"""The lake on each kind of store: its layout, its two halves, and what can go wrong in between."""
+"""The lake on each kind of store: its layout, and what can go wrong between extract and load."""
 
 import codecs
 import gzip
@@ -13,8 +13,9 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from elt_dbt.errors import StoreError
 from elt_dbt.lake.storage import open_store
-from elt_dbt.lake.storage.store import Store, StoreError
+from elt_dbt.lake.storage.store import Store
 from support.marks import on_real_engines
 from support.projects import OPEN, by_name, counts, day
 from support.sources import LakeView, discover, parquet_bytes, put
@@ -30,7 +31,7 @@ def versions(sandbox, table):
 
 @pytest.mark.duckdb
 @on_every_store
-def test_the_halves_run_apart_and_no_landing_is_lost(scheme, new_sandbox, new_store_url):
+def test_extract_and_load_run_apart_and_no_landing_is_lost(scheme, new_sandbox, new_store_url):
     source, lake = new_store_url(scheme), {"url": new_store_url(scheme) + "/a b'[c]"}
     lander, loader = new_sandbox(), new_sandbox()
     files, view = open_store(source, {}, lander.root, "source"), LakeView(lander, lake["url"])
@@ -227,7 +228,7 @@ FORMATS = {
 @pytest.mark.parametrize("name", FORMATS)
 def test_each_format_keeps_every_value_and_splits(name, sandbox):
     chance = random.Random(6)
-    signs = [
+    characters = [
         "'",
         '"',
         ",",
@@ -246,7 +247,7 @@ def test_each_format_keeps_every_value_and_splits(name, sandbox):
     texts = [
         None,
         "",
-        *("".join(chance.choices(signs, k=chance.randrange(60))) for _ in range(3000)),
+        *("".join(chance.choices(characters, k=chance.randrange(60))) for _ in range(3000)),
     ]
     tables = {
         "many": pa.table({"id": range(len(texts)), "v": texts}),

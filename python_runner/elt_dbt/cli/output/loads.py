@@ -1,14 +1,12 @@
 """What run, backfill and plan print."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from elt_dbt.cli.output.rows import print_changes
-from elt_dbt.cli.output.terminal import STYLES, print_table, say, spell_count
-from elt_dbt.results import PlanResult, RunResult, TablePlan, TableResult
+from elt_dbt.cli.output.terminal import STYLES, print_table, say, spell_count, tally
+from elt_dbt.results import COUNTS, PlanResult, RunResult, TablePlan, TableResult
 from elt_dbt.values.times import spell_time
 
-_COUNTS = ("new", "changed", "deleted", "identical")
 _MOST_COLUMNS = 5
 _MOST_DETAILED = 10  # tables, since a plan of hundreds must still be readable
 
@@ -20,7 +18,7 @@ def print_run(result: RunResult) -> None:
     for table in result.tables:
         if table.message:
             say(f"{table.name}: {table.message}", _message_style(table))
-    say(f"{_tally(result.tables)}, as of {spell_time(result.as_of)}.")
+    say(f"{tally(result.tables)}, as of {spell_time(result.as_of)}.")
 
 
 def print_plan(result: PlanResult) -> None:
@@ -37,7 +35,7 @@ def print_plan(result: PlanResult) -> None:
     say()
     if len(sampled) > len(detailed):
         say(f"Rows are shown for the {len(detailed)} tables that change most. See --select.")
-    say(f"{_tally(result.tables)}, as of {spell_time(result.as_of)}. Nothing was changed.")
+    say(f"{tally(result.tables)}, as of {spell_time(result.as_of)}. Nothing was changed.")
 
 
 def print_details(table: TablePlan, with_samples: bool = True) -> None:
@@ -52,13 +50,13 @@ def print_details(table: TablePlan, with_samples: bool = True) -> None:
 
 
 def _print_counts(tables: Sequence[TableResult], with_seconds: bool) -> None:
-    counts = [[getattr(table, name) for name in _COUNTS] for table in tables]
+    counts = [[getattr(table, name) for name in COUNTS] for table in tables]
     rows = [
         [table.name, table.status, *map(spell_count, numbers), f"{table.seconds:.1f}"]
         for table, numbers in zip(tables, counts, strict=True)
     ]
     totals = [f"{sum(filter(None, column)):,}" for column in zip(*counts, strict=True)]
-    lines = [["Table", "Status", *map(str.title, _COUNTS), "Seconds"], *rows]
+    lines = [["Table", "Status", *map(str.title, COUNTS), "Seconds"], *rows]
     lines += [["Total", "", *totals, ""]] * (with_seconds or len(rows) > 1)
     header, *body = (line if with_seconds else line[:-1] for line in lines)
     print_table(header, body, first_number=2, spare=["Seconds"] * with_seconds + ["Identical"])
@@ -70,8 +68,3 @@ def _rows_touched(table: TableResult) -> int:
 
 def _message_style(table: TableResult) -> str:
     return "" if STYLES[table.status] == "green" else STYLES[table.status]
-
-
-def _tally(tables: Sequence[TableResult]) -> str:
-    statuses = Counter[str](table.status for table in tables)
-    return ", ".join(f"{statuses[status]} {status}" for status in STYLES if statuses[status])

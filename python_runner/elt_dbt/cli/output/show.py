@@ -19,7 +19,7 @@ from elt_dbt.cli.output.rows import (
 from elt_dbt.cli.output.terminal import print_table, say, screen_width, visible
 from elt_dbt.commands.show.command import Event, Shown
 from elt_dbt.commands.show.export import Export
-from elt_dbt.names import counted
+from elt_dbt.names import counted, first_of
 
 _STYLES = {
     "new": "green",
@@ -34,9 +34,7 @@ _FOR_MORE = "For more, use --limit or --output."
 
 def document(shown: Shown) -> dict[str, Any]:
     question = shown.question
-    found: dict[str, Any] = {
-        name: getattr(shown, name) for name in ("table", "key", "columns", "total")
-    }
+    found = {name: getattr(shown, name) for name in ("table", "key", "columns", "total")}
     if question.view == "changes":
         found |= {"from": question.start, "to": question.end, **shown.counts}
     elif question.view == "rows":
@@ -48,12 +46,8 @@ def document(shown: Shown) -> dict[str, Any]:
 
 
 def print_shown(shown: Shown) -> None:
-    if shown.export:
-        _print_export(shown.export)
-    else:
-        {"story": _print_story, "rows": _print_rows, "changes": _print_difference}[
-            shown.question.view
-        ](shown)
+    views = {"story": _print_story, "rows": _print_rows, "changes": _print_difference}
+    _print_export(shown.export) if shown.export else views[shown.question.view](shown)
 
 
 def _print_export(export: Export) -> None:
@@ -127,8 +121,7 @@ def _print_rows(shown: Shown) -> None:
         header, *rows = map(list, zip(*(cells[name] for name in names), strict=True))
         print_table(header, rows)
         if hidden := [name for name in shown.columns if name not in names]:
-            listed = ", ".join(hidden[:8]) + f" and {len(hidden) - 8} more" * (len(hidden) > 8)
-            say(f"No room for {listed}. Choose with --columns.", "dim")
+            say(f"No room for {first_of(hidden, 8)}. Choose with --columns.", "dim")
     as_of = shown.question.as_of
     total = f"{counted(shown.total, 'row')}{_asked(shown)} {_at(as_of, 'as of ')}."
     if shown.began and as_of and as_of < shown.began:

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -71,21 +72,21 @@ def print_table(
             del widths[header.index(name)]
     texts = []
     for line in lines:
-        cells = {
-            place: Text(
-                line[place],
-                "bold"
-                if line is lines[0]
-                else STYLES.get(line[place], "") * (header[place] in ("Status", "Found")),
-            )
-            for place in widths
-        }
-        for place, cell in cells.items():
+        cells = []
+        for place, width in widths.items():
+            style = STYLES.get(line[place], "") if header[place] in ("Status", "Found") else ""
+            cells.append(Text(line[place], "bold" if line is lines[0] else style))
             is_number = first_number is not None and place >= first_number
-            cell.align("right" if is_number else "left", widths[place])
-        texts.append(Text("  ").join(cells.values()))
+            cells[-1].align("right" if is_number else "left", width)
+        texts.append(Text("  ").join(cells))
         texts[-1].rstrip()
     Console(soft_wrap=True, stderr=stderr).print(Text("\n").join(texts))
+
+
+def tally(tables: Iterable[Any]) -> str:
+    """How many tables have each status."""
+    statuses = Counter(table.status for table in tables)
+    return ", ".join(f"{statuses[status]} {status}" for status in STYLES if statuses[status])
 
 
 def spell_count(number: int | None) -> str:

@@ -5,14 +5,13 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from elt_dbt.commands.adopt.old_table import OldTable
+from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.plan import compare
-from elt_dbt.config import Config
-from elt_dbt.config.lock import Lock
 from elt_dbt.errors import ConfigError
-from elt_dbt.ingest.order import Order
-from elt_dbt.ingest.rehearsal import Rehearsal
+from elt_dbt.ingest.dry_run import DryRun
 from elt_dbt.results import Progress, TablePlan
 from elt_dbt.warehouse.dbt import Dbt
+from elt_dbt.warehouse.selection import find_history
 from elt_dbt.warehouse.session import Report, Session
 
 
@@ -31,8 +30,10 @@ class AdoptResult:
         return self.status == "adopted"
 
 
-class Adoption(Rehearsal):
-    """A source outside the warehouse must be staged before its columns are known, as for a plan."""
+class Adoption(DryRun):
+    """An external table must be staged before its columns are known, as in a dry run."""
+
+    verb = "adopted"
 
     def __init__(self, dbt: Dbt, old: OldTable, progress: Progress | None) -> None:
         super().__init__(progress, compares=True)
@@ -52,22 +53,19 @@ class Adoption(Rehearsal):
         return super().load(session, node, scratch, applies)
 
 
-def adopt(dbt: Dbt, config: Config, lock: Lock, node: Any, order: Order) -> AdoptResult:
-    adoption = order.rehearsal
-    assert isinstance(adoption, Adoption)
-    (plan,) = compare(dbt, config, lock, [node.name], order)
+def adopt(
+    context: CommandContext, table: str, old: OldTable, progress: Progress | None
+) -> AdoptResult:
+    with context.active(f"adopt {table}"):
+        dbt = context.parsed(for_models=True).with_late(_elt_batch=context.batch)
+        node, adoption = find_history(dbt, context.lock, table), Adoption(dbt, old, progress)
+        (plan,) = compare(context, dbt, [node.name], adoption)
     if adoption.misuse:
         raise adoption.misuse
     if (report := adoption.report).get("status") != "adopted":
-        message = (plan.message or "").replace("Not planned", "Not adopted")
+        message = plan.message or ""
         return AdoptResult(node.name, "failed" if plan.status == "failed" else "refused", message)
-    versions = report["counts"]["new"]
+    versions, as_of = report["counts"]["new"], report["as_of"].replace(tzinfo=UTC)
     return AdoptResult(
-        node.name,
-        "adopted",
-        report["message"],
-        versions,
-        report["open_rows"],
-        report["as_of"].replace(tzinfo=UTC),
-        plan,
+        node.name, "adopted", report["message"], versions, report["open_rows"], as_of, plan
     )

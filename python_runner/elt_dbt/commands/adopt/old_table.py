@@ -1,6 +1,5 @@
 """Another tool's history: which columns date its rows, and what the others are called here."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,9 +8,8 @@ from itertools import chain
 from typing import Any
 from zoneinfo import available_timezones
 
-from elt_dbt.commands.show.keys import find_column
 from elt_dbt.errors import ConfigError, did_you_mean
-from elt_dbt.names import find_name, fold, pair_names, stored_name
+from elt_dbt.names import bare, find_column, find_name, pair_names, stored_name
 from elt_dbt.warehouse.dbt import Dbt
 
 UNITS = ("day", "second", "millisecond", "microsecond")
@@ -44,7 +42,6 @@ class OldTable:
 
     def snapshot_in(self, dbt: Dbt) -> Any:
         """The project's snapshot that has this name or table, even if it is turned off by now."""
-        assert dbt.manifest
         nodes: list[Any] = [*dbt.manifest.nodes.values(), *chain(*dbt.manifest.disabled.values())]
         for node in nodes:
             if node.resource_type == "snapshot":
@@ -132,7 +129,7 @@ class OldTable:
             self._find(old, kept): find_column("The source", new, source_names)
             for old, new in self.rename.items()
         }
-        for spell in (stored_name, _letters):
+        for spell in (stored_name, bare):
             ours = _unambiguous([name for name in kept if name not in pairs], spell)
             theirs = _unambiguous([n for n in source_names if n not in pairs.values()], spell)
             pairs |= {ours[a]: theirs[b] for a, b in pair_names(ours, theirs).items()}
@@ -161,11 +158,7 @@ def _check_zone(name: str) -> None:
 def _is_copied(name: str, names: list[str], source_names: list[str]) -> bool:
     """Whether the source has this column too. Our own tables keep its valid_from under a prefix."""
     is_moved = stored_name(name) != name and find_name(stored_name(name), names)
-    return _letters(name) in map(_letters, source_names) and not is_moved
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", fold(name))
+    return bare(name) in map(bare, source_names) and not is_moved
 
 
 def _unambiguous(names: list[str], spell: Callable[[str], str]) -> dict[str, str]:

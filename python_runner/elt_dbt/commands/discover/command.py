@@ -14,13 +14,9 @@ from elt_dbt.config.layout import Layout
 from elt_dbt.config.lock import Lock, read_lock
 from elt_dbt.errors import ConfigError
 from elt_dbt.results import DiscoveredTable, DiscoverResult
+from elt_dbt.sources.schemas import MISSING
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.dbt_errors import ParseError
-
-MISSING = (
-    "The source no longer has this table. Its history is kept. To stop loading it, add it to"
-    " exclude in elt.yml and run elt-dbt discover."
-)
 
 
 def discover(dbt: Dbt, layout: Layout, config: Config, check: bool) -> DiscoverResult:
@@ -39,7 +35,7 @@ def discover(dbt: Dbt, layout: Layout, config: Config, check: bool) -> DiscoverR
 
     plan = plan_lock(config, previous, list_sources(dbt, config, previous, nodes))
     plan.warnings += choose_keys(dbt, plan.searches)
-    conflicts.settle_names(plan, previous)
+    conflicts.resolve_names(plan, previous)
     conflicts.refuse_impossible_snapshots(plan)
     conflicts.respect_users_files(plan, nodes)
     conflicts.warn_of_new_beginnings(plan, previous)
@@ -75,7 +71,7 @@ def _parse_repairing(dbt: Dbt, layout: Layout, config: Config, lock: Lock) -> Db
             plan = plan_lock(config, lock, listings={})
             for source, table, entry in plan.lock.entries():
                 entry.retired = lock.sources[source].tables[table].retired
-            conflicts.settle_names(plan, lock)
+            conflicts.resolve_names(plan, lock)
             conflicts.refuse_impossible_snapshots(plan)
             folders = Folders.scan(layout)
             wanted = render(plan.lock, layout, folders.users)

@@ -1,4 +1,4 @@
-"""Settles what stands in a stub's way: another table's name, or the user's own files."""
+"""Resolves what is in a stub's way: another table's name, or the user's own files."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from elt_dbt.config.lock import Lock, LockedTable, Part
 from elt_dbt.names import pair_names
 
 
-def settle_names(plan: Plan, previous: Lock) -> None:
+def resolve_names(plan: Plan, previous: Lock) -> None:
     """Of two tables with one name, the one that had it keeps it."""
     had = set()
     for source, locked in previous.sources.items():

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from elt_dbt.commands.discover.nodes import read_seed
 from elt_dbt.config.lock import LockedTable
 from elt_dbt.errors import WarehouseError
-from elt_dbt.names import fold
+from elt_dbt.names import bare
 from elt_dbt.results import KeyOrigin
-from elt_dbt.warehouse.catalog_table import CatalogTable, Evidence
+from elt_dbt.sources.catalog import CatalogTable, Evidence
 from elt_dbt.warehouse.dbt import Dbt
 
 PROBES_PER_QUERY = 100
@@ -25,7 +25,7 @@ class Candidate:
 
     @property
     def holds(self) -> bool | None:
-        """None while there are no rows to judge it by."""
+        """None while there are no rows to check it against."""
         if not self.needs_proof:
             return True
         if not self.evidence or (self.origin == "name" and not self.evidence.total):
@@ -48,7 +48,7 @@ def choose_keys(dbt: Dbt, searches: list[KeySearch]) -> list[str]:
     for candidate in filter(_is_seed, unproven):
         candidate.evidence = _count_in_seed(candidate)
     for options in candidates:
-        _count_outside(options)
+        _count_in_source(options)
     built = [each for each in unproven if each.table.path and not _is_seed(each)]
     for start in range(0, len(built), PROBES_PER_QUERY):
         _count_in_warehouse(dbt, built[start : start + PROBES_PER_QUERY])
@@ -89,21 +89,17 @@ def _candidates(search: KeySearch) -> Iterator[Candidate]:
                 return
     for name in conventional_names(table.name):
         for column in search.readable or []:
-            if _letters(column) == name:
+            if bare(column) == name:
                 yield Candidate(table, [column], "name", needs_proof=True)
 
 
 def conventional_names(table: str) -> list[str]:
-    """For orders: id, orderid, ordersid, orderkey and so on, without signs or case."""
-    noun = _letters(re.sub("(?i)^(stg|raw|src|tbl|dim|fct|fact)_", "", table))
+    """For orders: id, orderid, ordersid, orderkey and so on, in lower-case letters and digits."""
+    noun = bare(re.sub("(?i)^(stg|raw|src|tbl|dim|fct|fact)_", "", table))
     endings = {"ies$": "y", "s$": "", "es$": "", "people$": "person"}
     singulars = [*(re.sub(plural, one, noun) for plural, one in endings.items()), noun]
     named = [stem + suffix for suffix in ("id", "key", "uuid") for stem in singulars]
     return list(dict.fromkeys(["id", *named, "uuid"]))
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, fold(name)))
 
 
 def _is_seed(candidate: Candidate) -> bool:
@@ -117,7 +113,7 @@ def _count_in_seed(candidate: Candidate) -> Evidence | None:
     return Evidence(len(values), len(set(values)), nulls)
 
 
-def _count_outside(options: list[Candidate]) -> None:
+def _count_in_source(options: list[Candidate]) -> None:
     """Each count reads the table, so they stop at the first key that holds."""
     for candidate in options:
         if candidate.needs_proof and candidate.table.count_keys:

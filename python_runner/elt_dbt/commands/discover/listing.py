@@ -1,15 +1,18 @@
 """Lists each source's tables: the catalog's and the project's, less our own."""
 
+import re
 from dataclasses import dataclass, field
 
-from elt_dbt.commands.discover.catalog import Schema, read_schemas
 from elt_dbt.commands.discover.nodes import ProjectNodes, describe_node
 from elt_dbt.config import Config, Table
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import ConfigError, did_you_mean
 from elt_dbt.names import pair_names
-from elt_dbt.warehouse.catalog_table import CatalogTable
+from elt_dbt.sources.catalog import CatalogTable
+from elt_dbt.sources.schemas import Schema, read_schemas
 from elt_dbt.warehouse.dbt import Dbt
+
+_SCRATCH = re.compile(r"^_elt_|__dbt_(tmp|backup|tmp_vw)\Z")  # our work tables, and dbt's
 
 
 @dataclass
@@ -17,8 +20,8 @@ class Listing:
     schema: str
     tables: dict[str, CatalogTable]
     built: dict[str, CatalogTable]  # the same tables as the catalog has them
-    # For follow: target, the tables that stand in each schema that the stubs' config names.
-    standing: dict[str | None, dict[str, CatalogTable]]
+    # For follow: target, the tables of each schema that the stubs' config names.
+    existing: dict[str | None, dict[str, CatalogTable]]
     warnings: list[str] = field(default_factory=list)
 
 
@@ -30,12 +33,12 @@ def list_sources(dbt: Dbt, config: Config, lock: Lock, nodes: ProjectNodes) -> d
         for name, source in config.sources.items()
         if source.kind == "schema"
     }
-    listings, standing = {}, {}
+    listings, existing = {}, {}
     if places or customs:
         target = dbt.operation("read_target", custom_schemas=customs)
         followed = {c: (None, name) for c, name in zip(customs, target["schemas"], strict=True)}
         schemas = read_schemas(dbt, [*places.values(), *followed.values()])
-        standing = {custom: schemas[place].tables for custom, place in followed.items()}
+        existing = {custom: schemas[place].tables for custom, place in followed.items()}
         tables = ["elt_loads", *(entry.stage for _, _, entry in lock.entries() if entry.staged)]
         ours = {f"{target['schema']}.{table}".lower() for table in tables}
         for load in target["loads"]:
@@ -44,15 +47,15 @@ def list_sources(dbt: Dbt, config: Config, lock: Lock, nodes: ProjectNodes) -> d
             # A seed or model that fills the schema for this target may not do so for another.
             is_fixed = not config.sources[name].varying.keys() & {"schema", "database"}
             listings[name] = _list_source(
-                name, place[1], schemas[place], nodes, ours, standing, is_fixed
+                name, place[1], schemas[place], nodes, ours, existing, is_fixed
             )
     for name, source in config.sources.items():
         if name not in places:
-            from elt_dbt.commands.discover.outside import list_outside  # Arrow is slow to import
+            from elt_dbt.commands.discover.external import list_external  # Arrow is slow to import
 
             warnings: list[str] = []
-            found = list_outside(name, source, lock.sources.get(name), dbt.root, warnings)
-            listings[name] = Listing("", found, found, standing, warnings)
+            found = list_external(name, source, lock.sources.get(name), dbt.root, warnings)
+            listings[name] = Listing("", found, found, existing, warnings)
     return listings
 
 
@@ -79,7 +82,7 @@ def _list_source(
     schema: Schema,
     nodes: ProjectNodes,
     ours: set[str],
-    standing: dict[str | None, dict[str, CatalogTable]],
+    existing: dict[str | None, dict[str, CatalogTable]],
     is_fixed: bool,
 ) -> Listing:
     local = {node.alias: node for node in nodes.in_schema(schema.database, wanted)}
@@ -104,15 +107,6 @@ def _list_source(
     for alias, spelling in pair_names(local, built).items():
         built[alias] = built.pop(spelling)
     tables = built | {alias: describe_node(node, built.get(alias)) for alias, node in local.items()}
-    return Listing(
-        schema=schema_name,
-        tables={
-            table: found
-            for table, found in tables.items()
-            if f"{schema_name}.{table}".lower() not in ours
-            and not table.lower().startswith("_elt_")
-            and not table.lower().endswith(("__dbt_tmp", "__dbt_backup", "__dbt_tmp_vw"))
-        },
-        built=built,
-        standing=standing,
-    )
+    theirs = [table for table in tables if f"{schema_name}.{table}".lower() not in ours]
+    listed = {table: tables[table] for table in theirs if not _SCRATCH.search(table.lower())}
+    return Listing(schema_name, listed, built, existing)

@@ -8,7 +8,7 @@ from typing import Any
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import ConfigError
 from elt_dbt.names import MATERIALIZATIONS
-from elt_dbt.warehouse.catalog_table import CatalogTable
+from elt_dbt.sources.catalog import CatalogTable
 
 
 class ProjectNodes:

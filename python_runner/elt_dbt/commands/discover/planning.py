@@ -8,7 +8,7 @@ from elt_dbt.config import Config, Source, Table
 from elt_dbt.config.lock import Lock, LockedSource, LockedTable
 from elt_dbt.errors import did_you_mean
 from elt_dbt.names import find_name, pair_names, plain_name, stored_name
-from elt_dbt.warehouse.catalog_table import CatalogTable
+from elt_dbt.sources.catalog import CatalogTable
 
 
 @dataclass
@@ -47,16 +47,15 @@ def _plan_source(plan: Plan, name: str, source: Source, listing: Listing | None)
         locked.tables[spelling] = locked.tables.pop(known)
 
     tables = sorted({*found, *locked.tables})
-    own = {table: source.tables[key] for key, table in pair_names(source.tables, tables).items()}
-    prefix = f"{name}_" if source.prefix is None else source.prefix
-    planned = {}
+    own = source.settings_of(tables)
+    prefix, planned = _prefix(name, source), {}
     for table in tables:
         entry = locked.tables.get(table)
         if not source.wants(table):
             if entry and not entry.refusal:
                 planned[table] = entry.model_copy(update={"retired": True})
             continue
-        updated = _apply_settings(entry, source, own.get(table, Table()), prefix, table)
+        updated = _apply_settings(entry, source, own[table], prefix, table)
         if listing and table in found:
             plan.rows[name, table] = found[table].rows
             if _observe(plan, updated, found[table], listing) or entry:
@@ -66,7 +65,11 @@ def _plan_source(plan: Plan, name: str, source: Source, listing: Listing | None)
             plan.missing.add((name, table))
     locked.tables = planned
     if listing:
-        plan.warnings += _unmatched(name, source, prefix, tables, locked, listing)
+        plan.warnings += _unmatched(name, source, tables, locked, listing)
+
+
+def _prefix(name: str, source: Source) -> str:
+    return f"{name}_" if source.prefix is None else source.prefix
 
 
 def _apply_settings(
@@ -101,7 +104,7 @@ def _observe(plan: Plan, entry: LockedTable, table: CatalogTable, listing: Listi
         entry.columns = {column: entry.columns.get(column, "") for column in columns}
 
     readable = entry.without_excluded(columns)
-    if entry.settings.follow == "target":
+    if entry.follows_target:
         if not (history := _followed_table(entry, listing)):
             return False
         kept = {column.lower() for column in history.columns}
@@ -118,11 +121,11 @@ def _observe(plan: Plan, entry: LockedTable, table: CatalogTable, listing: Listi
 
 def _followed_table(entry: LockedTable, listing: Listing) -> CatalogTable | None:
     config = entry.settings.config
-    standing = listing.standing.get(config.get("schema"), {})
-    name = find_name(config.get("alias", entry.node), standing)
+    existing = listing.existing.get(config.get("schema"), {})
+    name = find_name(config.get("alias", entry.node), existing)
     if name:
         entry.alias = None if name == entry.node else name
-    return standing[name] if name else None
+    return existing[name] if name else None
 
 
 def _follow_renames(entry: LockedTable, columns: list[str]) -> None:
@@ -143,12 +146,7 @@ def _misfit(entry: LockedTable, columns: list[str]) -> str | None:
 
 
 def _unmatched(
-    name: str,
-    source: Source,
-    prefix: str,
-    tables: list[str],
-    locked: LockedSource,
-    listing: Listing,
+    name: str, source: Source, tables: list[str], locked: LockedSource, listing: Listing
 ) -> list[str]:
     """Warnings about settings and history tables that meet no table of the source."""
     matched, place = pair_names(source.tables, tables), listing.schema or name
@@ -158,12 +156,12 @@ def _unmatched(
         for table in source.tables
         if table not in matched
     ]
-    usual = source.settings_for(Table(), "")[0]
+    usual, prefix = source.settings_for(Table(), "")[0], _prefix(name, source)
     if usual.follow == "target":
         claimed = {entry.node for entry in locked.tables.values()}
         warnings += [
             f"{history} matches no table of source {name}, so it is not loaded."
-            for history in listing.standing[usual.config.get("schema")]
+            for history in listing.existing[usual.config.get("schema")]
             if history.lower().startswith(prefix.lower())
             and history.lower().endswith("_hist")
             and history.lower() not in claimed

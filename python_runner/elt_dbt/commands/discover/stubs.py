@@ -19,20 +19,16 @@ def render(lock: Lock, layout: Layout, users_files: set[Path]) -> dict[Path, str
         active = {table: entry for table, entry in source.tables.items() if entry.active}
         declared = {t: e for t, e in active.items() if not e.ref and "source" not in e.by_user}
         if declared:
-            files[_sources_path(layout.models / name, users_files)] = _sources_file(
-                name, source, declared
-            )
+            path = _sources_path(layout.models / name, users_files)
+            files[path] = _sources_file(name, source, declared)
         for table, entry in active.items():
             is_snapshot = entry.settings.method == "snapshot"
             folder = (layout.snapshots if is_snapshot else layout.models) / name
             if "stub" not in entry.by_user:
-                relation = _relation(name, table, entry)
-                stub = (
-                    _snapshot_stub(entry, relation)
-                    if is_snapshot
-                    else _history_stub(entry, relation)
+                write_stub = _snapshot_stub if is_snapshot else _history_stub
+                files[folder / f"{entry.node}.sql"] = write_stub(
+                    entry, _relation(name, table, entry)
                 )
-                files[folder / f"{entry.node}.sql"] = stub
             if "docs" not in entry.by_user:
                 files[folder / f"{entry.node}.yml"] = _docs_file(name, table, entry)
     return files
@@ -40,11 +36,8 @@ def render(lock: Lock, layout: Layout, users_files: set[Path]) -> dict[Path, str
 
 def dbt_source_name(table: str) -> str:
     """dbt puts this name in ids, selectors and URLs, so an awkward one is replaced."""
-    return (
-        table
-        if re.fullmatch("[A-Za-z0-9_]+", table)
-        else f"{plain_name('', table)}_{digest(table)}"
-    )
+    is_plain = re.fullmatch("[A-Za-z0-9_]+", table)
+    return table if is_plain else f"{plain_name('', table)}_{digest(table)}"
 
 
 def snapshot_problem(entry: LockedTable) -> str | None:
@@ -110,9 +103,8 @@ def _source_table(table: str, entry: LockedTable) -> dict[str, Any]:
 
 
 def _documented(entry: LockedTable) -> list[str]:
-    return entry.model_copy(update={"settings": entry.fixed_settings}).without_excluded(
-        entry.columns
-    )
+    fixed = entry.model_copy(update={"settings": entry.fixed_settings})
+    return fixed.without_excluded(entry.columns)
 
 
 def _dbt_config(entry: LockedTable) -> dict[str, Any]:
@@ -149,10 +141,8 @@ def _history_stub(entry: LockedTable, relation: str) -> str:
     config = {"materialized": "ods_history", "unique_key": entry.key, **_dbt_config(entry)}
     if entry.alias:
         config["alias"] = entry.alias
-    ours, theirs = (
-        {f"elt_{name}": value for name, value in settings.items()},
-        config.get("meta", {}),
-    )
+    ours = {f"elt_{name}": value for name, value in settings.items()}
+    theirs = config.get("meta", {})
     if isinstance(theirs, Code):
         config["meta"] = Code(f"dict({theirs}, **{literal(ours)})")
     elif theirs or ours:
@@ -167,20 +157,15 @@ def _snapshot_stub(entry: LockedTable, relation: str) -> str:
 
     def quoted(name: str) -> Code:
         """A seed's columns are quoted, or not, as dbt does when it creates them."""
-        text = literal(name)
-        return Code(
-            f"adapter.quote_seed_column({text}, none)"
-            if entry.is_seed
-            else f"adapter.quote({text})"
-        )
+        call = "adapter.quote_seed_column({}, none)" if entry.is_seed else "adapter.quote({})"
+        return Code(call.format(literal(name)))
 
     key_columns = [quoted(stored_name(key[name])) for name in entry.key]
+    compared = [quoted(stored_name(column)) for column in kept if column not in ignored]
     config = {
         "strategy": "check",
         "unique_key": Code(f"elt_dbt.snapshot_key({literal(key_columns)})"),
-        "check_cols": [quoted(stored_name(c)) for c in kept if c not in ignored]
-        if ignored
-        else "all",
+        "check_cols": compared if ignored else "all",
         "hard_deletes": "invalidate",
         "snapshot_meta_column_names": Code("elt_dbt.snapshot_columns()"),
         "dbt_valid_to_current": Code("elt_dbt.open_end()"),

@@ -48,7 +48,7 @@ class Table:
 
     @cached_property
     def loads(self) -> list[Load]:
-        return [entry for entry in self.entries if entry.stands]
+        return [entry for entry in self.entries if entry.is_in_effect]
 
     @cached_property
     def status(self) -> str:
@@ -79,7 +79,7 @@ class Table:
         )
 
     def _bars(self, entries: Sequence[Load], value: Callable[[Load], float | None]) -> Bars:
-        values = {x: value(entry) or 0 for x, entry in enumerate(entries) if entry.stands}
+        values = {x: value(entry) or 0 for x, entry in enumerate(entries) if entry.is_in_effect}
         # A first load brings the whole table, and would flatten every later one.
         first = None if self.has_more else self.loads[0]
         highest = max(values.values())
@@ -92,7 +92,6 @@ class Table:
 
 def render(dbt: Dbt, site: str) -> str:
     """`site` is the address of dbt's docs site, from this page."""
-    assert dbt.manifest
     nodes, now = our_nodes(dbt), datetime.now(UTC)
     most = max(_TREND, min(365, 12_000 // max(1, len(nodes))))
     tables = _read_tables(dbt, nodes, most, now) if nodes else []
@@ -123,8 +122,8 @@ def _read_tables(dbt: Dbt, nodes: list[Any], most: int, now: datetime) -> list[T
 def _window(rows: list[Load], most: int) -> tuple[list[Load], bool]:
     """The latest loads with all that happened among them, and whether there are earlier ones."""
     rows = sorted(rows, key=lambda row: (row.recorded_at, row.number or 0))
-    standing = [place for place, row in enumerate(rows) if row.stands]
-    return (rows[standing[0] + 1 :], True) if len(standing) > most else (rows, False)
+    in_effect = [place for place, row in enumerate(rows) if row.is_in_effect]
+    return (rows[in_effect[0] + 1 :], True) if len(in_effect) > most else (rows, False)
 
 
 def _event(entry: Load) -> str | None:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from elt_dbt.commands.show.export import Export, export
-from elt_dbt.commands.show.keys import as_filter, find_column, read_keys
+from elt_dbt.commands.show.keys import as_filter, read_keys
 from elt_dbt.commands.show.values import Column, changed_names, key_of, plain_rows, row_changes
 from elt_dbt.errors import ConfigError, EltError
+from elt_dbt.names import find_column
 from elt_dbt.results import RowChange
 from elt_dbt.values.times import parse_as_of
 from elt_dbt.warehouse.dbt import Dbt
@@ -86,10 +87,10 @@ def show(dbt: Dbt, node: Any, question: Question, path: Path | None) -> Shown:
         events = list(_story(columns, plain_rows([*columns, *_TIMES], rows)))
         if not shown.key:
             events.sort(key=lambda event: (event.at, event.change != "deleted"))
-        return replace(shown, events=[_narrowed(each, shown.columns) for each in events])
+        return replace(shown, events=[_with_only(each, shown.columns) for each in events])
     if question.view == "changes":
         changes = row_changes(columns, rows)
-        return replace(shown, changes=[_narrowed(each, shown.columns) for each in changes])
+        return replace(shown, changes=[_with_only(each, shown.columns) for each in changes])
     return replace(shown, rows=[_only(row, shown.columns) for row in plain_rows(columns, rows)])
 
 
@@ -190,9 +191,6 @@ def _only(row: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
     return {name: row[name] for name in names}
 
 
-def _narrowed(change: Any, names: Sequence[str]) -> Any:
-    return replace(
-        change,
-        before=change.before and _only(change.before, names),
-        after=change.after and _only(change.after, names),
-    )
+def _with_only(change: Any, names: Sequence[str]) -> Any:
+    before, after = (row and _only(row, names) for row in (change.before, change.after))
+    return replace(change, before=before, after=after)

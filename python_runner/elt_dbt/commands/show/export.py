@@ -9,15 +9,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
-from pyarrow import compute
+from pyarrow import compute, csv, parquet
 
 from elt_dbt.commands.show.values import Column
 from elt_dbt.errors import ConfigError, EltError
+from elt_dbt.lake.parts import GROUP_BYTES, row_groups
 
 Rows = Sequence[Sequence[Any]]
 # What a spreadsheet would run, even after spaces. A plain number is no formula.
 _FORMULA, _NUMBER = r"^\s*[-=+@＝＋－＠]|^[\t\r]", r"^[-+]?\d+([.,]\d+)?$"  # noqa: RUF001
-_GROUP_ROWS = 100_000
 _TYPED = ("integer", "decimal", "float", "date", "time", "timestamp", "instant", "binary")
 
 
@@ -80,8 +80,6 @@ class _Csv:
     """Every value is quoted, so a bare empty field is NULL."""
 
     def __init__(self, path: Path, columns: list[Column], result: Export) -> None:
-        from pyarrow import csv
-
         self._columns, self._result = columns, result
         self._schema = _text_schema(self._guarded(pa.array(c.name for c in columns)).to_pylist())
         self._file = pa.OSFile(str(path), "wb")
@@ -125,8 +123,6 @@ class _Parquet:
         self._writer.write(pa.record_batch(arrays, self._schema))
 
     def finish(self) -> None:
-        from pyarrow import parquet
-
         self._writer.close()
         self.close()
         chosen = {
@@ -141,7 +137,7 @@ class _Parquet:
             pa.OSFile(f"{self._path}.arrow") as spool,
             parquet.ParquetWriter(self._path, schema) as file,
         ):
-            for group in _groups(pa.ipc.open_stream(spool)):
+            for group in row_groups(pa.ipc.open_stream(spool), self._schema, GROUP_BYTES):
                 arrays = list(map(_cast, group.columns, schema.types))
                 file.write_table(pa.table(arrays, schema=schema))
 
@@ -151,17 +147,6 @@ class _Parquet:
 
 def _text_schema(names: Iterable[str]) -> Any:
     return pa.schema([(name, pa.string()) for name in names])
-
-
-def _groups(batches: Iterable[Any]) -> Iterator[Any]:
-    waiting = []
-    for batch in batches:
-        waiting.append(batch)
-        if sum(map(len, waiting)) >= _GROUP_ROWS:
-            yield pa.concat_batches(waiting)
-            waiting = []
-    if waiting:
-        yield pa.concat_batches(waiting)
 
 
 def _types(column: Column) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from elt_dbt.commands.show.values import family_of
 from elt_dbt.errors import ConfigError, did_you_mean
-from elt_dbt.names import find_name, stored_name
+from elt_dbt.names import column_named, find_column
 from elt_dbt.values.parsing import Spelling, parse_value
 
 # For each family of types, how to write one of its values.
@@ -28,13 +28,6 @@ _ENDLESS = {
     **dict.fromkeys(["date", "timestamp", "instant"], ("infinity", "-infinity")),
 }
 _FRACTION = re.compile(r"(?<=:\d\d:\d\d)[.,]([0-9]+)")
-
-
-def find_column(table: str, name: str, names: Sequence[str]) -> str:
-    if found := _column_named(name, names):
-        return found
-    hint = did_you_mean(name, names) or f" It has: {', '.join(names)[:500]}."
-    raise ConfigError(f"{table} has no column {name}.{hint}")
 
 
 def read_keys(
@@ -76,10 +69,6 @@ def as_filter(column: Mapping[str, Any], texts: Sequence[str]) -> dict[str, Any]
     return {"column": {**column, "type": type}, "values": values}
 
 
-def _column_named(name: str, names: Sequence[str]) -> str | None:
-    return find_name(name, names) or find_name(stored_name(name), names)
-
-
 def _split(
     table: str, word: str, names: Sequence[str], key: Sequence[str]
 ) -> list[tuple[str | None, str]]:
@@ -95,10 +84,10 @@ def _split(
 
 
 def _named(word: str, names: Sequence[str]) -> tuple[str, str] | None:
-    for sign in re.finditer("=", word):
-        name = word[: sign.start()]
-        if column := _column_named(name, names) or _column_named(name.strip(), names):
-            return column, word[sign.end() :]
+    for equals in re.finditer("=", word):
+        name = word[: equals.start()]
+        if column := column_named(name, names) or column_named(name.strip(), names):
+            return column, word[equals.end() :]
     return None
 
 
@@ -142,11 +131,10 @@ def _values(text: str, type: Mapping[str, Any]) -> list[Any]:
 def _number(text: str, type: Mapping[str, Any]) -> list[str]:
     spelled = parse_value(text, "numeric", Spelling())
     number, ten = Fraction(spelled), Fraction(10)
-    fits = (
-        type["low"] <= number <= type["high"]
-        if type["family"] == "integer"
-        else abs(number) < ten ** type["digits"]
-    )
+    if type["family"] == "integer":
+        fits = type["low"] <= number <= type["high"]
+    else:
+        fits = abs(number) < ten ** type["digits"]
     is_exact = (number * ten ** type["scale"]).denominator == 1
     return [str(number) if number.denominator == 1 else spelled] * (fits and is_exact)
 

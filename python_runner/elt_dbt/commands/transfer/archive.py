@@ -19,6 +19,7 @@ _REMEDY = "Ask its sender for another archive, or leave it out with match."
 _ENCRYPTED = 0x1
 # zipfile expands the other methods without a bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_UNSOUND = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 
 
 class Archive:
@@ -87,13 +88,6 @@ def _fault(member: zipfile.ZipInfo) -> str | None:
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        NotImplementedError,
-        OSError,
-        ValueError,
-    ) as error:
+    except _UNSOUND as error:
         cause = describe_error(error) or "it ends too early"
         raise RefusedError(f"It is not a sound zip archive: {cause}. {_REMEDY}") from None

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
+from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.transfer.copying import copy_file
 from elt_dbt.commands.transfer.planning import Plan, plan_pass
 from elt_dbt.commands.transfer.route import Route
-from elt_dbt.config import Transfer
-from elt_dbt.errors import EltError
-from elt_dbt.lake.storage.store import FileTakenError, StoredFile, StoreError
+from elt_dbt.errors import EltError, FileTakenError, StoreError
+from elt_dbt.lake.storage.store import StoredFile
 from elt_dbt.names import counted
 from elt_dbt.parallel import each_at_once
 from elt_dbt.results import Progress, TransferredFile, TransferResult, TransfersResult
@@ -21,17 +20,14 @@ from elt_dbt.results import Progress, TransferredFile, TransferResult, Transfers
 DEFAULT_THREADS = 4
 
 
-def run_transfers(
-    transfers: dict[str, Transfer],
-    root: Path,
-    dry_run: bool,
-    threads: int | None,
-    progress: Progress | None,
+def transfer(
+    context: CommandContext, name: str, dry_run: bool, progress: Progress | None
 ) -> TransfersResult:
     """Raises only for bad settings, before any copy. What fails later is in the result."""
-    routes = {name: Route.open(name, settings, root) for name, settings in transfers.items()}
+    transfers = context.config.transfers(name)
+    routes = {own: Route.open(own, settings, context.root) for own, settings in transfers.items()}
     return TransfersResult(
-        [_one_pass(name, routes[name], dry_run, threads, progress) for name in routes]
+        [_one_pass(own, routes[own], dry_run, context.threads, progress) for own in routes]
     )
 
 
@@ -100,6 +96,7 @@ def _summed(name: str, plan: Plan, files: list[TransferredFile], dry_run: bool) 
     files = sorted([*files, *plan.clashes], key=lambda file: file.name)
     copied = [file for file in files if file.status in ("copied", "planned")]
     failed = [file for file in files if file.status == "failed"]
+    first = failed and f"{failed[0].name}: {failed[0].message}"
     return TransferResult(
         name,
         "failed" if failed else "planned" if dry_run else "copied",
@@ -108,10 +105,6 @@ def _summed(name: str, plan: Plan, files: list[TransferredFile], dry_run: bool) 
         present=plan.present + sum(file.status == "skipped" for file in files),
         failed=len(failed),
         remaining=plan.remaining,
-        message=_first_failure(failed) if failed else None,
+        message=f"{counted(len(failed), 'file')} failed. {first}" if failed else None,
         files=files,
     )
-
-
-def _first_failure(failed: list[TransferredFile]) -> str:
-    return f"{counted(len(failed), 'file')} failed. {failed[0].name}: {failed[0].message}"

@@ -1,6 +1,5 @@
 """Brings one file to the destination, as it is or as its members."""
 
-import hashlib
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -8,8 +7,8 @@ from zipfile import ZipInfo
 
 from elt_dbt.commands.transfer.archive import Archive, check_distinct, path_of
 from elt_dbt.commands.transfer.route import Route
-from elt_dbt.errors import EltError, RefusedError
-from elt_dbt.lake.storage.store import FileTakenError, StoredFile
+from elt_dbt.errors import EltError, FileTakenError, RefusedError
+from elt_dbt.lake.storage.store import StoredFile, checksum_of
 from elt_dbt.secrets import describe_error
 
 # Passes a file's chunks through, given their total size. It may raise to end the copy.
@@ -19,26 +18,22 @@ Watch = Callable[[Iterable[bytes], int], Iterator[bytes]]
 def copy_file(route: Route, file: StoredFile, watch: Watch) -> list[str]:
     """Returns its keys at the destination. Raises FileTakenError if another writer was first."""
     chunks = watch(route.source.stream(file), file.bytes)
-    if route.unzips(file.name):
-        keys = _unzip(route, chunks, watch)
-        route.destination.create(route.proof_for(file.name), [], 0)
-        return keys
-    key = route.key_for(file.name)
-    route.destination.create(key, route.content_for(file.name, chunks), file.bytes)
-    return [key]
-
-
-def _unzip(route: Route, chunks: Iterable[bytes], watch: Watch) -> list[str]:
+    if not route.unzips(file.name):
+        key = route.key_for(file.name)
+        route.destination.create(key, route.content_for(file.name, chunks), file.bytes)
+        return [key]
     try:
         # An archive's index is at its end, so it cannot be read as a stream.
         with tempfile.TemporaryFile() as spool:
             spool.writelines(chunks)
-            return _Unzipping(route, Archive(spool, route.settings), watch).run()
+            keys = _Unzipping(route, Archive(spool, route.settings), watch).run()
     except OSError as error:
         raise EltError(
             f"Cannot hold the archive in a temporary file: {describe_error(error)}. Point TMPDIR"
             " at a folder with room for it."
         ) from None
+    route.destination.create(route.proof_for(file.name), [], 0)
+    return keys
 
 
 class _Unzipping:
@@ -72,7 +67,7 @@ class _Unzipping:
             deque(self._chunks(member), maxlen=0)  # reading it to the end verifies it
             return False
         stored = self._watch(destination.stream(there), there.bytes)
-        if _digest(self._content(member)) != _digest(stored):
+        if checksum_of(self._content(member)) != checksum_of(stored):
             raise self._clash(member)
         return True
 
@@ -90,10 +85,3 @@ class _Unzipping:
             f"{self._route.destination.show(self._key(member))} is already there, and differs from"
             " the member of that name. Move that file away, or leave the archive out with match."
         )
-
-
-def _digest(chunks: Iterable[bytes]) -> bytes:
-    digest = hashlib.sha256()
-    for chunk in chunks:
-        digest.update(chunk)
-    return digest.digest()

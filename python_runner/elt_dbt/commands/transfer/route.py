@@ -8,7 +8,7 @@ from pathlib import Path
 
 from elt_dbt.config import Transfer
 from elt_dbt.errors import ConfigError
-from elt_dbt.lake.storage.store import Store
+from elt_dbt.lake.storage import AnyStore, open_store
 
 # At the destination, an empty file in this folder says that an archive was unzipped to the end.
 RECEIPTS = ".elt-dbt"
@@ -19,17 +19,19 @@ _GZIP_FRAMING = 16 + zlib.MAX_WBITS  # its header has no time, so equal files gi
 @dataclass(frozen=True)
 class Route:
     settings: Transfer
-    source: Store
-    destination: Store
+    source: AnyStore
+    destination: AnyStore
     pattern: re.Pattern[str]
 
     @classmethod
     def open(cls, name: str, settings: Transfer, root: Path) -> "Route":
         of = f"of transfer {name}"
-        source = Store(
+        source = open_store(
             settings.from_url, settings.from_options, root, f"`from` {of}", "from_options"
         )
-        destination = Store(settings.to_url, settings.to_options, root, f"`to` {of}", "to_options")
+        destination = open_store(
+            settings.to_url, settings.to_options, root, f"`to` {of}", "to_options"
+        )
         if source.address == destination.address:
             raise ConfigError(
                 f"`from` and `to` {of} in elt.yml are the same place, {source.url}. Change one."

@@ -5,7 +5,7 @@ from typing import Any
 
 from elt_dbt.config.templating.literals import Code, literal
 from elt_dbt.config.templating.scope import UNSET, Scope, Variable
-from elt_dbt.config.templating.template import Place, is_template, parse
+from elt_dbt.config.templating.template import Place, is_template, map_values, parse
 
 # The runner lists here the variables that it passes on, to tell them from those of --vars.
 PASSED_ON = "_elt_passed_on"
@@ -18,10 +18,8 @@ _AUTOMATIC = {
 
 
 def expression(value: Any, scope: Scope, place: Place) -> Code:
-    if isinstance(value, dict):
-        return Code(literal({key: expression(inner, scope, place) for key, inner in value.items()}))
-    if isinstance(value, list):
-        return Code(literal([expression(inner, scope, place) for inner in value]))
+    if isinstance(value, dict | list):
+        return Code(literal(map_values(value, lambda inner: expression(inner, scope, place))))
     if not is_template(value):
         return Code(literal(value))
     parts, code = [], ""
@@ -38,10 +36,6 @@ def expression(value: Any, scope: Scope, place: Place) -> Code:
 
 def hook(value: Any, scope: Scope, place: Place) -> Any:
     """dbt renders a hook when it runs it, with all its own names. Only our variables are filled."""
-    if isinstance(value, dict):
-        return {key: hook(inner, scope, place) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [hook(inner, scope, place) for inner in value]
     if not is_template(value):
         return value
     tokens = _with_variables(parse(value).tokens(with_raw=True), scope, place)

@@ -218,16 +218,9 @@ class Scope:
             raise self._undefined(name, place)
         if name not in self._uses:
             trail = self._deeper(name, trail)
-            found: set[str] = {
-                f"var {name}",
-                variable.level,
-                *({name} & {"target", "batch", "as_of"}),
-            }
-            found |= {
-                use
-                for use, is_set in (("target", variable.targets), ("query", variable.query))
-                if is_set
-            }
+            found = {f"var {name}", variable.level} | ({name} & {"target", "batch", "as_of"})
+            found |= {"target"} if variable.targets else set()
+            found |= {"query"} if variable.query else set()
             for text, where in variable.templates():
                 found |= self.uses(text, where, trail)
             self._uses[name] = frozenset(found)

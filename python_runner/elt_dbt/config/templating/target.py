@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -54,17 +54,14 @@ class Target:
         return self.name
 
     def _read(self, value: Any) -> str:
-        def reading(values: Mapping[str, Any]) -> Any:
-            return lambda name, default=None: (
-                values[name] if default is None else values.get(name, default)
-            )
+        def read(values: Mapping[str, Any], name: str, default: Any = None) -> Any:
+            return values[name] if default is None else values.get(name, default)
 
         if not is_template(value):
             return str(value)
+        names = {"env_var": partial(read, os.environ), "var": partial(read, self._given)}
         try:
-            return str(
-                parse(value).evaluate({"env_var": reading(os.environ), "var": reading(self._given)})
-            )
+            return str(parse(value).evaluate(names))
         except KeyError as error:
             raise ConfigError(
                 f"profiles.yml reads {error.args[0]}, which is not set. Set it."

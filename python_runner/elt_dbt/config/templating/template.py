@@ -1,7 +1,7 @@
 """A text of elt.yml as Jinja, in the sandbox."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -72,12 +72,8 @@ class Template:
 
     def evaluate(self, names: Mapping[str, Any]) -> Any:
         """One expression alone keeps its type, so that a variable can be a list or a number."""
-        parts = (
-            []
-            if self.has_statements
-            else [n for o in self._tree.body for n in o.iter_child_nodes()]
-        )
-        if len(parts) != 1 or isinstance(parts[0], nodes.TemplateData):
+        parts = [node for output in self._tree.body for node in output.iter_child_nodes()]
+        if self.has_statements or len(parts) != 1 or isinstance(parts[0], nodes.TemplateData):
             return _ENVIRONMENT.from_string(self.text).render(names)
         source = "".join(text for kind, text in self.tokens() if not kind.startswith("variable_"))
         value = _ENVIRONMENT.compile_expression(source, undefined_to_none=False)(names)
@@ -109,5 +105,8 @@ def templates_in(value: Any, place: Place) -> Iterator[tuple[str, Place]]:
         yield value, place
 
 
-def has_template(value: Any) -> bool:
-    return any(templates_in(value, ()))
+def map_values(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Applies `change` to each single value of a setting, within its lists and mappings too."""
+    if isinstance(value, dict):
+        return {key: map_values(inner, change) for key, inner in value.items()}
+    return [map_values(v, change) for v in value] if isinstance(value, list) else change(value)

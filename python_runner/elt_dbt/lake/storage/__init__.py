@@ -1,5 +1,31 @@
 """Where files are kept: a local folder, S3 or Azure."""
 
-from elt_dbt.lake.storage.store import Store as open_store
+from collections.abc import Mapping
+from pathlib import Path
 
-__all__ = ["open_store"]
+from elt_dbt.config import Lake
+from elt_dbt.errors import ConfigError
+from elt_dbt.lake.storage.local import LocalStore
+from elt_dbt.lake.storage.remote import RemoteStore
+
+AnyStore = LocalStore | RemoteStore
+
+
+def open_store(
+    url: str,
+    options: Mapping[str, str],
+    root: Path,
+    setting: str,
+    options_key: str = "storage_options",
+) -> AnyStore:
+    """`url` and `options` are as in elt.yml. The last two arguments name them in messages."""
+    if not url.strip():
+        raise ConfigError(f"{setting} in elt.yml comes to nothing. Give a folder or a URL.")
+    scheme, _, place = url.strip().rpartition("://")
+    if scheme.lower() in ("", "file"):
+        return LocalStore(place, root)
+    return RemoteStore(scheme.lower(), place, options, setting, options_key)
+
+
+def open_lake(lake: Lake, root: Path) -> AnyStore:
+    return open_store(lake.url, lake.storage_options, root, "the lake's url")

@@ -13,6 +13,7 @@ from elt_dbt.config import Extract, Source
 from elt_dbt.errors import ConfigError, did_you_mean
 from elt_dbt.names import find_name
 from elt_dbt.secrets import describe_error, keep_secret
+from elt_dbt.sources.catalog import CatalogTable
 from elt_dbt.sources.databases.mysql import MySql
 from elt_dbt.sources.databases.postgres import Postgres
 from elt_dbt.sources.databases.query import QueryReader
@@ -20,7 +21,6 @@ from elt_dbt.sources.databases.reflection import reflect
 from elt_dbt.sources.databases.sqlite import Sqlite
 from elt_dbt.sources.databases.vendor import Vendor
 from elt_dbt.sources.reader import Connector, MissingTableError, Reader, SourceError
-from elt_dbt.warehouse.catalog_table import CatalogTable
 
 _VENDORS = {"postgresql": Postgres, "mysql": MySql, "mariadb": MySql, "sqlite": Sqlite}
 # The drivers that our extras install.

@@ -10,7 +10,7 @@ from elt_dbt.config import Extract
 from elt_dbt.errors import RefusedError
 from elt_dbt.names import find_name
 from elt_dbt.sources.databases.vendor import Vendor
-from elt_dbt.sources.reader import Floor, Reader
+from elt_dbt.sources.reader import LowerBound, Reader
 
 
 class QueryReader(Reader):
@@ -48,17 +48,17 @@ class QueryReader(Reader):
                 value, declared.get(name), descriptions[name]
             )
 
-    def can_narrow(self, floor: Floor) -> bool:
+    def can_start_at(self, bound: LowerBound) -> bool:
         # The source may sort text by another rule than the one that found its highest value.
-        is_text = floor.type == "text" or bool(floor.settings.format)
-        return not is_text and self._vendor.can_narrow(floor, self.columns[floor.column])
+        is_text = bound.type == "text" or bool(bound.settings.format)
+        return not is_text and self._vendor.can_start_at(bound, self.columns[bound.column])
 
-    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+    def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
         names = wanted or list(self.columns)
         values = [self._selected[name].label(f"_elt_{n}") for n, name in enumerate(names)]
         select = sa.select(*values).select_from(self._from)
-        if floor:
-            select = select.where(self._vendor.at_or_past(self._values[floor.column], floor))
+        if bound:
+            select = select.where(self._vendor.at_or_past(self._values[bound.column], bound))
         self.estimate = self._vendor.estimate(self._connection, select)
         return self._vendor.batches(self._connection, select, names)
 

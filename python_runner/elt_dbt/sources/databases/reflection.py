@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.engine import ObjectKind
 
-from elt_dbt.warehouse.catalog_table import CatalogTable
+from elt_dbt.sources.catalog import CatalogTable
 
 # SQLAlchemy warns of each type that it does not know. Those are kept as their values decide.
 warnings.filterwarnings("ignore", "Did not recognize type|Could not instantiate|Skipped unsupp")

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from elt_dbt.sources.databases.vendor import Vendor
-from elt_dbt.sources.reader import Floor, SourceError
+from elt_dbt.sources.reader import LowerBound, SourceError
 
 _TIMES = ("date", "timestamp", "timestamptz")
 
@@ -30,12 +30,12 @@ class Sqlite(Vendor):
 
         return sa.create_engine("sqlite://", creator=connect, poolclass=sa.NullPool)
 
-    def can_narrow(self, floor: Floor, own_type: str) -> bool:
-        return floor.type in _TIMES or super().can_narrow(floor, own_type)
+    def can_start_at(self, bound: LowerBound, own_type: str) -> bool:
+        return bound.type in _TIMES or super().can_start_at(bound, own_type)
 
-    def at_or_past(self, value: Any, floor: Floor) -> Any:
-        if floor.type not in _TIMES:
-            return super().at_or_past(value, replace(floor, value=math.floor(floor.value)))
+    def at_or_past(self, value: Any, bound: LowerBound) -> Any:
+        if bound.type not in _TIMES:
+            return super().at_or_past(value, replace(bound, value=math.floor(bound.value)))
         # Times are text in several spellings. As numbers of days, they are off by under a second.
-        day, first = sa.func.julianday(value), sa.func.julianday(floor.value.isoformat())
+        day, first = sa.func.julianday(value), sa.func.julianday(bound.value.isoformat())
         return sa.or_(day >= first - 1 / 86400, day.is_(None))

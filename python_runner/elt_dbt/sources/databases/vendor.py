@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import types
 
-from elt_dbt.sources.reader import BATCH_BYTES, BATCH_ROWS, Floor
+from elt_dbt.sources.reader import BATCH_BYTES, BATCH_ROWS, LowerBound
 from elt_dbt.sources.records import batch_of_columns
 from elt_dbt.values.types import UNKNOWN, decimal_type
 
@@ -47,10 +47,8 @@ class Vendor:
         if isinstance(declared, types.Float):
             return "double", value
         if isinstance(declared, types.Numeric):
-            is_sized = declared.precision is not None
-            return decimal_type(
-                declared.precision, declared.scale or 0
-            ) if is_sized else UNKNOWN, value
+            sized = decimal_type(declared.precision, declared.scale or 0)
+            return UNKNOWN if declared.precision is None else sized, value
         if isinstance(declared, types.DateTime):
             return "timestamptz" if declared.timezone else "timestamp", value
         kinds = {
@@ -67,11 +65,11 @@ class Vendor:
         }
         return next((name for k, name in kinds.items() if isinstance(declared, k)), UNKNOWN), value
 
-    def can_narrow(self, floor: Floor, own_type: str) -> bool:
-        return not floor.settings.type or floor.type == own_type
+    def can_start_at(self, bound: LowerBound, own_type: str) -> bool:
+        return not bound.settings.type or bound.type == own_type
 
-    def at_or_past(self, value: Any, floor: Floor) -> Any:
-        return sa.or_(value >= sa.literal(floor.value), value.is_(None))
+    def at_or_past(self, value: Any, bound: LowerBound) -> Any:
+        return sa.or_(value >= sa.literal(bound.value), value.is_(None))
 
     def estimate(self, connection: sa.Connection, select: Any) -> int | None:
         return None

@@ -1,22 +1,20 @@
 """
-Reads CSV. Python's strict parser judges each row, since it alone knows the line and lets no
+Reads CSV. Python's strict parser checks each row, since it alone knows the line and lets no
 stray quote pass. Arrow then splits the good rows, since it alone tells NULL from "".
 """
 
 import csv
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from elt_dbt.config import Extract
 from elt_dbt.errors import RefusedError
 from elt_dbt.lake.csv_text import read_rows
 from elt_dbt.sources.files.file import File
 from elt_dbt.sources.files.header import SAMPLE_ROWS, Header, Row, find_header, is_blank, no_header
-from elt_dbt.sources.reader import BATCH_BYTES, MAX_ROW_BYTES, Floor, too_long
+from elt_dbt.sources.reader import BATCH_BYTES, MAX_ROW_BYTES, LowerBound, too_long
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
@@ -26,8 +24,7 @@ class _QuoteError(RefusedError):
 
 
 class CsvFile(File):
-    def __init__(self, path: Path, origin: str, extract: Extract) -> None:
-        super().__init__(path, origin, extract)
+    def read_layout(self) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
         self._delimiter, self._header = self._find_layout()
         if "\0" in "".join(self._header.names):
@@ -35,9 +32,9 @@ class CsvFile(File):
         self._header.check(self.at(self._header.number))
         self.columns = dict.fromkeys(filter(None, self._header.names), "text")
         self.spelling = replace(self.spelling, may_group_by_points=self._delimiter == ";")
-        self.note = self._header.note(origin, self.unit)
+        self.note = self._header.note(self.origin, self.unit)
 
-    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+    def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
         width, first = len(self._header.names), self._header.number
         content, numbers = bytearray(), []
         for number, cells, raw in self._rows(self._delimiter):
@@ -102,9 +99,7 @@ class CsvFile(File):
                 share = widths.count(len(header.names)) / (len(widths) + bool(error))
                 if share > 0.5 or not header.titles:
                     fits[delimiter] = (share, -header.number, delimiter == usual == "\t")
-        best = [delimiter for delimiter, fit in fits.items() if fit == max(fits.values())] or [
-            usual
-        ]
+        best = [d for d, fit in fits.items() if fit == max(fits.values())] or [usual]
         if len(best) > 1:
             either = " or by ".join(_DELIMITERS[delimiter] for delimiter in best)
             raise RefusedError(

@@ -22,6 +22,10 @@ class File(Reader):
         self.path, self.origin, self.settings = path, origin, extract
         self.spelling = Spelling(by_people=True, decimal_mark=extract.decimal_mark)
         self.numbers: Sequence[int] = ()  # of the latest batch's lines
+        self.read_layout()
+
+    def read_layout(self) -> None:
+        """Finds the columns, where a format has them before its rows."""
 
     @classmethod
     @contextmanager

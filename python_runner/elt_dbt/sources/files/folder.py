@@ -11,6 +11,7 @@ from elt_dbt.errors import RefusedError
 from elt_dbt.lake.manifest import DatedFile, Manifest
 from elt_dbt.lake.storage.store import Store, StoredFile, file_checksum
 from elt_dbt.names import find_name, plain_name
+from elt_dbt.sources.catalog import CatalogTable
 from elt_dbt.sources.files.csv_file import CsvFile
 from elt_dbt.sources.files.json_lines import JsonLinesFile
 from elt_dbt.sources.files.naming import is_visible, read_name
@@ -18,7 +19,6 @@ from elt_dbt.sources.files.parquet_file import ParquetFile
 from elt_dbt.sources.files.workbook import Workbook
 from elt_dbt.sources.reader import Connector, MissingTableError, Reader, SourceError
 from elt_dbt.values.times import spell_time
-from elt_dbt.warehouse.catalog_table import CatalogTable
 
 _READERS = {
     "csv": CsvFile,

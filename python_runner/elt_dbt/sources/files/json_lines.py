@@ -9,12 +9,12 @@ import simplejson
 
 from elt_dbt.errors import RefusedError
 from elt_dbt.sources.files.file import File
-from elt_dbt.sources.reader import BATCH_BYTES, Floor
+from elt_dbt.sources.reader import BATCH_BYTES, LowerBound
 from elt_dbt.sources.records import batch_of_records
 
 
 class JsonLinesFile(File):
-    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+    def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
         decoder = simplejson.JSONDecoder(
             parse_float=_number, object_pairs_hook=_object, allow_nan=True
         )

@@ -1,17 +1,15 @@
 """Reads Parquet."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 from pyarrow import parquet
 
-from elt_dbt.config import Extract
 from elt_dbt.errors import RefusedError
 from elt_dbt.lake.parts import parquet_batches
 from elt_dbt.sources.files.file import File
-from elt_dbt.sources.reader import Floor
+from elt_dbt.sources.reader import LowerBound
 from elt_dbt.values.types import nearest_type
 
 
@@ -19,15 +17,14 @@ class ParquetFile(File):
     damage = (pa.ArrowInvalid,)
     unit = "row"
 
-    def __init__(self, path: Path, origin: str, extract: Extract) -> None:
-        super().__init__(path, origin, extract)
+    def read_layout(self) -> None:
         with self._open() as file:
             schema, self.estimate = file.schema_arrow, file.metadata.num_rows
         self.columns = {field.name: nearest_type(field.type) for field in schema}
         if len(self.columns) < len(schema):
-            raise RefusedError(f"{origin} has two columns of one name. Rename one of them.")
+            raise RefusedError(f"{self.origin} has two columns of one name. Rename one of them.")
 
-    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+    def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
         with self._open() as file:
             try:
                 for batch in parquet_batches(file):

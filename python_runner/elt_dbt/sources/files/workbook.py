@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from elt_dbt.config import Extract
 from elt_dbt.errors import RefusedError
 from elt_dbt.names import find_name
 from elt_dbt.sources.files.file import File
 from elt_dbt.sources.files.header import SAMPLE_ROWS, find_header, no_header
-from elt_dbt.sources.reader import BATCH_ROWS, Floor
+from elt_dbt.sources.reader import BATCH_ROWS, LowerBound
 from elt_dbt.sources.records import batch_of_columns
 from elt_dbt.values.types import UNKNOWN
 
@@ -21,21 +19,20 @@ class Workbook(File):
     damage = (CalamineError,)
     unit = "row"
 
-    def __init__(self, path: Path, origin: str, extract: Extract) -> None:
-        super().__init__(path, origin, extract)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+    def read_layout(self) -> None:
+        with self.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             self._sheet = self._choose_sheet(book)
-        stated = extract.header_row
+        stated = self.settings.header_row
         rows = islice(self._rows(after=(stated or 1) - 1), SAMPLE_ROWS)
         sample = [(n, ["" if c is None else str(c) for c in cells]) for n, cells in rows]
         if not (header := find_header(sample, stated)):
-            raise no_header(origin, sample, stated, self.unit)
+            raise no_header(self.origin, sample, stated, self.unit)
         header.check(self.at(header.number))
-        self._header, self.note = header, header.note(origin, self.unit)
+        self._header, self.note = header, header.note(self.origin, self.unit)
         self.columns = dict.fromkeys(filter(None, header.names), UNKNOWN)
         self.estimate = self._sheet.height
 
-    def batches(self, wanted: list[str] | None, floor: Floor | None) -> Iterator[Any]:
+    def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
         rows = self._rows(after=self._header.number)
         while batch := list(islice(rows, BATCH_ROWS)):
             self.numbers = [number for number, _ in batch]

@@ -1,0 +1,1 @@
+"""Each command's flags. What it prints is in the module of the same name under output/."""

@@ -1,0 +1,196 @@
+"""The commands that look at a history, check it or mend it."""
+
+import sys
+from dataclasses import asdict
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from elt_dbt.cli.app import command, finish
+from elt_dbt.cli.flags import AsOf, Exclude, Json, Select, flag
+from elt_dbt.cli.output import history
+from elt_dbt.cli.output.terminal import print_json, print_problems, progress_bar, say
+from elt_dbt.commands.status import parse_age
+from elt_dbt.commands.undo import UndoResult
+from elt_dbt.errors import ConfigError
+from elt_dbt.names import counted
+from elt_dbt.project import InternalProject
+from elt_dbt.values.times import parse_as_of
+from elt_dbt.warehouse.selection import Selection
+
+Table = Annotated[
+    str, typer.Argument(metavar="TABLE", help="A history table, such as shop_orders_hist.")
+]
+_USUAL_LIMIT = 20
+
+
+@command("Example, as a monitor: elt-dbt status --max-age 26h")
+def status(
+    project: InternalProject,
+    max_age: str | None = flag(
+        "--max-age AGE", "Exit 1 if a last load is older, such as 26h or 2d."
+    ),
+    select: Select = None,
+    exclude: Exclude = None,
+    json: Json = False,
+) -> None:
+    """Show each table's last load, its age, and any refusal."""
+    age = None if max_age is None else parse_age(max_age)
+    result = project.status(Selection.of(select, exclude), age)
+    finish(result, json, partial(history.print_status, max_age=max_age))
+
+
+@command(
+    "\b\nExamples:\n  elt-dbt show shop_orders --key 42\n"
+    "  elt-dbt show shop_orders --as-of 2024-01-31\n"
+    "  elt-dbt show shop_orders --from 2024-01-01 --to 2024-02-01 -o january.csv"
+)
+def show(
+    project: InternalProject,
+    table: Table,
+    key: list[str] | None = flag(
+        "--key -k [COLUMN=]VALUE", "Tell this row's story. Repeat it for several columns or rows."
+    ),
+    as_of: AsOf = None,
+    start: str | None = flag("--from TS", "Show what differs from this time on."),
+    end: str | None = flag("--to TS", "Up to this time. Default: now."),
+    columns: list[str] | None = flag("--columns A,B", "Only these columns, and the key."),
+    limit: int | None = flag(
+        "--limit N",
+        f"So many rows, or changes of each kind. Default: {_USUAL_LIMIT}; all with -o.",
+        min=1,
+        max=10**9,
+    ),
+    output: Path | None = flag("--output -o FILE", "Write a .csv or .parquet file."),
+    json: Json = False,
+) -> None:
+    """Show a row's story, a table at a time, or what changed."""
+    from elt_dbt.cli.output.show import document, print_shown
+    from elt_dbt.commands.show.command import Question
+    from elt_dbt.commands.show.export import check_path  # Arrow is slow to import
+
+    question = Question(
+        keys=key or (),
+        as_of=_time(as_of, "--as-of"),
+        start=_time(start, "--from"),
+        end=_time(end, "--to"),
+        columns=_names(columns),
+        limit=limit or (None if output else _USUAL_LIMIT),
+    )
+    path = output and check_path(output)
+    with progress_bar("reading"):
+        shown = project.show(table, question, path)
+    print_json(document(shown)) if json else print_shown(shown)
+
+
+@command("Example: elt-dbt verify --source --select shop_orders_hist")
+def verify(
+    project: InternalProject,
+    source: bool = flag("--source", "Also compare the open rows with the source."),
+    select: Select = None,
+    exclude: Exclude = None,
+    json: Json = False,
+) -> None:
+    """Check histories, dimensions and the lake for damage."""
+    with progress_bar() as progress:
+        result = project.verify(Selection.of(select, exclude), source, progress)
+    finish(result, json, history.print_verdicts)
+
+
+@command("Example: elt-dbt undo --select shop_orders_hist")
+def undo(
+    project: InternalProject,
+    batch: str | None = flag("--batch ID", "This batch's loads. Its first characters are enough."),
+    yes: bool = flag("--yes -y", "Do not ask."),
+    select: Select = None,
+    exclude: Exclude = None,
+    json: Json = False,
+) -> None:
+    """Take back the latest load.
+
+    That is the latest of each selected table or, with no --select, the newest batch.
+    """
+
+    def agree(plan: UndoResult) -> bool:
+        history.print_undo_plan(plan, stderr=json)
+        return yes or _confirm(f"Take back {counted(len(plan.tables), 'load')}?")
+
+    result = project.undo(Selection.of(select, exclude), batch, agree)
+    print_json({"tables": asdict(result)["tables"]}) if json else history.print_undo(result)
+    print_problems(result.warnings if any(t.status == "undone" for t in result.tables) else ())
+    raise typer.Exit(0 if result.ok else 1)
+
+
+@command(
+    "\b\nExamples:\n  elt-dbt adopt shop_orders --from orders_snapshot\n"
+    "  elt-dbt adopt shop_orders --from dlt_data.orders\n"
+    "  elt-dbt adopt shop_orders --from old.orders --valid-from dt1 --valid-to dt2"
+)
+def adopt(
+    project: InternalProject,
+    table: Table,
+    old: Annotated[
+        str,
+        typer.Option("--from", metavar="OLD", help="A snapshot of this project, or schema.table."),
+    ],
+    valid_from: str | None = flag(
+        "--valid-from COLUMN", "When a version began. Default: dbt's or dlt's."
+    ),
+    valid_to: str | None = flag("--valid-to COLUMN", "When it ended."),
+    open_end: str | None = flag(
+        "--open-end TS", "The end of open rows, if not NULL, 2999 or later."
+    ),
+    inclusive_end: str | None = flag(
+        "--inclusive-end UNIT",
+        "Ends are the last day, second, millisecond or microsecond of a version.",
+    ),
+    allow_gaps: bool = flag("--allow-gaps", "Accept ends that only look inclusive."),
+    timezone: str | None = flag(
+        "--timezone ZONE", "The zone of its times, such as Europe/Berlin. Default: UTC."
+    ),
+    deleted: str | None = flag("--deleted COLUMN", "A flag on rows that only record a delete."),
+    drop: list[str] | None = flag("--drop A,B", "Leave these columns out."),
+    rename: list[str] | None = flag(
+        "--rename OLD=NEW", "A column that the source calls otherwise."
+    ),
+    json: Json = False,
+) -> None:
+    """Take over a dbt snapshot, or another tool's history."""
+    from elt_dbt.commands.adopt.old_table import OldTable
+
+    with progress_bar() as progress:
+        if unpaired := [pair for pair in _names(rename) if "=" not in pair]:
+            raise ConfigError(f"--rename is {unpaired[0]}. Write it as OLD=NEW.")
+        described = OldTable(
+            old,
+            valid_from,
+            valid_to,
+            _time(open_end, "--open-end"),
+            inclusive_end and inclusive_end.lower().removesuffix("s"),
+            "UTC" if (timezone or "").upper() == "UTC" else timezone,
+            deleted,
+            _names(drop),
+            dict(pair.partition("=")[::2] for pair in _names(rename)),
+            allow_gaps,
+        )
+        result = project.adopt(table, described, progress)
+    finish(result, json, history.print_adoption)
+
+
+def _time(text: str | None, flag: str) -> datetime | None:
+    return None if text is None else parse_as_of(text, flag)
+
+
+def _names(lists: list[str] | None) -> list[str]:
+    return [name.strip() for names in lists or () for name in names.split(",") if name.strip()]
+
+
+def _confirm(question: str) -> bool:
+    """On standard error, so that it is seen when the output is piped."""
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    if not (answer := sys.stdin.readline()):
+        say("No answer came. In a script, give --yes.", stderr=True)
+    return answer.strip().lower() in ("y", "yes")

@@ -1,0 +1,64 @@
+"""The commands that load tables, or say what a load would do."""
+
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from elt_dbt.cli.app import command, finish
+from elt_dbt.cli.flags import AllowDeletes, AsOf, Exclude, Json, Select, flag
+from elt_dbt.cli.output import loads
+from elt_dbt.cli.output.terminal import progress_bar
+from elt_dbt.project import InternalProject
+from elt_dbt.results import run_document
+
+
+@command("Example: elt-dbt run --select shop_orders_hist --as-of 2024-01-31")
+def run(
+    project: InternalProject,
+    as_of: AsOf = None,
+    allow_deletes: AllowDeletes = False,
+    land_only: bool = flag("--land-only", "Extract into the lake, and load nothing."),
+    load_only: bool = flag("--load-only", "Load what has landed, and extract nothing."),
+    select: Select = None,
+    exclude: Exclude = None,
+    json: Json = False,
+) -> None:
+    """Extract every table, and load its changes into its history."""
+    load = partial(project.run, land_only=land_only, load_only=load_only)
+    finish(_call(load, as_of, allow_deletes, select, exclude), json, loads.print_run, run_document)
+
+
+@command("Example: elt-dbt plan --select shop_orders_hist")
+def plan(
+    project: InternalProject,
+    as_of: AsOf = None,
+    allow_deletes: AllowDeletes = False,
+    select: Select = None,
+    exclude: Exclude = None,
+    json: Json = False,
+) -> None:
+    """Show what run would do, and change nothing."""
+    result = _call(project.plan, as_of, allow_deletes, select, exclude)
+    finish(result, json, loads.print_plan, run_document)
+
+
+@command("Example: elt-dbt backfill vendor")
+def backfill(
+    project: InternalProject,
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A source of elt.yml.")],
+    as_of: str | None = flag("--as-of TS", "Stop at this ISO date or time. Default: now."),
+    allow_deletes: AllowDeletes = False,
+    select: Select = None,
+    exclude: Exclude = None,
+    json: Json = False,
+) -> None:
+    """Load dated files or the lake's archive, oldest first."""
+    load = partial(project.backfill, source)
+    finish(_call(load, as_of, allow_deletes, select, exclude), json, loads.print_run, run_document)
+
+
+def _call(method: Any, as_of: AsOf, allow_deletes: bool, select: Select, exclude: Exclude) -> Any:
+    selection = {"select": select or (), "exclude": exclude or ()}
+    with progress_bar() as progress:
+        return method(as_of=as_of, allow_deletes=allow_deletes, progress=progress, **selection)

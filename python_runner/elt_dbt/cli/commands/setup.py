@@ -1,0 +1,34 @@
+"""The commands that set a project up."""
+
+from pathlib import Path
+
+import typer
+
+import elt_dbt.commands.init
+from elt_dbt.cli.app import command, finish
+from elt_dbt.cli.flags import Json, flag
+from elt_dbt.cli.output import setup
+from elt_dbt.project import InternalProject
+
+
+@command("Example: elt-dbt init warehouse --adapter postgres")
+def init(
+    directory: Path = typer.Argument(Path(), metavar="[DIR]", help="The project's folder."),
+    adapter: str | None = typer.Option(
+        None, help="duckdb (the default), postgres, snowflake, redshift or synapse."
+    ),
+    json: Json = False,
+) -> None:
+    """Start a project, or add elt-dbt to a dbt project."""
+    result = elt_dbt.commands.init.init(directory.resolve(), adapter and adapter.lower())
+    finish(result, json, setup.print_init)
+
+
+@command("Example: elt-dbt discover --check --target prod")
+def discover(
+    project: InternalProject,
+    check: bool = flag("--check", "Write nothing; exit 1 if out of date."),
+    json: Json = False,
+) -> None:
+    """Write a stub for every table of the sources in elt.yml."""
+    finish(project.discover(check=check), json, setup.print_discovery)

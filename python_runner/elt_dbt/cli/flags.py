@@ -1,0 +1,71 @@
+"""The flags that several commands take."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+import yaml
+from typer.core import TyperCommand
+
+from elt_dbt.errors import ConfigError
+from elt_dbt.project import InternalProject
+
+ProjectDir = Annotated[Path | None, typer.Option(help="The folder with dbt_project.yml.")]
+ProfilesDir = Annotated[Path | None, typer.Option(help="The folder with profiles.yml.")]
+Target = Annotated[str | None, typer.Option("--target", "-t", help="The profile's target.")]
+Vars = Annotated[str | None, typer.Option("--vars", help="dbt variables, as YAML.")]
+Threads = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="How many nodes or files to work on at once.")
+]
+Select = Annotated[
+    list[str] | None, typer.Option("--select", "-s", metavar="NODES", help="Only these dbt nodes.")
+]
+Exclude = Annotated[list[str] | None, typer.Option(metavar="NODES", help="Not these dbt nodes.")]
+AsOf = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TS", help="An ISO date or time, in UTC unless it has a zone. Default: now."
+    ),
+]
+AllowDeletes = Annotated[
+    bool, typer.Option("--allow-deletes", help="Accept an empty or much smaller source.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+
+
+def flag(usage: str, help: str, **limits: Any) -> Any:
+    """One command's own. `usage` is as in --help: "--yes -y", or "--from TS" with a value."""
+    names = [word for word in usage.split() if word.startswith("-")]
+    value = next((word for word in usage.split() if word not in names), None)
+    return typer.Option(None if value else False, *names, metavar=value, help=help, **limits)
+
+
+class SelectorCommand(TyperCommand):
+    """Lets --select and --exclude take several words, as dbt's do."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for word in args:
+            if spread[-2:-1] in (["-s"], ["--select"], ["--exclude"]) and not word.startswith("-"):
+                spread.append(spread[-2])
+            spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+def open_project(
+    project_dir: ProjectDir = None,
+    profiles_dir: ProfilesDir = None,
+    target: Target = None,
+    variables: Vars = None,
+    threads: Threads = None,
+) -> InternalProject:
+    """Its parameters are the flags of every command that takes a project."""
+    try:
+        parsed = yaml.safe_load(variables or "{}")
+    except (yaml.YAMLError, ValueError):
+        parsed = None
+    if not isinstance(parsed, dict):
+        raise ConfigError("--vars must be a YAML mapping, such as '{region: eu}'.")
+    return InternalProject(
+        project_dir, profiles_dir=profiles_dir, target=target, vars=parsed, threads=threads
+    )

@@ -1,0 +1,72 @@
+"""What a table's settings say about the columns of its source."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from elt_dbt.config.lock import LockedTable
+from elt_dbt.errors import did_you_mean
+from elt_dbt.names import find_name, stored_name
+
+
+@dataclass(frozen=True)
+class ColumnRules:
+    entry: LockedTable
+    followed: Collection[str] | None  # under follow: target, the history's columns
+
+    def keep(self, names: list[str]) -> list[str]:
+        names, settings = self.entry.without_excluded(names), self.entry.settings
+        if self.followed is None:
+            return names
+        # The load needs these too, if only to say that the history lacks them.
+        roles = [*self.entry.key, settings.watermark, settings.dedupe_by, settings.changed_at]
+        renamed = [*settings.renamed, *settings.renamed.values()]
+        kept = {name.lower() for name in [*self.followed, *roles, *renamed] if name}
+        condition = (settings.deleted_when or "").lower()
+        return [
+            n for n in names if {n.lower(), stored_name(n).lower()} & kept or n.lower() in condition
+        ]
+
+    def watermark_in(self, names: Collection[str]) -> str | None:
+        watermark = self.entry.settings.watermark
+        spellings = self._later_names(watermark) if watermark else []
+        return next(filter(None, (find_name(name, names) for name in spellings)), None)
+
+    def renames(self, names: Collection[str]) -> dict[str, str]:
+        """A landing from before a rename is read under today's names."""
+        renames: dict[str, str] = {}
+        for name in names:
+            _, *later = self._later_names(name)
+            # A source's default does not mean a table that has kept the old name.
+            is_meant = later and (
+                "renamed" not in self.entry.inherited or find_name(later[-1], self.entry.columns)
+            )
+            if is_meant and not any(find_name(new, [*names, *renames.values()]) for new in later):
+                renames[name] = later[-1]
+        return renames
+
+    def declared_type(self, name: str) -> str | None:
+        extracts = self.entry.settings.all_extracts().values()
+        columns = (item for extract in extracts for item in extract.columns.items())
+        return {(own.name or key).lower(): own.type for key, own in columns}.get(name.lower())
+
+    def unknown_names(self, met: Collection[str]) -> list[str]:
+        """A misspelt name would leave a column untyped, or a secret one stored."""
+        entry = self.entry
+        known = {*met, *entry.columns, *entry.settings.renamed}
+        own = [] if "exclude_columns" in entry.inherited else entry.settings.exclude_columns
+        named = dict.fromkeys(own, "exclude_columns")
+        for extract in entry.settings.all_extracts().values():
+            for name, column in extract.columns.items():
+                if not find_name(column.name or name, known):
+                    named[name] = "columns"
+        return [
+            f"{setting} names {name}, which the source does not have.{did_you_mean(name, known)}"
+            for name, setting in named.items()
+            if not find_name(name, known)
+        ]
+
+    def _later_names(self, name: str) -> list[str]:
+        renamed, names = self.entry.settings.renamed, [name]
+        for _ in renamed:
+            names += [renamed[old] for old in [find_name(names[-1], renamed)] if old]
+        return names

@@ -1,0 +1,85 @@
+"""When an extract may start from an earlier landing's watermark, and from which value.
+
+The macros decide this for a table in the warehouse. tests/cases/rules/ holds both to one rule.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+
+from elt_dbt.config.lock import LockedTable
+from elt_dbt.errors import RefusedError
+from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.lake.landing import Landing
+from elt_dbt.lake.manifest import Manifest
+from elt_dbt.names import digest
+from elt_dbt.sources.reader import LowerBound, Reader
+from elt_dbt.sources.shape import Shape
+from elt_dbt.sources.watermark import less_lookback
+from elt_dbt.values.types import UNKNOWN
+
+# The settings on which a watermark's meaning rests.
+_DECIDING = {
+    "watermark", "lookback", "load", "ignore", "dedupe_by", "deleted_when", "renamed",
+    "exclude_columns", "table", "query", "python", "columns", "extracts",
+}  # fmt: skip
+
+
+def settings_digest(entry: LockedTable, address: str) -> str:
+    settings = entry.settings.model_dump(include=_DECIDING, exclude_defaults=True)
+    return digest(json.dumps([address, entry.key, settings], sort_keys=True))
+
+
+@dataclass(frozen=True)
+class IncrementalExtract:
+    base: Landing
+    rules: ColumnRules
+
+    def is_allowed(self, address: str) -> bool:
+        entry, settings = self.rules.entry, self.rules.entry.settings
+        # A recent row must meet the older ones of its key that outrank it.
+        is_ranked = settings.load == "incremental" and settings.dedupe_by not in (
+            None,
+            settings.watermark,
+        )
+        with suppress(RefusedError):
+            is_same = self.base.manifest.settings == settings_digest(entry, address)
+            return is_same and settings.load != "full" and not is_ranked
+        return False
+
+    def lower_bound(self, extract: str, shape: Shape, reader: Reader) -> LowerBound | None:
+        highest, types = self.watermark(extract), _types(self.base.manifest)
+        names = list(types if reader.columns is None else reader.columns)
+        mapped = {column.name: column for column in shape.map(names, reader.origin, is_seen=False)}
+        watermark = self.rules.watermark_in(types) or ""
+        if highest is None or watermark not in mapped:
+            return None
+        column, type = mapped[watermark], types[watermark]
+        value = less_lookback(highest, type, self.rules.entry.settings.lookback)
+        bound = LowerBound(column.source, type, value, column.settings)
+        is_comparable = shape.types(reader).get(watermark, UNKNOWN) in (type, UNKNOWN)
+        return bound if value is not None and is_comparable and reader.can_start_at(bound) else None
+
+    def was_enough(self, manifests: list[Manifest]) -> bool:
+        """Not if an extract has a new column, for which the earlier rows have no values yet."""
+        before, now = _types(self.base.manifest), _types(manifests[0])
+        watermark = self.rules.watermark_in(now) or ""
+        return now.get(watermark) == before.get(watermark) and all(
+            _own(manifest) <= _own(self.base.manifests[manifest.extract]) for manifest in manifests
+        )
+
+    def watermark(self, extract: str) -> str | None:
+        return self.base.manifests[extract].watermark
+
+    def own_columns(self, extract: str) -> set[str]:
+        return _own(self.base.manifests[extract])
+
+
+def _types(manifest: Manifest) -> dict[str, str]:
+    return {column.name: column.type for column in manifest.columns}
+
+
+def _own(manifest: Manifest) -> set[str]:
+    return {
+        column.name.lower() for column in manifest.columns if column.name not in manifest.absent
+    }

@@ -1,0 +1,249 @@
+"""A run of external tables, from top to bottom: extract, stage, load and archive.
+
+All tables move together. A round takes one landing of each through its stage and one dbt build.
+Tables with several landings catch up first, so that every last landing is part of one build.
+"""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from elt_dbt.config import Config
+from elt_dbt.config.lock import Lock
+from elt_dbt.errors import EltError, RefusedError
+from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.lander import Lander, RowMeter
+from elt_dbt.ingest.options import RunOptions
+from elt_dbt.ingest.pending import PendingLoads
+from elt_dbt.ingest.stages import Known, Stages, ask_warehouse
+from elt_dbt.ingest.table_run import TableRun
+from elt_dbt.lake.archive import TableArchive
+from elt_dbt.lake.dry_run import dry_run_lake
+from elt_dbt.lake.landing import Landing
+from elt_dbt.lake.storage import open_lake
+from elt_dbt.lake.storage.store import Store
+from elt_dbt.parallel import each_at_once
+from elt_dbt.results import Progress, TableResult
+from elt_dbt.sources.connectors import connect
+from elt_dbt.values.times import spell_time
+from elt_dbt.warehouse.build import Build, BuildScope, build
+from elt_dbt.warehouse.dbt import Dbt
+
+_UNBUILT = "Not loaded: dbt did not build this table."
+
+
+class Pipeline:
+    def __init__(self, dbt: Dbt, config: Config, lock: Lock, options: RunOptions) -> None:
+        self._dbt = dbt.with_late(elt_as_of=options.as_of.isoformat())
+        self._config, self._lock, self._options = config, lock, options
+        self._stop, self._threads = threading.Event(), dbt.threads or 4
+        self._store: Store = open_lake(config.lake, dbt.root)
+
+    def run(self, names: list[str], scope: BuildScope | None = None) -> Build:
+        """Takes these tables along. With a `scope`, the last build has that, and not only them."""
+        with ExitStack() as cleanup:
+            if dry_run := self._options.dry_run:
+                lake = dry_run_lake(self._store, dry_run.token, dry_run.stale_before)
+                self._store = cleanup.enter_context(lake)
+            tables = self._prepare(names)
+            meter = RowMeter(self._options.progress, self._stop)
+            self._read_sources(partial(self._extract, meter), [t for t in tables if not t.end])
+            built = self._load_all(tables, scope) if self._options.loads else self._land_all(tables)
+        built.tables = [t for t in built.tables if t.name not in names]
+        built.tables += [table.result() for table in tables]
+        built.warnings += [f"{t.name}: {warning}" for t in tables for warning in t.pending.warnings]
+        return built
+
+    def _prepare(self, names: list[str]) -> list[TableRun]:
+        """The warehouse is asked first, so that no source is read for one that cannot take it."""
+        options, sources = self._options, self._config.sources
+        entries = [(s, t, e) for s, t, e in self._lock.entries() if e.active and e.node in names]
+        connectors = {
+            name: connect(name, sources[name], self._dbt.root)
+            for name in dict.fromkeys(source for source, _, _ in entries)
+            if options.extracts and (sources[name].path or not options.is_backfill)
+        }
+        known = {entry.node: Known(list(entry.columns)) for _, _, entry in entries}
+        if options.loads and entries:
+            dated = [e.node for s, _, e in entries if options.is_backfill or sources[s].path]
+            with self._dbt.session() as session:
+                Stages(session, self._store, self._config.lake, options).check_lake()
+                known = ask_warehouse(session, [entry for _, _, entry in entries], dated)
+        tables = []
+        for source, name, entry in entries:
+            archive, lander = TableArchive(self._store, entry.name), None
+            columns, record, times = known[entry.node]
+            if connector := connectors.get(source):
+                rules = ColumnRules(entry, columns if entry.follows_target else None)
+                lander = Lander(connector, archive, self._config.lake, name, rules, options.target)
+            is_repeatable = entry.settings.load == "full" or bool(sources[source].url)
+            pending = PendingLoads(archive, lander, options, is_repeatable, record, set(times))
+            tables.append(TableRun(source, entry, pending))
+            if entry.follows_target and options.loads and not columns:
+                message = "Not loaded: under follow: target, the history table must exist first."
+                tables[-1].stop(TableResult(entry.node, "skipped", message=message))
+        return tables
+
+    def _extract(self, meter: RowMeter, table: TableRun) -> None:
+        """Reads the source into the lake, and lists what there is to load, oldest first."""
+        pending, problems = table.pending, []
+        with table.working():
+            pending.recover()
+            try:
+                if lander := pending.lander:
+                    pending.find_files(lander)
+                if lander and pending.needs_extract():
+                    as_of, base = self._options.as_of, pending.base()
+                    pending.note_extract(lander.land(as_of, meter, is_dated=False, base=base))
+            except EltError as error:
+                problems.append(error)  # what is waiting in the lake still loads
+            table.steps.extend([*pending.steps(), *problems])
+
+    def _land_all(self, tables: list[TableRun]) -> Build:
+        while any(table.steps for table in tables):
+            self._take_steps(tables, self._options.progress)
+        return Build()
+
+    def _load_all(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
+        built, errors, done = Build(), list[str](), 0
+        total = max((len(table.steps) for table in tables), default=0)
+        while behind := [table for table in tables if len(table.steps) > (1 if scope else 0)]:
+            if self._options.progress:
+                others = " and others" * (len(behind) > 1)
+                self._options.progress(done, total, f"loading {behind[0].name}{others}")
+            built = self._round(behind, None)
+            errors, done = errors + built.errors, done + 1
+        if scope:
+            built = self._round(tables, scope)
+            errors += built.errors
+        built.batch = built.batch or self._options.batch
+        built.warnings += self._audit_refusals(tables, built.batch)
+        if scope:
+            self._expire(tables)
+        # If only dated files or earlier landings were loaded, their time is the run's.
+        times = [landing.as_of for table in tables for landing, _ in table.loads]
+        loaded = {table.name for table in built.tables if table.status == "loaded"}
+        is_now = not times or loaded - {table.name for table in tables}
+        as_of = self._options.as_of if is_now else max(times)
+        return replace(built, as_of=as_of, errors=list(dict.fromkeys(errors)))
+
+    def _round(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
+        progress = self._options.progress if scope else None
+        self._take_steps(tables, progress)
+        self._stage_all([table for table in tables if table.staged], progress)
+        built = self._build(tables, scope)
+        each_at_once(partial(self._archive, built), tables, self._threads, self._stop)
+        return built
+
+    def _take_steps(self, tables: list[TableRun], progress: Progress | None) -> None:
+        meter = RowMeter(progress, self._stop)
+        self._read_sources(partial(self._take_step, meter), [t for t in tables if t.steps])
+
+    def _take_step(self, meter: RowMeter, table: TableRun) -> None:
+        """Picks the table's next landing. A dated file lands only now, when it is next."""
+        step, pending = table.steps.popleft(), table.pending
+        with table.working():
+            if isinstance(step, EltError):
+                raise step
+            table.staged = step if isinstance(step, Landing) else None
+            if isinstance(step, datetime) and pending.lander:
+                outdated = [each for each in pending.archive.waiting() if each.as_of == step]
+                table.staged = pending.lander.land(step, meter, is_dated=True)
+                pending.landed += filter(None, [table.staged])
+                for landing in outdated:
+                    pending.archive.remove(landing)
+                if not table.staged:
+                    raise RefusedError(
+                        f"The file of {spell_time(step)} has no row and no column. Move it away."
+                    )
+
+    def _stage_all(self, tables: list[TableRun], progress: Progress | None) -> None:
+        if not tables:
+            return
+        with self._dbt.session() as session:
+            stages = Stages(session, self._store, self._config.lake, self._options)
+            stages.prepare([table.name for table in tables])
+            work = partial(self._stage, stages, tables, progress)
+            each_at_once(work, tables, session.threads, self._stop)
+
+    def _stage(
+        self, stages: Stages, tables: list[TableRun], progress: Progress | None, table: TableRun
+    ) -> None:
+        if progress:
+            progress(tables.index(table), len(tables), f"staging {table.name}")
+        with table.working():
+            assert table.staged
+            stages.fill(table.entry, table.staged)
+
+    def _build(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
+        """Loads the stages. Without a scope, they are a batch of their own, and others follow."""
+        staged = {table.name: table.staged.id if table.staged else None for table in tables}
+        dbt, dry_run = self._dbt.with_late(_elt_staged=staged), self._options.dry_run
+        if scope:
+            failed = [table.name for table in tables if table.has_failed]
+            if dry_run:
+                return dry_run.build(dbt, scope.tables)
+            return build(dbt, scope, self._options.progress, failed)
+        if not (names := [name for name in staged if staged[name]]):
+            return Build()
+        if dry_run:
+            return dry_run.build(dbt, names, applies=True)
+        flags = ["--select", *names, "--resource-type", "model"]
+        flags += [] if self._options.is_backfill else ["--no-write-json"]  # the last build does
+        return build(dbt.with_late(_elt_batch=None), BuildScope(names, flags))
+
+    def _archive(self, built: Build, table: TableRun) -> None:
+        """Takes in what dbt made of the table, and archives its landing if that is loaded."""
+        unbuilt = TableResult(table.name, "failed", message=_UNBUILT)
+        result = next((each for each in built.tables if each.name == table.name), unbuilt)
+        table.seconds += result.seconds
+        if not (landing := table.staged):
+            if not table.end and result.status != "skipped":
+                table.stop(result)
+            return
+        if result.new is not None:  # committed, even if a hook has failed since
+            table.staged = None
+            table.loads.append((landing, result))
+            with table.working("The load was committed, and the next run archives it. "):
+                if landing.is_in("landing"):
+                    table.pending.archive.keep(landing, built.batch)
+        if result.status == "skipped" and built.reasons.get(table.name) == "already_loaded":
+            table.staged, table.pending.idle = None, result.message or ""  # by another run
+        elif result.status != "loaded":
+            table.stop(result)
+
+    def _audit_refusals(self, tables: list[TableRun], batch: str) -> list[str]:
+        """A load audits its own refusal, and these never came to one. Returns warnings."""
+        refusals = [table.end for table in tables if table.end and table.needs_audit]
+        if not refusals or self._options.dry_run:
+            return []
+        warnings = []
+        with self._dbt.with_late(_elt_batch=batch).session() as session:
+            for refusal in refusals:
+                node = session.model(refusal.name)
+                try:
+                    session.report("audit_refused_extract", node, message=refusal.message)
+                except EltError as error:
+                    warnings.append(f"{refusal.name}: elt_loads may lack this refusal. {error}")
+        return warnings
+
+    def _expire(self, tables: list[TableRun]) -> None:
+        stale = self._lock.stale_sources(self._config)  # elt.yml may keep more than they know of
+        for table in [each for each in tables if not each.end and each.source not in stale]:
+            with table.working("Expired batches could not be removed. "):
+                for name, extract in table.entry.settings.all_extracts().items():
+                    own = extract.retention_days
+                    if days := self._config.lake.retention_days if own is None else own:
+                        table.pending.archive.expire(name, days)
+
+    def _read_sources(self, work: Callable[[TableRun], None], tables: list[TableRun]) -> None:
+        """At once where the source allows it, and then the others in this thread."""
+        alone = [
+            t for t in tables if t.pending.lander and not t.pending.lander.connector.is_concurrent
+        ]
+        each_at_once(work, [t for t in tables if t not in alone], self._threads, self._stop)
+        for table in alone:
+            work(table)

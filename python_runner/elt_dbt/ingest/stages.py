@@ -1,0 +1,134 @@
+"""What the pipeline asks of the warehouse: what is loaded, and to stage a landing."""
+
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from elt_dbt.config import FileFormat, Lake
+from elt_dbt.config.lock import LockedTable
+from elt_dbt.errors import ConfigError, EltError, RefusedError
+from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.options import RunOptions
+from elt_dbt.lake.copy_stream import CopyStream
+from elt_dbt.lake.landing import DamagedError, Landing
+from elt_dbt.lake.manifest import LandedColumn
+from elt_dbt.lake.storage.store import Store, file_checksum
+from elt_dbt.values.types import family, sizes
+from elt_dbt.warehouse.audit import Record, read_loads, read_records
+from elt_dbt.warehouse.session import Session
+
+
+class Known(NamedTuple):
+    """What is known of a history before its source is read."""
+
+    columns: list[str]  # under follow: target
+    record: Record | None = None
+    loaded_times: Collection[datetime] = ()
+
+
+def ask_warehouse(
+    session: Session, entries: list[LockedTable], dated: Collection[str]
+) -> dict[str, Known]:
+    """Only the `dated` tables need the times of all their loads."""
+    nodes = [session.model(entry.node) for entry in entries]
+    records = read_records(session, nodes)
+    columns = {
+        node.name: list(session.call("column_names", relation=session.relation(node)))
+        for node, entry in zip(nodes, entries, strict=True)
+        if entry.follows_target
+    }
+    timed = [node for node in nodes if node.name in dated and records[node.name].last]
+    loads = read_loads(session, timed, standing=None) if timed else {}
+    return {
+        name: Known(columns.get(name, []), record, [load.as_of for load in loads.get(name, [])])
+        for name, record in records.items()
+    }
+
+
+class Stages:
+    def __init__(self, session: Session, store: Store, lake: Lake, options: RunOptions) -> None:
+        self._session, self._store, self._lake, self._options = session, store, lake, options
+        self._fetches_files = False
+
+    def check_lake(self) -> None:
+        if problem := self._session.call("lake_problem", lake=self._describe(self._lake)):
+            raise ConfigError(problem)
+
+    def prepare(self, names: list[str]) -> None:
+        stages = list(filter(None, map(self._stage, names)))
+        self._fetches_files = self._session.call("prepare_stages", stages=stages)
+
+    def fill(self, entry: LockedTable, landing: Landing) -> None:
+        """Checks each file against the manifest, and has the warehouse read them."""
+        self._check_target(landing)
+        if not (stage := self._stage(entry.node)):
+            raise RefusedError(f"{entry.node} must read one source, its stage. Correct the model.")
+        manifest = landing.manifest
+        lake = self._describe(manifest.file_format)
+        if manifest.file_format != self._lake.file_format() and (
+            problem := self._session.call("lake_problem", lake=lake)
+        ):
+            raise RefusedError(f"The landing in {landing.place} cannot be loaded. {problem}")
+        with ExitStack() as copies:
+            files = list(self._checked_files(landing, copies))
+            filled = [Path(file["url"]) for file in files if file["rows"]]
+            stream = CopyStream(filled, landing.columns, manifest.file_format)
+            described = {
+                "id": landing.id,
+                "follows": manifest.follows,
+                "attempt": uuid.uuid4().hex[:8],
+                "renames": ColumnRules(entry, None).renames([c.name for c in landing.columns]),
+                "rows": landing.rows,
+                "columns": list(map(_for_macro, landing.columns)),
+                "files": files,
+                "lake": lake,
+                "send": partial(self._session.copy_in, rows=stream),
+            }
+            if refusal := self._session.call("publish_stage", stage=stage, landing=described):
+                raise RefusedError(refusal)
+
+    def _check_target(self, landing: Landing) -> None:
+        theirs, ours = landing.manifest.target, self._options.target
+        if theirs and ours and theirs != ours:
+            raise EltError(
+                f"{landing.place} was extracted for the target {theirs}, whose source differs from"
+                f" that of {ours}. Give each target a lake of its own, as with"
+                " lake: {url: \"lake/{{ var('target') }}\"}."
+            )
+
+    def _checked_files(self, landing: Landing, copies: ExitStack) -> Iterator[dict[str, Any]]:
+        for key, part in landing.parts():
+            if self._fetches_files:
+                url, checksum = self._store.url_of(key), self._store.checksum(key)
+            else:
+                path = copies.enter_context(self._store.local_copy(key))
+                url, checksum = str(path), file_checksum(path)
+            if checksum != part.sha256:
+                raise DamagedError(f"{self._store.show(key)} was altered after it landed.")
+            yield {"url": url, "bytes": part.bytes, "rows": part.rows}
+
+    def _describe(self, layout: FileFormat) -> dict[str, Any]:
+        access = {"storage_integration", "iam_role", "region"}
+        return {
+            "url": self._store.url,
+            "scheme": self._store.scheme,
+            "account": self._store.account,
+            "access": self._lake.model_dump(include=access, exclude_none=True),
+            **layout.model_dump(include=set(FileFormat.model_fields)),
+        }
+
+    def _stage(self, name: str) -> Any:
+        """The model's source, wherever the user's own files may have put it."""
+        sources, dry_run = self._session.manifest.sources, self._options.dry_run
+        read = [sources[id] for id in self._session.model(name).depends_on_nodes if id in sources]
+        stage = self._session.relation(read[0]) if len(read) == 1 else None
+        return dry_run.stage_for(name, stage) if dry_run and stage else stage
+
+
+def _for_macro(column: LandedColumn) -> dict[str, Any]:
+    precision, scale = sizes(column.type)
+    return dict(column.model_dump(), type=family(column.type), precision=precision, scale=scale)

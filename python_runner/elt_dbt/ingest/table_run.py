@@ -1,0 +1,115 @@
+"""What has become of one table in a run, up to the first step that does not load."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from elt_dbt.config.lock import LockedTable
+from elt_dbt.errors import EltError, MissingFileError, RefusedError, explain_error
+from elt_dbt.ingest.pending import PendingLoads, Step
+from elt_dbt.lake.landing import Landing
+from elt_dbt.names import counted
+from elt_dbt.results import COUNTS, Status, TableResult
+from elt_dbt.secrets import describe_error
+from elt_dbt.values.times import spell_time
+
+_MAX_NOTES = 12
+
+
+class TableRun:
+    def __init__(self, source: str, entry: LockedTable, pending: PendingLoads) -> None:
+        self.name, self.source, self.entry, self.pending = entry.node, source, entry, pending
+        self.steps = deque[Step]()
+        self.staged: Landing | None = None  # for the next build
+        self.loads: list[tuple[Landing, TableResult]] = []
+        self.end: TableResult | None = None  # the step that did not load
+        self.needs_audit = False  # it was refused before dbt saw it
+        self.seconds = 0.0
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.end and self.end.status in ("refused", "failed"))
+
+    @contextmanager
+    def working(self, context: str = "") -> Iterator[None]:
+        """Whatever goes wrong stops this table alone."""
+        started = time.monotonic()
+        try:
+            yield
+        except Exception as error:
+            self.needs_audit = isinstance(error, RefusedError)
+            status: Status = "refused" if self.needs_audit else "failed"
+            self.stop(TableResult(self.name, status, message=context + _explain(error)))
+        finally:
+            self.seconds += time.monotonic() - started
+
+    def stop(self, end: TableResult) -> None:
+        landing, self.staged, self.end = self.staged, None, end
+        self.steps.clear()
+        if not landing or end.status == "skipped":
+            return
+        sequel, options = "", self.pending.options
+        if landing.is_in("landing") and not options.dry_run:
+            if end.status == "refused":
+                with suppress(EltError):  # without the marker, it is tried and refused once more
+                    self.pending.archive.mark_refused(landing, end.message or "")
+            if not self.pending.yields(landing):
+                sequel = (
+                    f" The landing waits in {landing.place}, and the next run tries it again. To"
+                    " give it up, delete that folder."
+                )
+        start = "" if landing.as_of == options.as_of else f"As of {spell_time(landing.as_of)}: "
+        sentence = (end.message or "").rstrip(".")
+        self.end = replace(end, message=f"{start}{sentence}.{sequel}".replace("?.", "?"))
+
+    def result(self) -> TableResult:
+        landed = [] if self.pending.options.loads else self.pending.landed
+        notes = [*self.pending.notes, *self._story(landed)]
+        status: Status
+        if self.end:
+            status, notes = self.end.status, [*notes, self.end.message or ""]
+        elif self.loads or landed:
+            status = "loaded" if self.loads else "landed"
+        else:
+            status, notes = "skipped", [self.pending.idle, *notes]
+        result = TableResult(
+            self.name, status, seconds=round(self.seconds, 3), message=" ".join(notes) or None
+        )
+        counts = {name: sum(getattr(r, name) for _, r in self.loads) for name in COUNTS}
+        return replace(result, **counts) if self.loads else result
+
+    def _story(self, landed: list[Landing]) -> list[str]:
+        """What came of the landings so far, with their times if they were several."""
+        told: list[tuple[Landing, str | None]] = [(landing, None) for landing in landed]
+        told += [
+            (landing, r.message if r.status == "loaded" else None) for landing, r in self.loads
+        ]
+        is_series = len(told) > 1 or bool(told and self.end)
+        notes = []
+        for landing, message in told:
+            notes += [note for manifest in landing.manifests.values() for note in manifest.notes]
+            notes += [f"{spell_time(landing.as_of)}: " * is_series + message] if message else []
+        notes = list(dict.fromkeys(notes))
+        if len(notes) > _MAX_NOTES:
+            notes[_MAX_NOTES:] = ["The manifests and elt_loads have more."]
+        times = " to ".join(
+            dict.fromkeys(spell_time(each.as_of) for each, _ in told[:1] + told[-1:])
+        )
+        if landed:
+            rows = counted(sum(landing.rows for landing in landed), "row")
+            return [f"Landed {rows} as of {times}.", *notes]
+        verb = "Would load" if self.pending.options.dry_run else "Loaded"
+        return [f"{verb} {counted(len(told), 'landing')}, of {times}."] * is_series + notes
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, MissingFileError | FileNotFoundError):
+        return "A file was moved away while it was in use, probably by another run. Run again."
+    if isinstance(error, OSError):
+        return (
+            f"{error.filename or 'A file'} could not be read or written: {describe_error(error)}."
+            " Check your rights, and the free space for temporary files, then run again."
+        )
+    return explain_error(error)

@@ -1,0 +1,128 @@
+"""Gives dbt a package that fits this runner, whichever release set the project up.
+
+A project commits a vendored copy, and dbt reads an installed one: a copy of that, or a link to it.
+"""
+
+import logging
+import shutil
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from elt_dbt.config.layout import Layout, listed_packages, packages_file, read_mapping
+from elt_dbt.errors import ConfigError
+from elt_dbt.warehouse.package.copy import Copy, is_part
+from elt_dbt.warehouse.package.stand_in import StandIn
+
+VENDORED = "vendor/elt_dbt"
+
+_log = logging.getLogger(__name__)
+
+
+def make_package_fit(layout: Layout, *, may_write: bool) -> StandIn | None:
+    """Refreshes unedited copies. If they stay outdated, returns a view that has the right one."""
+    with suppress(ConfigError, OSError):  # it may be half-way through another run's refresh
+        if not _outdated(layout)[1]:
+            return None
+    with suppress(OSError):  # the checkout is read-only
+        if may_write:
+            _refresh(layout)
+    wanted, outdated = _outdated(layout)
+    if layout.packages / "elt_dbt" not in outdated:
+        return None
+    stand_in = StandIn(layout, wanted)
+    _log.warning(
+        f"{layout.relative(outdated[0])} is out of date, so this command uses a temporary copy."
+        " To refresh it, run elt-dbt init where the project can be written."
+    )
+    return stand_in
+
+
+def _outdated(layout: Layout) -> tuple[Copy, list[Path]]:
+    """The copy that dbt should read, and the folders that are to be replaced by it."""
+    own, installed = Copy.own(), layout.packages / "elt_dbt"
+    if read_mapping(layout.root / "dbt_project.yml").get("name") == "elt_dbt":
+        remedy = "install its own elt-dbt, with pip install --editable ."
+        _check_fit("This checkout", Copy.read(layout.root), own, remedy)
+    elif VENDORED in listed_packages(layout.root):
+        return _outdated_copies(layout, [layout.root / VENDORED, installed], own)
+    elif installed.is_dir():
+        remedy = (
+            f"point its entry in {packages_file(layout.root).name} at release"
+            f" {version('elt-dbt')}, and run dbt deps --upgrade."
+        )
+        _check_fit(layout.relative(installed), Copy.read(installed), own, remedy)
+    return own, []
+
+
+def _outdated_copies(layout: Layout, folders: list[Path], own: Copy) -> tuple[Copy, list[Path]]:
+    copies = {folder: Copy.read(at) for folder in folders if (at := _whereabouts(folder))}
+    first, outdated = next(iter(copies.values()), own), []
+    wanted = own if first.is_unedited and first.release <= own.release else first
+    for folder, copy in copies.items():
+        # Edits of the vendored copy wait for dbt deps, as long as the installed one fits.
+        is_due = wanted.is_unedited or copy.contract != own.contract
+        name = layout.relative(folder)
+        if copy.is_unedited and ((is_due and copy.files != wanted.files) or not folder.exists()):
+            outdated.append(folder)
+        elif copy.is_unedited:
+            _check_fit(name, copy, own, "delete it and run elt-dbt init.")
+        else:
+            remedy = "move it out of the project, run elt-dbt init, and repeat the edits."
+            _check_fit(f"{name} has been edited, and", copy, own, remedy)
+    return wanted, outdated
+
+
+def _check_fit(subject: str, copy: Copy, own: Copy, remedy: str) -> None:
+    if copy.contract < own.contract:
+        raise ConfigError(f"{subject} is too old for this elt-dbt. To go on, {remedy}")
+    if copy.contract > own.contract:
+        raise ConfigError(f"{subject} is too new for this elt-dbt. Upgrade elt-dbt, or {remedy}")
+
+
+def _refresh(layout: Layout) -> None:
+    from filelock import FileLock  # slow to import
+
+    layout.packages.mkdir(exist_ok=True)
+    with FileLock(layout.packages / ".elt_dbt.lock"):
+        wanted, outdated = _outdated(layout)
+        for folder in outdated:
+            if folder.is_symlink() and folder.resolve() == (layout.root / VENDORED).resolve():
+                continue  # it has changed with the vendored copy
+            _replace(folder, wanted)
+            commit = " Commit it." * (folder == layout.root / VENDORED)
+            _log.warning(f"{layout.relative(folder)} was refreshed for this elt-dbt.{commit}")
+
+
+def _replace(folder: Path, wanted: Copy) -> None:
+    """By two renames, so that dbt never finds half a copy. It skips names that start with __."""
+    new, old = folder.with_name("__elt_dbt_new"), _set_aside(folder)
+    if not folder.exists():
+        old.rename(folder)
+    _remove(new)
+    _remove(old)
+    try:
+        wanted.write(new)
+        for stray in (path.relative_to(folder) for path in folder.rglob("*") if path.is_file()):
+            if not is_part(stray.as_posix()):
+                (new / stray).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(folder / stray, new / stray)
+        folder.rename(old)
+        new.rename(folder)
+        old.rename(new)  # so that a half-deleted one is never taken for the folder
+    finally:
+        _remove(new)
+
+
+def _whereabouts(folder: Path) -> Path | None:
+    """A refresh that was killed between its renames has left the folder set aside."""
+    places = (folder, _set_aside(folder), _set_aside(folder.resolve()))
+    return next((place for place in places if place.is_dir()), None)
+
+
+def _set_aside(folder: Path) -> Path:
+    return folder.with_name("__elt_dbt_old")
+
+
+def _remove(path: Path) -> None:
+    path.unlink() if path.is_symlink() else shutil.rmtree(path, ignore_errors=True)
