@@ -1,4 +1,4 @@
-{# The audit as the runner's commands read it. A load stands unless an undo has taken it back. #}
+{# The audit as the runner's commands read it. `standing` marks a load that has not been undone. #}
 {% macro marked_loads_sql(names) %}
     select
         relation,
@@ -67,21 +67,17 @@
     {% for rows in elt_dbt.audit_rows(relations, {"standing": most, "undo": 1, "refusal": 1}) %}
         {% set latest = rows | selectattr("load_number") | first or {"state": {}} %}
         {% set refusal = rows | rejectattr("load_number") | first %}
-        {% do answers.append(
-            {
-                "loads": rows
-                | selectattr("mark", "eq", "standing")
-                | selectattr("load_number", "ge", latest.state.first_load or 0)
-                | list,
-                "undo": latest if latest.mark == "undo" else none,
-                "refusal": (
-                    refusal
-                    if refusal
-                    and (not latest.mark or refusal.recorded_at > latest.recorded_at)
-                    else none
-                ),
-            }
+        {% set first_load = latest.state.first_load or 0 %}
+        {% set not_undone = rows | selectattr("mark", "eq", "standing") %}
+        {% set is_last = refusal and (
+            not latest.mark or refusal.recorded_at > latest.recorded_at
         ) %}
+        {% set answer = {
+            "loads": not_undone | selectattr("load_number", "ge", first_load) | list,
+            "undo": latest if latest.mark == "undo" else none,
+            "refusal": refusal if is_last else none,
+        } %}
+        {% do answers.append(answer) %}
     {% endfor %}
     {{ return(answers) }}
 {% endmacro %}

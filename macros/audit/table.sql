@@ -7,11 +7,8 @@
 
 {# A table's name in the audit. The target's database is left out, so that it can be copied. #}
 {% macro audit_name(relation) %}
-    {% set database = (
-        []
-        if relation.database | lower == target.database | lower
-        else [relation.database]
-    ) %}
+    {% set is_elsewhere = relation.database | lower != target.database | lower %}
+    {% set database = [relation.database] if is_elsewhere else [] %}
     {% set name = (database + [relation.schema, relation.identifier]) | join(".") %}
     {{ return(name | lower if elt_dbt.warehouse_facts().name_case else name) }}
 {% endmacro %}
@@ -27,14 +24,16 @@
     {{ return(load_cached_relation(elt_dbt.audit_relation()) is not none) }}
 {% endmacro %}
 
+{# The same for one of the runner's commands, which runs no hooks. #}
+{% macro require_audit() %}
+    {% if elt_dbt.has_audit() %} {{ return(none) }} {% endif %}
+    {% do elt_dbt.require_schema(elt_dbt.audit_relation()) %}
+    {% do elt_dbt.run_sql(elt_dbt.audit_table_sql(elt_dbt.audit_relation())) %}
+{% endmacro %}
+
 {% macro audit_table_sql(relation) %}
-    {{
-        return(
-            elt_dbt.create_shared_table_sql(
-                relation, elt_dbt.audit_columns().items() | map("join", " ") | list
-            )
-        )
-    }}
+    {% set definitions = elt_dbt.audit_columns().items() | map("join", " ") | list %}
+    {{ return(elt_dbt.create_shared_table_sql(relation, definitions)) }}
 {% endmacro %}
 
 {# For a command that only reads: the audit or, if there is none yet, a subquery with no rows. #}
@@ -44,11 +43,8 @@
     {% for name, type in elt_dbt.audit_columns().items() %}
         {% do values.append("cast(null as {}) as {}".format(type, name)) %}
     {% endfor %}
-    {{
-        return(
-            "(select * from (select {}) as no_loads where 1 = 0)".format(values | join(", "))
-        )
-    }}
+    {% set no_rows = "(select * from (select {}) as no_loads where 1 = 0)" %}
+    {{ return(no_rows.format(values | join(", "))) }}
 {% endmacro %}
 
 {% macro audit_columns() %}
@@ -84,13 +80,9 @@
     {{ return(names) }}
 {% endmacro %}
 
-{# The materializations whose tables are ours. #}
-{% macro our_tables() %}
-    {{ return(["ods_history", "dimension_t1", "dimension_t2"]) }}
-{% endmacro %}
-
 {% macro load_is_selected() %}
-    {% for id in selected_resources if id in graph.nodes and graph.nodes[id].config.materialized in elt_dbt.our_tables() + ["elt_map"] %}
+    {% set ours = elt_dbt.materializations() %}
+    {% for id in selected_resources if id in graph.nodes and graph.nodes[id].config.materialized in ours %}
         {{ return(true) }}
     {% endfor %}
     {{ return(false) }}

@@ -1,6 +1,3 @@
-{# Standard SQL. Not every version of adapter.quote doubles a quote inside the name. #}
-{% macro quote_name(name) %} {{ return('"' ~ name.replace('"', '""') ~ '"') }} {% endmacro %}
-
 {# Maps each wanted name to a known one: exactly, else by letter case where that is unambiguous. #}
 {% macro pair_names(wanted, known) %}
     {% set pairs, spare = {}, dict.fromkeys(known) %}
@@ -19,47 +16,54 @@
 {% endmacro %}
 
 {% macro find_name(name, known) %}
-    {{ return(elt_dbt.pair_names([name], known).get(name)) }}
+    {{ return(name if name in known else elt_dbt.pair_names([name], known).get(name)) }}
 {% endmacro %}
 
-{# The name under which a source column is kept: ours are not free to take. #}
+{# The names under which a source's columns are kept: ours are not free to take. #}
+{% macro stored_names(names, reserved) %}
+    {% set found = [] %}
+    {% for name in names %}
+        {% set is_ours = reserved and (
+            name | lower in reserved or name.lower().startswith("_elt_")
+        ) %}
+        {% do found.append(("SRC_" if name.isupper() else "src_") ~ name if is_ours else name) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
 {% macro stored_name(name, reserved) %}
-    {% set is_ours = reserved and (name | lower in reserved or name.lower().startswith("_elt_")) %}
-    {{ return(("SRC_" if name.isupper() else "src_") ~ name if is_ours else name) }}
+    {{ return(elt_dbt.stored_names([name], reserved)[0]) }}
+{% endmacro %}
+
+{# A name and all that `renamed` makes of it in turn, since a setting may use an old one. #}
+{% macro later_names(name, renamed) %}
+    {% set names = [name] %}
+    {% for _ in renamed %}
+        {% set old = elt_dbt.find_name(names[-1], renamed | list) %}
+        {% if old %} {% do names.append(renamed[old]) %} {% endif %}
+    {% endfor %}
+    {{ return(names) }}
+{% endmacro %}
+
+{# The one of `columns` that a setting means by this name, or none. #}
+{% macro named_column(columns, name, renamed, reserved) %}
+    {% set names = columns | map(attribute="name") | list %}
+    {% for spelling in elt_dbt.stored_names(elt_dbt.later_names(name, renamed), reserved) %}
+        {% set found = elt_dbt.find_name(spelling, names) %}
+        {% if found %} {{ return(columns[names.index(found)]) }} {% endif %}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+{% macro column_list(columns) %}
+    {{ return(columns | map(attribute="quoted") | join(", ")) }}
 {% endmacro %}
 
 {% macro reserved_names() %} {{ return(["valid_from", "valid_to", "indicator"]) }} {% endmacro %}
 
-{# The diff or log table of a history table: orders_hist gives orders_diff. #}
-{% macro companion(history, suffix) %}
-    {% set stem = modules.re.sub("(?i)_hist$", "", history.identifier) %}
-    {{ return(history.incorporate(path={"identifier": stem ~ suffix})) }}
-{% endmacro %}
-
-{# A table that serves `relation` and that users never read. The hash keeps long names apart. #}
-{% macro service_table(relation, purpose) %}
-    {% set name = relation.identifier | lower %}
-    {% set stem = modules.re.sub("[^a-z0-9]", "_", name)[:32] ~ "_" ~ local_md5(name)[:8] %}
-    {{ return(relation.incorporate(path={"identifier": "_elt_" ~ stem ~ "_" ~ purpose})) }}
-{% endmacro %}
-
 {# A name as the catalog spells it when dbt writes it without quotes. #}
 {% macro catalog_name(name) %}
     {{ return(name | upper if elt_dbt.warehouse_facts().name_case == "upper" else name) }}
-{% endmacro %}
-
-{% macro counted(number, noun) %}
-    {{ return("{:,} {}{}".format(number, noun, "" if number == 1 else "s")) }}
-{% endmacro %}
-
-{# A dotted name as its database, schema and own name. What it leaves out is taken from `node`. #}
-{% macro read_path(text, node) %}
-    {% set parts = [node.database, node.schema] %}
-    {% for quoted, bare in modules.re.findall('"((?:[^"]|"")+)"|([^."]+)', text) if quoted or bare | trim %}
-        {% do parts.append(quoted.replace('""', '"') or bare | trim) %}
-    {% endfor %}
-    {% set given = parts[2:] %}
-    {{ return(parts[: 3 - given | length] + given if 1 <= given | length <= 3 else none) }}
 {% endmacro %}
 
 {# The known name that shares most pairs of letters with this one. #}

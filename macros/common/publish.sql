@@ -1,2 +1,2 @@
-{# Hands a result to the runner, which listens to dbt's log. #}
-{% macro publish(result) %} {% do log("elt_dbt result: " ~ tojson(result)) %} {% endmacro %}
+{# Hands an answer to the runner, which listens to dbt's log. #}
+{% macro publish(answer) %} {% do log("elt_dbt result: " ~ tojson(answer)) %} {% endmacro %}

@@ -7,13 +7,10 @@
 
 {# An ISO date or time as UTC without a zone. A var that looks like a date arrives as one. #}
 {% macro parse_time(value) %}
-    {% set time = try_or_compiler_error(
-        "'"
-        ~ value
-        ~ "' is not an ISO date or time. Write it like 2024-01-31 or 2024-01-31T18:00:00Z.",
-        modules.datetime.datetime.fromisoformat,
-        value | string | trim | upper | replace("Z", "+00:00"),
-    ) %}
+    {% set hint = "is not an ISO date or time. Write it like 2024-01-31 or 2024-01-31T18:00:00Z." %}
+    {% set text = value | string | trim | upper | replace("Z", "+00:00") %}
+    {% set parse = modules.datetime.datetime.fromisoformat %}
+    {% set time = try_or_compiler_error("'{}' {}".format(value, hint), parse, text) %}
     {{ return((time.astimezone(modules.pytz.utc) if time.tzinfo else time).replace(tzinfo=none)) }}
 {% endmacro %}
 

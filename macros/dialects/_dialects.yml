@@ -8,8 +8,8 @@ macros:
 
   - name: warehouse_facts
     description: |
-      - Type names: `text`, `integer`, `float`, `boolean`, `timestamp`, the template `decimal`, and
-        `wide_types` to try in order.
+      - Type names: `text`, `integer`, `float`, `boolean`, `timestamp`, the templates `decimal` and
+        `short_text`, and `wide_types` to try in order.
       - Limits: `max_digits`, `max_name_bytes` and, if text has one, `max_text_bytes`.
       - Templates: `count`, `earlier`, `equals_null_safely`, and `joins_null_safely`, which must
         allow a hash join. `evaluate_once` is a value that keeps the planner from copying its
@@ -22,7 +22,7 @@ macros:
         `reads_uncommitted`, `takes_no_lock`, `fetches_files` (it reads the lake by itself),
         `work_needs_schema` (for temporary tables), `fixed_snapshot_columns`, `sorts_nulls_last`
         (whatever the session's settings), `takes_scripts` (several statements in one call, which gives
-        the last one's row count) and `transactional_ddl`. Without the last, loads take turns through a
+        the last one's row count) and `transactional_ddl`. Without the last, loads are kept apart by a
         lock table.
       - `diff_in_halves`: where a full join is slower than a left one, the statements that `begin`
         and `end` the planner's settings for that, and the template to `analyze` a work table. A
@@ -31,6 +31,26 @@ macros:
         list of columns, and the one that reads a table with that value, `_elt_packed`, spread out.
 
   # Statements and transactions
+  - name: quote_name
+    description: An identifier that means exactly this name.
+    arguments: [*name]
+
+  - name: bare_name
+    description: What stands for a table in its own UPDATE or DELETE, where not all allow an alias.
+    arguments:
+      - &relation {name: relation, type: relation}
+
+  - name: joined_update_sql
+    description: |
+      An UPDATE that sets `values`, the SQL for each quoted column, from the one of `rows` that meets
+      all `conditions`. Those call that row by `alias`, and the table by its `bare_name`.
+    arguments:
+      - *relation
+      - {name: values, type: any}
+      - {name: rows, type: string}
+      - {name: conditions, type: "list[string]"}
+      - {name: alias, type: string}
+
   - name: text_literal
     description: A literal that means exactly this text, or NULL for none.
     arguments: [{name: text, type: any}]
@@ -64,16 +84,15 @@ macros:
     description: |
       Runs after the pre-hooks. With transactional DDL, it keeps other loads of this table out until
       the commit. The table may not exist yet.
-    arguments:
-      - &relation {name: relation, type: relation}
+    arguments: [*relation]
 
   - name: write_atomically
     description: |
       Runs each write's `sql`, all or none. A write may state the row count that is `expected`, and
       a table and condition that find the rows `written`. At the first other count, it stops and
-      returns that `write` and the count `found`; otherwise none. Given a `lock` table, it makes a
+      returns that `write` and the count `found`; otherwise none. Given a `lock_table`, it makes a
       transaction of its own, in which it holds that table, and leaves none open.
-    arguments: [{name: writes, type: "list[any]"}, {name: lock, type: "optional[relation]"}]
+    arguments: [{name: writes, type: "list[any]"}, {name: lock_table, type: "optional[relation]"}]
 
   - name: discard_load
     description: Takes back all that the load has not committed, so that the audit can be written.
@@ -106,10 +125,9 @@ macros:
 
   - name: table_design
     description: |
-      The history's physical design from the model's config: `options` for CREATE TABLE, `indexes`,
-      and the design of its `companions`. Refuses what the warehouse forbids.
-    arguments:
-      - &load {name: load, type: any}
+      A table's physical design from the model's config: `options` for CREATE TABLE, `indexes`,
+      and the design of its `companions`. What the warehouse forbids is added to `spec.problems`.
+    arguments: [{name: spec, type: any, description: See `new_spec`.}]
 
   - name: create_table
     description: Creates an empty table with that design.
@@ -125,8 +143,8 @@ macros:
 
   - name: table_columns
     description: |
-      The columns of each table; none if it does not exist. Each has `name`, its `declared` type,
-      and `type`: the facts of the type in which it can be stored.
+      The columns of each table; none if it does not exist. Each has its `name`, that name `quoted`,
+      its `declared` type, and `type`: the facts of the type in which it can be stored.
     arguments: [{name: relations, type: "list[relation]"}]
 
   - name: select_columns
@@ -157,8 +175,9 @@ macros:
   - name: swap_tables
     description: |
       Puts the successor in the table's place, with its grants and under its views. It must fail if
-      the successor has been dropped, and lose neither table wherever it is stopped.
-    arguments: [*load, *relation, *successor]
+      the successor has been dropped, and lose neither table wherever it is stopped. Returns the
+      writes that are left to be done in one transaction under the lock, if any are.
+    arguments: [*relation, *successor]
 
   # Types
   - name: type_facts
@@ -173,11 +192,13 @@ macros:
 
   - name: text_holding
     description: The text type that holds the text of both types.
-    arguments: &two_types [{name: old, type: any}, {name: new, type: any}]
+    arguments: [{name: old, type: any}, {name: new, type: any}]
 
   - name: wider_struct
-    description: A struct type that holds both, or none. Needed only where types have `is_struct`.
-    arguments: *two_types
+    description: |
+      A struct type that holds both, or none. `wider_field` gives the same for two fields.
+      It is needed only where types have `is_struct`.
+    arguments: [{name: old, type: any}, {name: new, type: any}, {name: wider_field, type: any}]
 
   - name: cast_exactly
     description: SQL for a value in a type that holds it, the same on every connection.

@@ -20,6 +20,7 @@
         "integer": "bigint",
         "float": "double precision",
         "boolean": "boolean",
+        "short_text": "varchar({0})",
         "count": "count",
         "instant": "{0}",
         "earlier": "{0} - interval '{1} seconds'",
@@ -35,6 +36,14 @@
         "warehouse_facts", "elt_dbt"
     ) %}
     {{ return(dict(usual, **own())) }}
+{% endmacro %}
+
+{% macro quote_name(name) %} {{ return(elt_dbt.dialect("quote_name")(name)) }} {% endmacro %}
+
+{% macro bare_name(relation) %} {{ return(elt_dbt.dialect("bare_name")(relation)) }} {% endmacro %}
+
+{% macro joined_update_sql(relation, values, rows, conditions, alias="incoming") %}
+    {{ return(elt_dbt.dialect("joined_update_sql")(relation, values, rows, conditions, alias)) }}
 {% endmacro %}
 
 {% macro text_literal(text) %} {{ return(elt_dbt.dialect("text_literal")(text)) }} {% endmacro %}
@@ -55,8 +64,8 @@
     {{ return(elt_dbt.dialect("lock_table")(relation)) }}
 {% endmacro %}
 
-{% macro write_atomically(writes, lock=none) %}
-    {{ return(elt_dbt.dialect("write_atomically")(writes, lock)) }}
+{% macro write_atomically(writes, lock_table=none) %}
+    {{ return(elt_dbt.dialect("write_atomically")(writes, lock_table)) }}
 {% endmacro %}
 
 {% macro discard_load() %} {{ return(elt_dbt.dialect("discard_load")()) }} {% endmacro %}
@@ -77,7 +86,7 @@
 
 {% macro nestable(select) %} {{ return(elt_dbt.dialect("nestable")(select)) }} {% endmacro %}
 
-{% macro table_design(load) %} {{ return(elt_dbt.dialect("table_design")(load)) }} {% endmacro %}
+{% macro table_design(spec) %} {{ return(elt_dbt.dialect("table_design")(spec)) }} {% endmacro %}
 
 {% macro create_table(relation, definitions, design) %}
     {{ return(elt_dbt.dialect("create_table")(relation, definitions, design)) }}
@@ -107,8 +116,8 @@
     {{ return(elt_dbt.dialect("create_successor")(relation, successor, definitions, design)) }}
 {% endmacro %}
 
-{% macro swap_tables(load, relation, successor) %}
-    {{ return(elt_dbt.dialect("swap_tables")(load, relation, successor)) }}
+{% macro swap_tables(relation, successor) %}
+    {{ return(elt_dbt.dialect("swap_tables")(relation, successor)) }}
 {% endmacro %}
 
 {% macro drop_table_if_there(relation) %}
@@ -141,8 +150,8 @@
     {{ return(elt_dbt.dialect("cast_or_null")(value, from, to)) }}
 {% endmacro %}
 
-{% macro wider_struct(old, new) %}
-    {{ return(elt_dbt.dialect("wider_struct")(old, new)) }}
+{% macro wider_struct(old, new, wider_field) %}
+    {{ return(elt_dbt.dialect("wider_struct")(old, new, wider_field)) }}
 {% endmacro %}
 
 {% macro values_fit(relation, column, type) %}

@@ -1,25 +1,21 @@
 {# The versions that a dimension should have, derived from a history's as a change feed's are. #}
-{% macro wanted_versions(load, rows) %}
-    {% set received = elt_dbt.one_change_per_moment(load, rows) %}
-    {% set spans = elt_dbt.work_table(load, elt_dbt.spans_sql(load, received)) %}
-    {% do elt_dbt.check_spans(load, spans) %}
-    {% if load.undone and load.versions %}
-        {% do elt_dbt.withdraw_members(load, spans) %}
-    {% endif %}
-    {% set feed = elt_dbt.work_table(load, elt_dbt.history_feed_sql(load, spans)) %}
-    {# A version that facts may refer to is not merged away when the dimension loses a column. #}
-    {% set versions = elt_dbt.work_table(
-        load, elt_dbt.versions_sql(load, feed, always="later._elt_key is not null")
+{% macro wanted_versions(request, plan, spans, members, is_absent) %}
+    {% set feed = elt_dbt.work_table(
+        request, elt_dbt.history_feed_sql(request, plan, spans, members, is_absent)
     ) %}
-    {{ return(elt_dbt.work_table(load, elt_dbt.numbered_versions_sql(load, versions))) }}
+    {# A version that facts may refer to is not merged away when the dimension loses a column. #}
+    {% set select = elt_dbt.versions_sql(plan, feed, always="later._elt_key is not null") %}
+    {% set versions = elt_dbt.work_table(request, select) %}
+    {% set numbered = elt_dbt.numbered_versions_sql(request, plan, versions) %}
+    {{ return(elt_dbt.work_table(request, numbered)) }}
 {% endmacro %}
 
 {# Each of the history's versions, with the start of the next and the key's last Type 1 values. #}
-{% macro spans_sql(load, received) %}
-    {% set by_key = "partition by " ~ elt_dbt.identity_of(load.key) | join(", ") %}
-    {% set type1 = elt_dbt.type1_columns(load) %}
+{% macro spans_sql(plan, received) %}
+    {% set by_key = "partition by " ~ elt_dbt.identity_of(plan.key) | join(", ") %}
+    {% set type1 = elt_dbt.type1_columns(plan) %}
     select
-        {% for column in load.columns -%}
+        {% for column in plan.columns -%}
             {% if column in type1 -%}
                 first_value({{ column.quoted }}) over (
                     {{ by_key }}
@@ -36,20 +32,22 @@
     from {{ received }}
 {% endmacro %}
 
-{% macro check_spans(load, spans) %}
+{% macro check_spans(request, spans) %}
     {% set end = "coalesce(_elt_ended_at, " ~ elt_dbt.open_end() ~ ")" %}
     {% set is_unsound = "_elt_changed_at is null or _elt_changed_at >= {0} or _elt_changed_at >= {1} or {0} > _elt_next_at".format(
         end, elt_dbt.open_end()
     ) %}
     {% set unsound = elt_dbt.count_where(spans, {"unsound": is_unsound}).unsound %}
     {% if unsound %}
-        {% do elt_dbt.refuse(load, "overlapping_input", elt_dbt.counted(unsound, "version")) %}
+        {% do elt_dbt.refuse(request, "overlapping_input", elt_dbt.counted(unsound, "version")) %}
     {% endif %}
 {% endmacro %}
 
 {# A change at each start and a delete at each gap, with the `_elt_key` of a member that starts then. #}
-{% macro history_feed_sql(load, spans) %}
-    {% set columns, as_of = elt_dbt.column_list(load.columns), elt_dbt.time_literal(load.as_of) %}
+{% macro history_feed_sql(request, plan, spans, members, is_absent) %}
+    {% set columns, as_of = elt_dbt.column_list(plan.columns), elt_dbt.time_literal(
+        request.as_of
+    ) %}
     select incoming.*, kept._elt_key
     from
         (
@@ -59,14 +57,9 @@
             select {{ columns }}, 1 as _elt_deleted, _elt_ended_at
             from {{ spans }}
             where _elt_ended_at < coalesce(_elt_next_at, {{ elt_dbt.open_end() }})
-            {% if load.settings.load == "full" %}
+            {% if request.settings.load == "full" %}
                     {# A key that the input lacks keeps its versions, and is deleted now. #}
-                    {% set absent = (
-                        "from ("
-                        ~ elt_dbt.members_sql(load)
-                        ~ ") as kept where "
-                        ~ elt_dbt.is_absent_sql(load, spans)
-                    ) %}
+                    {% set absent = "from (" ~ members ~ ") as kept where " ~ is_absent %}
                 union all
                 select {{ columns }}, _elt_deleted, valid_from {{ absent }}
                 union all
@@ -80,25 +73,26 @@
             {% endif %}
         ) as incoming
     left join
-        ({{ elt_dbt.members_sql(load) }}) as kept
-        on {{ elt_dbt.rows_agree(load.key, "incoming", "kept", joining=true) }}
+        ({{ members }}) as kept
+        on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }}
         and kept.valid_from = incoming._elt_changed_at
 {% endmacro %}
 
 {# A condition: the input has no version of the member `kept`. #}
-{% macro is_absent_sql(load, spans) %}
-    {{ return("not " ~ elt_dbt.has_key_in(load, spans) ~ (" and " ~ elt_dbt.has_key_in(load, load.unsettled) if load.unsettled)) }}
+{% macro is_absent_sql(plan, spans, changed_keys) %}
+    {% set is_changed = " and " ~ elt_dbt.has_key_in(plan.key, changed_keys) if changed_keys %}
+    {{ return("not " ~ elt_dbt.has_key_in(plan.key, spans) ~ is_changed) }}
 {% endmacro %}
 
 {# `_elt_start` is when a version really began, whatever its valid_from. #}
-{% macro numbered_versions_sql(load, versions) %}
+{% macro numbered_versions_sql(request, plan, versions) %}
     select
-        {{ elt_dbt.column_list(load.columns) }},
+        {{ elt_dbt.column_list(plan.columns) }},
         _elt_deleted,
         _elt_version,
         _elt_row,
         _elt_start,
-        {{ elt_dbt.start_sql(load, "_elt_start", "_elt_version = 1") }} as valid_from,
+        {{ elt_dbt.start_sql(request.settings, "_elt_start", "_elt_version = 1") }} as valid_from,
         valid_to
     from
         (
@@ -106,7 +100,7 @@
                 versions.*,
                 valid_from as _elt_start,
                 row_number() over (
-                    partition by {{ elt_dbt.identity_of(load.key) | join(", ") }}
+                    partition by {{ elt_dbt.identity_of(plan.key) | join(", ") }}
                     order by valid_from
                 ) as _elt_version,
                 row_number() over (order by valid_from) as _elt_row

@@ -1,41 +1,37 @@
-{# The input of a dimension that is fed from a history: the versions of the keys that need work. #}
-{% macro input_versions_sql(load, select) %}
-    {% do load.update(
-        changed_at=elt_dbt.input_date(load, "valid_from"),
-        ended_at=elt_dbt.input_date(load, "valid_to"),
-    ) %}
-    {% set rows = elt_dbt.source_rows_sql(load, select) %}
-    {% if not load.versions or elt_dbt.role_moved(
-        load, "type1_columns"
-    ) or load.columns | selectattr("type.no_full_join") | list %}
-        {{ return(rows) }}
+{#
+    The input of a dimension that is fed from a history. Returns the SQL of the versions that need
+    work, and a work table of their keys, or none if those are all the keys.
+#}
+{% macro input_versions(request, stored, plan, members) %}
+    {% set rows = elt_dbt.source_rows_sql(request, plan) %}
+    {% set cannot_join = plan.columns | selectattr("type.no_full_join") | list %}
+    {% if not stored.versions or cannot_join or elt_dbt.role_moved(plan.columns, "type1_columns") %}
+        {{ return((rows, none)) }}
     {% endif %}
-    {# The input is read twice. Each key is still judged by one reading, this one or the next. #}
-    {% do load.update(unsettled=elt_dbt.work_table(load, elt_dbt.unsettled_keys_sql(load, rows))) %}
-    {{
-        return(
-            "select * from ("
-            ~ rows
-            ~ ") as kept where "
-            ~ elt_dbt.has_key_in(load, load.unsettled)
-        )
-    }}
+    {# The input is read twice. Each key is still compared in one reading, this one or the next. #}
+    {% set keys = elt_dbt.work_table(
+        request, elt_dbt.changed_keys_sql(request, plan, rows, members)
+    ) %}
+    {% set is_changed = elt_dbt.has_key_in(plan.key, keys) %}
+    {{ return(("select * from (" ~ rows ~ ") as kept where " ~ is_changed, keys)) }}
 {% endmacro %}
 
-{% macro input_date(load, name) %}
-    {% set found = elt_dbt.find_name(name, load.source_columns | map(attribute="name") | list) %}
-    {% set source = load.source_columns | selectattr("name", "eq", found) | first %}
+{% macro input_date(request, plan, name) %}
+    {% set found = elt_dbt.find_name(name, plan.source_columns | map(attribute="name") | list) %}
+    {% set source = plan.source_columns | selectattr("name", "eq", found) | first %}
     {% if not source or source.type.family not in ["date", "timestamp", "instant"] %}
-        {% do elt_dbt.refuse(load, "undated_input", name) %}
+        {% do elt_dbt.refuse(request, "undated_input", name) %}
     {% endif %}
     {{ return({"source": source}) }}
 {% endmacro %}
 
-{# A key is settled if its versions and its members are the same, one for one. Most are. #}
-{% macro unsettled_keys_sql(load, rows) %}
-    {% set columns = load.columns | selectattr("source") | reject("in", load.key) | list %}
+{# A key is unchanged if its versions and its members are the same, one for one. Most are. #}
+{% macro changed_keys_sql(request, plan, rows, members) %}
+    {% set columns = plan.columns | selectattr("source") | reject("in", plan.key) | list %}
+    {% set is_first = "kept._elt_version = 1" %}
+    {% set start = elt_dbt.start_sql(request.settings, "incoming._elt_changed_at", is_first) %}
     select
-        {% for column in load.key -%}
+        {% for column in plan.key -%}
             case
                 when incoming._elt_deleted is null
                 then kept.{{ column.quoted }}
@@ -44,15 +40,14 @@
         {% endfor -%}
     from ({{ rows }}) as incoming
     full join
-        ({{ elt_dbt.members_sql(load) }}) as kept
-        on {{ elt_dbt.rows_agree(load.key, "incoming", "kept", joining=true) }}
+        ({{ members }}) as kept
+        on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }}
         and incoming._elt_ended_at = kept.valid_to
     where
         case
             when
                 incoming._elt_deleted + kept._elt_deleted = 0
-                and kept.valid_from
-                = {{ elt_dbt.start_sql(load, "incoming._elt_changed_at", "kept._elt_version = 1") }}
+                and kept.valid_from = {{ start }}
                 and {{ elt_dbt.rows_agree(columns, "incoming", "kept") }}
             then 0
             else 1
@@ -60,18 +55,19 @@
         = 1
 {% endmacro %}
 
-{# How many of the settled keys have an open version. #}
-{% macro count_settled(load) %}
-    {% if not load.unsettled %} {{ return(0) }} {% endif %}
+{# How many of the unchanged keys have an open version. #}
+{% macro count_unchanged(plan, members, changed_keys) %}
+    {% if not changed_keys %} {{ return(0) }} {% endif %}
+    {% set is_changed = elt_dbt.has_key_in(plan.key, changed_keys) %}
     {% set rows = "({}) as kept where not {}".format(
-        elt_dbt.live_members_sql(load), elt_dbt.has_key_in(load, load.unsettled)
+        elt_dbt.live_members_sql(members), is_changed
     ) %}
     {{ return(elt_dbt.count_where(rows, {"total": "1 = 1"}).total) }}
 {% endmacro %}
 
 {# A key repeats in a history once it has two versions, and that has a remedy of its own. #}
-{% macro refuse_history_as_input(load, clashes) %}
-    {% if "src_valid_to" in load.columns | map(attribute="name") | map("lower") %}
-        {% do elt_dbt.refuse(load, "clashing_versions", clashes) %}
+{% macro refuse_history_as_input(request, plan, examples) %}
+    {% if "src_valid_to" in plan.columns | map(attribute="name") | map("lower") %}
+        {% do elt_dbt.refuse(request, "clashing_versions", examples) %}
     {% endif %}
 {% endmacro %}

@@ -1,117 +1,101 @@
-{% macro inspect_dimension(load) %}
-    {% do elt_dbt.check_dimension_settings(load) %}
-    {% do elt_dbt.inspect_tables(load, []) %}
-    {% set names = load.tables.target | map(attribute="name") | list %}
-    {% set name = elt_dbt.find_name(
-        elt_dbt.surrogate_name(model), names
-    ) or elt_dbt.surrogate_name(model) %}
+{% macro inspect_dimension(request) %}
+    {% do elt_dbt.check_dimension_settings(request) %}
+    {% set stored = elt_dbt.inspect_tables(request) %}
+    {% set dimension = elt_dbt.dimension_of(request, stored.tables.target) %}
+    {% set dates = ", a version, " ~ elt_dbt.sound_validity() if dimension.is_versioned %}
+    {% set extent = elt_dbt.dimension_extent_sql(request, stored, dimension) %}
+    {% set stored, found = elt_dbt.inspect_rows(
+        request, stored, extent, "a surrogate key" ~ dates
+    ) %}
+    {# The audit remembers the highest key, so not even a deleted row's is given again. #}
+    {% set highest = [(found.top_key or 0) | int, found.highest_key or 0, 0] | max %}
+    {% set restarts = request.settings.restart_when_empty and not stored.versions %}
+    {% set undos, upstream_undo = elt_dbt.upstream_undos(request, stored) %}
+    {% set dimension = dict(
+        dimension,
+        unmarked=found.unmarked or 0,
+        has_unknown_member=(found.unknown_members or 0) > 0,
+        highest_key=0 if restarts else highest,
+        undos=undos,
+    ) %}
+    {{ return(dict(stored, dimension=dimension, upstream_undo=upstream_undo)) }}
+{% endmacro %}
+
+{# What the settings and the table's columns, if it has any yet, say of the dimension. #}
+{% macro dimension_of(request, columns) %}
+    {% set settings, names = request.settings, columns | map(attribute="name") | list %}
+    {% set name = elt_dbt.surrogate_name(model) %}
+    {% set name, type = elt_dbt.find_name(name, names) or name, elt_dbt.warehouse_facts().integer %}
     {% set had_deletes = "is_deleted" in names | map("lower") %}
-    {% do load.update(
+    {% set dimension = elt_dbt.new_dimension(
         surrogate={
             "name": name,
             "quoted": elt_dbt.quote_name(name),
-            "type": {"name": elt_dbt.warehouse_facts().integer},
+            "type": {"name": type},
             "leads": true,
         },
-        reserved=elt_dbt.dimension_reserved_names(model),
+        is_versioned=not request.materialization.overwrites,
         had_deletes=had_deletes,
         marks_deletes=had_deletes
-        or load.settings.load == "full"
-        or load.settings.deleted_when
-        or load.settings.from_history,
+        or settings.load == "full"
+        or settings.deleted_when
+        or settings.from_history,
     ) %}
-    {% if names %} {% do elt_dbt.check_dimension_columns(load) %} {% endif %}
-
-    {% set soundness = "a surrogate key" ~ (
-        "" if load.kind.overwrites else ", a version, " ~ elt_dbt.sound_validity()
-    ) %}
-    {% set found = elt_dbt.inspect_rows(load, elt_dbt.dimension_extent_sql(load), soundness) %}
-    {% do load.update(has_unknown_member=found.unknown_members, unmarked=found.unmarked) %}
-    {% do elt_dbt.note_highest_key(load, found.top_key, found.highest_key) %}
-    {% do elt_dbt.note_undos(load) %}
+    {% if columns %}
+        {% do elt_dbt.check_dimension_columns(request, dimension, columns) %}
+    {% endif %}
+    {{ return(dimension) }}
 {% endmacro %}
 
-{% macro check_dimension_settings(load) %}
-    {% set facts, name, settings = (
-        elt_dbt.warehouse_facts(),
-        elt_dbt.surrogate_name(model),
-        load.settings,
-    ) %}
-    {% if facts.max_name_bytes and name.encode() | length > facts.max_name_bytes %}
-        {% do elt_dbt.refuse(
-            load,
-            "wrong_value",
-            "surrogate_key",
-            name,
-            "at most " ~ facts.max_name_bytes ~ " bytes long",
-        ) %}
-    {% elif elt_dbt.dimension_reserved_names(model).count(
-        name | lower
-    ) > 1 or name.lower().startswith("_elt_") %}
-        {% do elt_dbt.refuse(
-            load,
-            "wrong_value",
-            "surrogate_key",
-            name,
-            "a name that the dimension does not use itself",
-        ) %}
+{% macro check_dimension_settings(request) %}
+    {% set settings, facts = request.settings, elt_dbt.warehouse_facts() %}
+    {% set name, limit = elt_dbt.surrogate_name(model), facts.max_name_bytes %}
+    {% set is_taken = request.materialization.reserved.count(name | lower) > 1 %}
+    {% if limit and name.encode() | length > limit %}
+        {% set expected = "at most " ~ limit ~ " bytes long" %}
+        {% do elt_dbt.refuse(request, "wrong_value", "surrogate_key", name, expected) %}
+    {% elif is_taken or name.lower().startswith("_elt_") %}
+        {% set expected = "a name that the dimension does not use itself" %}
+        {% do elt_dbt.refuse(request, "wrong_value", "surrogate_key", name, expected) %}
     {% elif settings.sequence and not facts.next_value %}
-        {% do elt_dbt.refuse(load, "no_sequences") %}
+        {% do elt_dbt.refuse(request, "no_sequences") %}
     {% elif settings.sequence and not modules.re.fullmatch(
         "([\\w$]+[.]){0,2}[\\w$]+", settings.sequence
     ) %}
-        {% do elt_dbt.refuse(
-            load,
-            "wrong_value",
-            "sequence",
-            settings.sequence,
-            "a name or schema.name, in letters, digits and _",
-        ) %}
+        {% set expected = "a name or schema.name, in letters, digits and _" %}
+        {% do elt_dbt.refuse(request, "wrong_value", "sequence", settings.sequence, expected) %}
     {% elif settings.from_history and settings.watermark %}
-        {% do elt_dbt.refuse(
-            load,
-            "wrong_value",
-            "watermark",
-            settings.watermark,
-            "none, since from_history reads every version",
-        ) %}
+        {% set expected = "none, since from_history reads every version" %}
+        {% do elt_dbt.refuse(request, "wrong_value", "watermark", settings.watermark, expected) %}
     {% endif %}
 {% endmacro %}
 
-{% macro check_dimension_columns(load) %}
-    {% set key = load.tables.target | selectattr("name", "eq", load.surrogate.name) | first %}
-    {% set names = load.tables.target | map(attribute="name") | map("lower") | list %}
-    {% set dates = elt_dbt.validity_columns(load) | length %}
-    {% set is_of_type = (
-        dates == 0
-        if load.kind.overwrites
-        else dates == 2 and "version" in names and "is_latest" in names
-    ) %}
+{% macro check_dimension_columns(request, dimension, columns) %}
+    {% set key = columns | selectattr("name", "eq", dimension.surrogate.name) | first %}
+    {% set names = columns | map(attribute="name") | map("lower") | list %}
+    {% set dates = elt_dbt.count_validity_columns(request, columns) %}
+    {% set has_versions = dates == 2 and "version" in names and "is_latest" in names %}
+    {% set is_of_type = has_versions if dimension.is_versioned else dates == 0 %}
     {% if not (is_of_type and key and key.type.family in ["integer", "decimal"]) %}
-        {% do elt_dbt.refuse(
-            load, "not_a_dimension", 1 if load.kind.overwrites else 2, load.surrogate.name
-        ) %}
+        {% set type = 2 if dimension.is_versioned else 1 %}
+        {% do elt_dbt.refuse(request, "not_a_dimension", type, dimension.surrogate.name) %}
     {% endif %}
 {% endmacro %}
 
-{% macro dimension_extent_sql(load) %}
-    {% if not load.tables.target %} {{ return("select 0 as versions, 0 as sound") }} {% endif %}
-    {% set key, unknown = load.surrogate.quoted, elt_dbt.unknown_key() %}
+{% macro dimension_extent_sql(request, stored, dimension) %}
+    {% if not stored.tables.target %} {{ return("select 0 as versions, 0 as sound") }} {% endif %}
+    {% set key, unknown = dimension.surrogate.quoted, elt_dbt.unknown_key() %}
     {% set count = elt_dbt.warehouse_facts().count ~ "(case when {} then 1 end)" %}
-    {% set is_dated = (
-        ""
-        if load.kind.overwrites
-        else " and version > 0 and valid_from < valid_to and valid_to <= "
-        ~ elt_dbt.open_end()
-    ) %}
+    {% set dates = " and version > 0 and valid_from < valid_to and valid_to <= " %}
+    {% set is_dated = dates ~ elt_dbt.open_end() if dimension.is_versioned %}
     select
         {{ count.format(key ~ " is null or " ~ key ~ " <> " ~ unknown) }} as versions,
         {{ count.format(key ~ " <> " ~ unknown ~ is_dated) }} as sound,
         {{ count.format(key ~ " = " ~ unknown) }} as unknown_members,
-        {{ count.format("is_deleted is null" if load.had_deletes else "1 = 1") }} as unmarked,
-        {% if is_dated and not load.settings.from_history %}
+        {{ count.format("is_deleted is null" if dimension.had_deletes else "1 = 1") }} as unmarked,
+        {% if is_dated and not request.settings.from_history %}
             max(valid_from) as last_change,
         {% endif %}
         max({{ key }}) as top_key
-    from {{ load.target }}
+    from {{ request.target }}
 {% endmacro %}

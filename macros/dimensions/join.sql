@@ -1,27 +1,18 @@
 {# The model that builds a relation. Under --defer, its schema may be another. #}
 {% macro node_of(relation) %}
-    {% set nodes = (
-        graph.nodes.values()
-        | selectattr("alias", "eq", relation.identifier)
-        | selectattr("resource_type", "eq", "model")
-        | list
-    ) %}
-    {{
-        return(
-            (nodes | selectattr("schema", "eq", relation.schema) | list or nodes or [none])[0]
-        )
-    }}
+    {% set named = graph.nodes.values() | selectattr("alias", "eq", relation.identifier) %}
+    {% set nodes = named | selectattr("resource_type", "eq", "model") | list %}
+    {% set in_schema = nodes | selectattr("schema", "eq", relation.schema) | list %}
+    {{ return((in_schema or nodes or [none])[0]) }}
 {% endmacro %}
 
 {# The facts' SQL for each column of the natural key. #}
-{% macro fact_keys(dimension, key) %}
-    {% set values = (
-        [key] if key is string else key or dimension.key | map(attribute="quoted") | list
-    ) %}
-    {% if values is mapping or values | length != dimension.key | length %}
+{% macro fact_keys(built, key) %}
+    {% set values = [key] if key is string else key or built.key | map(attribute="quoted") | list %}
+    {% if values is mapping or values | length != built.key | length %}
         {% do exceptions.raise_compiler_error(
             "lookup needs as its key a list with the facts' column for each of: "
-            ~ dimension.key
+            ~ built.key
             | map(attribute="name")
             | join(", ") ~ "."
         ) %}
@@ -30,22 +21,22 @@
 {% endmacro %}
 
 {# The dimension's columns go by names of ours, so that the facts' need no qualifier. #}
-{% macro join_members_sql(dimension, values, time) %}
+{% macro join_members_sql(built, values, time) %}
     {% set instant = elt_dbt.warehouse_facts().instant %}
     left join
         (
             select
-                {% for column in dimension.key -%}
+                {% for column in built.key -%}
                     {{ elt_dbt.read_as(column, elt_dbt.joining_type(column.type)) }}
                     as _elt_part_{{ loop.index }},
                 {% endfor -%}
-                {% if dimension.is_versioned -%}
+                {% if built.is_versioned -%}
                     valid_from as _elt_from, valid_to as _elt_to,
                 {% endif -%}
-                {{ dimension.surrogate.quoted }} as _elt_key
-            from {{ dimension.members }} as members
+                {{ built.surrogate.quoted }} as _elt_key
+            from {{ built.members }} as members
         ) as _elt_members
-        on {% for column, value in zip(dimension.key, values) %}
+        on {% for column, value in zip(built.key, values) %}
             {% set type = elt_dbt.joining_type(column.type) %}
             {{ "and" if not loop.first }}
             {{
@@ -62,8 +53,8 @@
                 and coalesce({{ number }} - floor({{ number }}), 0) = 0
             {% endif %}
         {% endfor %}
-        {% if dimension.is_versioned and time is none %} and _elt_to = {{ elt_dbt.open_end() }}
-        {% elif dimension.is_versioned %}
+        {% if built.is_versioned and time is none %} and _elt_to = {{ elt_dbt.open_end() }}
+        {% elif built.is_versioned %}
             {% set moment = instant.format(elt_dbt.moment_sql(time)) %}
             and {{ instant.format("_elt_from") }} <= {{ moment }}
             and {{ moment }} < {{ instant.format("_elt_to") }}

@@ -2,83 +2,98 @@
     A dimension that is fed from a history. Its past can change, as when a feed's row comes late, so
     each load finds the member that each wanted version already is, and keeps that surrogate key.
 #}
-{% macro load_versions(load, select) %}
-    {% set wanted = elt_dbt.wanted_versions(load, elt_dbt.input_versions_sql(load, select)) %}
-    {% set settled = elt_dbt.count_settled(load) %}
-    {% if load.settings.load == "full" %}
-        {% do elt_dbt.check_deleted_versions(load, wanted, settled) %}
-    {% endif %}
-    {% set pairs = elt_dbt.work_table(load, elt_dbt.pairs_sql(load, wanted)) %}
-    {% do elt_dbt.retire_members(load, wanted, pairs) %}
-    {% set counts = elt_dbt.write_versions(
-        load, elt_dbt.work_table(load, elt_dbt.version_changes_sql(load, wanted, pairs))
+{% macro compare_versions(request, stored, plan, members) %}
+    {% set start, end = elt_dbt.input_date(request, plan, "valid_from"), elt_dbt.input_date(
+        request, plan, "valid_to"
     ) %}
+    {% set plan = dict(plan, changed_at=start, ended_at=end) %}
+    {% set rows, changed_keys = elt_dbt.input_versions(request, stored, plan, members) %}
+    {% set received, notes = elt_dbt.one_change_per_moment(request, plan, rows) %}
+    {% set spans = elt_dbt.work_table(request, elt_dbt.spans_sql(plan, received)) %}
+    {% do elt_dbt.check_spans(request, spans) %}
 
-    {% set stood = (
-        "{} as wanted inner join {} as pairs on pairs._elt_row = wanted._elt_row".format(
-            wanted, pairs
-        )
+    {% set is_absent = elt_dbt.is_absent_sql(plan, spans, changed_keys) %}
+    {% set withdrawn = elt_dbt.withdrawn_members(request, stored, plan, members, is_absent) %}
+    {% set members = (
+        elt_dbt.members_sql(stored, plan, withdrawn.table) if withdrawn.table else members
     ) %}
+    {% set wanted = elt_dbt.wanted_versions(request, plan, spans, members, is_absent) %}
+    {% set unchanged = elt_dbt.count_unchanged(plan, members, changed_keys) %}
+    {% if request.settings.load == "full" %}
+        {% set open_rows = stored.versions and elt_dbt.live_members_sql(members) %}
+        {% do elt_dbt.check_deleted_versions(request, plan, wanted, open_rows, unchanged) %}
+    {% endif %}
+    {% set result = elt_dbt.reconcile_members(request, stored, plan, wanted, members, withdrawn) %}
+    {% set counts = dict(result.counts, identical=result.counts.identical + unchanged) %}
+    {{ return(dict(result, counts=counts, notes=notes + result.notes)) }}
+{% endmacro %}
+
+{% macro check_deleted_versions(request, plan, wanted, open_rows, unchanged) %}
+    {% set latest = "select * from " ~ wanted ~ " where valid_to = " ~ elt_dbt.open_end() %}
+    {% set diff = elt_dbt.diff_sql(request, plan, latest, open_rows) %}
+    {% set counts = elt_dbt.count_diff("(" ~ diff ~ ") as diff") %}
+    {# The diff takes the unchanged keys for deletes, since no version of theirs was derived. #}
+    {% do counts.update(
+        deleted=counts.deleted - unchanged, identical=counts.identical + unchanged
+    ) %}
+    {% do elt_dbt.check_deletes(request, plan, counts) %}
+{% endmacro %}
+
+{# The result that turns the members into the wanted versions. #}
+{% macro reconcile_members(request, stored, plan, wanted, members, withdrawn) %}
+    {% set pairs = elt_dbt.work_table(request, elt_dbt.pairs_sql(plan, wanted, members)) %}
+    {% set retired = elt_dbt.retired_members(request, stored, plan, wanted, members, pairs) %}
+    {% set table = elt_dbt.work_table(
+        request, elt_dbt.version_changes_sql(plan, wanted, members, pairs)
+    ) %}
+    {% set conditions = {
+        "new": "_elt_opens = 1 and _elt_deleted = 0 and _elt_version = 1",
+        "changed": "_elt_opens = 1 and _elt_deleted = 0 and _elt_version > 1",
+        "deleted": "_elt_opens = 1 and _elt_deleted = 1",
+        "rewritten": "_elt_opens = 0",
+        "redated": "_elt_redated = 1",
+    } %}
+    {% set counts = elt_dbt.count_where(table, conditions) %}
+    {% set rewritten, redated = counts.pop("rewritten"), counts.pop("redated") %}
+    {% set member_changes = elt_dbt.new_member_changes(
+        table=table,
+        members=members,
+        removed=[withdrawn, retired]
+        | selectattr("total")
+        | map(attribute="table")
+        | list,
+        opening=counts.values() | sum,
+        rewriting=rewritten,
+        rewritten_columns=plan.columns | selectattr("source") | list,
+    ) %}
+    {% set paired = "{} as wanted inner join {} as pairs on pairs._elt_row = wanted._elt_row" %}
     {% set is_open = "_elt_deleted = 0 and valid_to = " ~ elt_dbt.open_end() %}
+    {% do counts.update(
+        identical=elt_dbt.count_where(paired.format(wanted, pairs), {"open": is_open}).open
+    ) %}
+    {% set notes = elt_dbt.changed_past_notes(withdrawn.total, retired.total, redated) %}
     {{
         return(
-            dict(counts, identical=settled + elt_dbt.count_where(stood, {"open": is_open}).open)
+            elt_dbt.new_result(
+                counts=counts, rewritten=rewritten, notes=notes, work=member_changes
+            )
         )
     }}
-{% endmacro %}
-
-{% macro check_deleted_versions(load, wanted, settled) %}
-    {% set latest = "select * from " ~ wanted ~ " where valid_to = " ~ elt_dbt.open_end() %}
-    {% set counts = elt_dbt.count_diff("(" ~ elt_dbt.diff_sql(load, latest) ~ ") as diff") %}
-    {# The diff takes the settled keys for deletes, since no version of theirs was derived. #}
-    {% do counts.update(deleted=counts.deleted - settled, identical=counts.identical + settled) %}
-    {% do elt_dbt.check_deletes(load, counts) %}
-{% endmacro %}
-
-{% macro write_versions(load, changes) %}
-    {% set counts = elt_dbt.count_where(
-        changes,
-        {
-            "new": "_elt_opens = 1 and _elt_deleted = 0 and _elt_version = 1",
-            "changed": "_elt_opens = 1 and _elt_deleted = 0 and _elt_version > 1",
-            "deleted": "_elt_opens = 1 and _elt_deleted = 1",
-            "rewritten": "_elt_opens = 0",
-            "redated": "_elt_redated = 1",
-        },
-    ) %}
-    {% do elt_dbt.note_changed_past(
-        load, "Re-dated {} whose past has changed.", counts.pop("redated")
-    ) %}
-    {% set rewritten = counts.pop("rewritten") %}
-    {% do elt_dbt.rewrite_members(
-        load, changes, load.columns | selectattr("source") | list, rewritten
-    ) %}
-    {% do elt_dbt.add_members(load, changes, counts.values() | sum) %}
-    {# A load counts the versions that it opens, and a comparison every row that differs. #}
-    {% if load.compares %} {% do counts.update(changed=counts.changed + rewritten) %} {% endif %}
-    {{ return(counts) }}
 {% endmacro %}
 
 {#
     At most one member for each wanted version, and the reverse. A member goes first to a version
     with its values and some of its time, and otherwise to one with its start.
 #}
-{% macro pairs_sql(load, wanted) %}
-    {% set shared = (
-        elt_dbt.versioned_columns(load)
-        | selectattr("source")
-        | selectattr("stored")
-        | list
-    ) %}
+{% macro pairs_sql(plan, wanted, members) %}
+    {% set versioned = elt_dbt.versioned_columns(plan) %}
+    {% set shared = versioned | selectattr("source") | selectattr("stored") | list %}
+    {% set start = elt_dbt.own_column("valid_from", "timestamp") %}
+    {% set same_key = elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) %}
     {% set ways = [
         elt_dbt.rows_agree(shared, "incoming", "kept", joining=true)
         ~ " and incoming.valid_from < kept.valid_to and kept.valid_from < incoming.valid_to",
-        elt_dbt.rows_agree(
-            [elt_dbt.own_column("valid_from", "timestamp")],
-            "incoming",
-            "kept",
-            joining=true,
-        ),
+        elt_dbt.rows_agree([start], "incoming", "kept", joining=true),
     ] %}
     select _elt_row, _elt_key
     from
@@ -101,12 +116,8 @@
                                     {{ loop.index }} as way
                                 from {{ wanted }} as incoming
                                 inner join
-                                    ({{ elt_dbt.members_sql(load) }}) as kept
-                                    on {{
-                                        elt_dbt.rows_agree(
-                                            load.key, "incoming", "kept", joining=true
-                                        )
-                                    }}
+                                    ({{ members }}) as kept
+                                    on {{ same_key }}
                                     and incoming._elt_deleted = kept._elt_deleted
                                     and {{ condition }}
                                     {{ "union all" if not loop.last }}
@@ -118,55 +129,47 @@
     where claim = 1
 {% endmacro %}
 
-{# Removes the versions that the history has taken back. #}
-{% macro retire_members(load, wanted, pairs) %}
+{# The versions that the history has taken back: a work `table` of their keys, and their `total`. #}
+{% macro retired_members(request, stored, plan, wanted, members, pairs) %}
     {% set select %}
         select kept._elt_key, case when kept.valid_to <= incoming._elt_start then 1 else 0 end as is_early
-        from ({{ elt_dbt.members_sql(load) }}) as kept
+        from ({{ members }}) as kept
         inner join {{ wanted }} as incoming
-            on {{ elt_dbt.rows_agree(load.key, "incoming", "kept", joining=true) }} and incoming._elt_version = 1
+            on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }} and incoming._elt_version = 1
         left join {{ pairs }} as pairs on pairs._elt_key = kept._elt_key
         where pairs._elt_key is null
     {% endset %}
-    {% set retired = elt_dbt.work_table(load, select) %}
-    {% set found = elt_dbt.count_where(retired, {"total": "1 = 1", "early": "is_early = 1" ~ (" and _elt_key <= " ~ load.undone.highest_key if load.undone)}) %}
+    {% set table, undo = elt_dbt.work_table(request, select), stored.upstream_undo %}
+    {% set is_early = "is_early = 1" ~ (" and _elt_key <= " ~ undo.highest_key if undo) %}
+    {% set found = elt_dbt.count_where(table, {"total": "1 = 1", "early": is_early}) %}
     {% if found.early and not elt_dbt.is_on("elt_allow_deletes") %}
-        {% do elt_dbt.refuse(load, "shortened_history", elt_dbt.counted(found.early, "version")) %}
-    {% endif %}
-    {% do elt_dbt.remove_members(
-        load, retired, found.total, "Removed {} that the history no longer has."
-    ) %}
-{% endmacro %}
-
-{% macro remove_members(load, keys, count, note) %}
-    {% if not count %} {{ return(none) }} {% endif %}
-    {% set delete = "delete from {} where {} in (select _elt_key from {})" %}
-    {% do load.writes.append({"sql": delete.format(load.target, load.surrogate.quoted, keys)}) %}
-    {% do elt_dbt.note_changed_past(load, note, count) %}
-{% endmacro %}
-
-{% macro note_changed_past(load, template, versions) %}
-    {% if versions %}
-        {% do load.notes.append(
-            template.format(elt_dbt.counted(versions, "version"))
-            ~ " Rebuild the facts of that time."
+        {% do elt_dbt.refuse(
+            request, "shortened_history", elt_dbt.counted(found.early, "version")
         ) %}
     {% endif %}
+    {{ return({"table": table, "total": found.total}) }}
+{% endmacro %}
+
+{% macro changed_past_notes(withdrawn, retired, redated) %}
+    {% set notes, counts = [], {
+        "Removed {} that came with an undone load.": withdrawn,
+        "Removed {} that the history no longer has.": retired,
+        "Re-dated {} whose past has changed.": redated,
+    } %}
+    {% for template, count in counts.items() if count %}
+        {% set note = template.format(elt_dbt.counted(count, "version")) %}
+        {% do notes.append(note ~ " Rebuild the facts of that time.") %}
+    {% endfor %}
+    {{ return(notes) }}
 {% endmacro %}
 
 {# The wanted versions that the dimension lacks, or has otherwise. A dropped column keeps its values. #}
-{% macro version_changes_sql(load, wanted, pairs) %}
-    {% set columns = (
-        load.columns
-        | selectattr("source")
-        | reject("in", load.key)
-        | list
-        + [
-            elt_dbt.own_column("valid_from", "timestamp"),
-            elt_dbt.own_column("valid_to", "timestamp"),
-            elt_dbt.own_column("_elt_version"),
-        ]
-    ) %}
+{% macro version_changes_sql(plan, wanted, members, pairs) %}
+    {% set columns = plan.columns | selectattr("source") | reject("in", plan.key) | list %}
+    {% for name in ["valid_from", "valid_to"] %}
+        {% do columns.append(elt_dbt.own_column(name, "timestamp")) %}
+    {% endfor %}
+    {% do columns.append(elt_dbt.own_column("_elt_version")) %}
     select
         incoming.*,
         kept._elt_key as _elt_prior,
@@ -180,6 +183,6 @@
         end as _elt_redated
     from {{ wanted }} as incoming
     left join {{ pairs }} as pairs on pairs._elt_row = incoming._elt_row
-    left join ({{ elt_dbt.members_sql(load) }}) as kept on kept._elt_key = pairs._elt_key
+    left join ({{ members }}) as kept on kept._elt_key = pairs._elt_key
     where kept._elt_key is null or not ({{ elt_dbt.rows_agree(columns, "incoming", "kept") }})
 {% endmacro %}

@@ -9,84 +9,72 @@
 {% endmacro %}
 
 {% macro surrogate_name(node) %}
-    {{
-        return(
-            elt_dbt.catalog_name(node.config.meta.get("elt_surrogate_key") or node.name ~ "_sk")
-        )
-    }}
+    {% set name = node.config.meta.get("elt_surrogate_key") or node.name ~ "_sk" %}
+    {{ return(elt_dbt.catalog_name(name)) }}
 {% endmacro %}
 
 {% macro dimension_reserved_names(node) %}
     {% set own = ["is_latest", "version"] if node.config.materialized == "dimension_t2" else [] %}
-    {{
-        return(
-            elt_dbt.reserved_names() + own + ["is_deleted", elt_dbt.surrogate_name(node) | lower]
-        )
-    }}
+    {% set surrogate = elt_dbt.surrogate_name(node) %}
+    {{ return(elt_dbt.reserved_names() + own + ["is_deleted", surrogate | lower]) }}
 {% endmacro %}
 
-{% macro dimension_columns(load) %}
-    {% set facts = elt_dbt.warehouse_facts() %}
-    {% set types = (
-        {}
-        if load.kind.overwrites
-        else {
-            "valid_from": facts.timestamp,
-            "valid_to": facts.timestamp,
-            "is_latest": facts.boolean,
-            "version": "int",
-        }
-    ) %}
-    {% if load.marks_deletes %} {% do types.update(is_deleted=facts.boolean) %} {% endif %}
-    {{ return([load.surrogate] + elt_dbt.typed_columns(types)) }}
+{% macro dimension_columns(request, stored) %}
+    {% set facts, types = elt_dbt.warehouse_facts(), {} %}
+    {% if stored.dimension.is_versioned %}
+        {% do types.update(valid_from=facts.timestamp, valid_to=facts.timestamp) %}
+        {% do types.update(is_latest=facts.boolean, version="int") %}
+    {% endif %}
+    {% if stored.dimension.marks_deletes %}
+        {% do types.update(is_deleted=facts.boolean) %}
+    {% endif %}
+    {{ return([stored.dimension.surrogate] + elt_dbt.typed_columns(types)) }}
 {% endmacro %}
 
-{# The members under the planned names and types. A Type 1 row reads as a first, open version. #}
-{% macro members_sql(load) %}
-    {% set is_there, is_versioned = (
-        load.tables.target,
-        load.tables.target and not load.kind.overwrites,
-    ) %}
+{#
+    The members under the planned names and types, less those whose keys are in the work table
+    `withdrawn`. A Type 1 row reads as a first, open version.
+#}
+{% macro members_sql(stored, plan, withdrawn=none) %}
+    {% set is_there, key = stored.tables.target, stored.dimension.surrogate.quoted %}
+    {% set is_versioned = is_there and stored.dimension.is_versioned %}
     {% set deleted = "case when is_deleted = " ~ elt_dbt.flag_sql(1) ~ " then 1 else 0 end" %}
     {% set own = [
-        (load.surrogate.quoted if is_there else "cast(null as bigint)") ~ " as _elt_key",
+        (key if is_there else "cast(null as bigint)") ~ " as _elt_key",
         ("version" if is_versioned else 1) ~ " as _elt_version",
-        (deleted if load.had_deletes else 0) ~ " as _elt_deleted",
+        (deleted if stored.dimension.had_deletes else 0) ~ " as _elt_deleted",
         "valid_from" if is_versioned else elt_dbt.beginning_of_time() ~ " as valid_from",
         "valid_to" if is_versioned else elt_dbt.open_end() ~ " as valid_to",
     ] %}
-    {{ elt_dbt.stored_rows_sql(load, "target", own) }}
+    {{ elt_dbt.stored_rows_sql(stored, plan, "target", own) }}
     where
-        {{ load.surrogate.quoted ~ " <> " ~ elt_dbt.unknown_key() if is_there else "1 = 0" }}
-        {% if load.withdrawn %}
+        {{ key ~ " <> " ~ elt_dbt.unknown_key() if is_there else "1 = 0" }}
+        {% if withdrawn %}
             and not exists (
                 select 1
-                from {{ load.withdrawn }} as withdrawn
+                from {{ withdrawn }} as withdrawn
                 where
-                    withdrawn._elt_key
-                    = {{ elt_dbt.bare_name(load.target) }}.{{ load.surrogate.quoted }}
+                    withdrawn._elt_key = {{ elt_dbt.bare_name(stored.relations.target) }}.{{ key }}
             )
         {% endif %}
 {% endmacro %}
 
-{% macro latest_members_sql(load) %}
-    select *
-    from ({{ elt_dbt.members_sql(load) }}) as members
-    where valid_to = {{ elt_dbt.open_end() }}
+{% macro latest_members_sql(members) %}
+    select * from ({{ members }}) as members where valid_to = {{ elt_dbt.open_end() }}
 {% endmacro %}
 
-{% macro live_members_sql(load) %}
-    {{ elt_dbt.latest_members_sql(load) }} and _elt_deleted = 0
+{% macro live_members_sql(members) %}
+    {{ elt_dbt.latest_members_sql(members) }} and _elt_deleted = 0
 {% endmacro %}
 
 {# The compared columns in which a change opens a version. #}
-{% macro versioned_columns(load) %}
-    {{ return(load.compared | reject("in", elt_dbt.type1_columns(load)) | list) }}
+{% macro versioned_columns(plan) %}
+    {{ return(plan.compared | reject("in", elt_dbt.type1_columns(plan)) | list) }}
 {% endmacro %}
 
-{% macro type1_columns(load) %}
+{% macro type1_columns(plan) %}
     {% set columns = [] %}
-    {% for column in load.columns if "type1_columns" in column.roles and "key" not in column.roles %}
+    {% for column in plan.columns if "type1_columns" in column.roles and "key" not in column.roles %}
         {% do columns.append(column) %}
     {% endfor %}
     {{ return(columns) }}

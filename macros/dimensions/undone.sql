@@ -1,16 +1,13 @@
-{#
-    Sets load.undone if a history upstream has had a load taken back since this dimension's last. Its
-    `highest_key` is the last that was given before that load, so only higher ones can stem from it.
-#}
-{% macro note_undos(load) %}
-    {% set seen, latest, names, times = (load.last or {}).undos or {}, {}, [], [] %}
+{# Returns the dimension's `undos` and the stored state's `upstream_undo`. #}
+{% macro upstream_undos(request, stored) %}
+    {% set seen, latest, names, times = (stored.last or {}).undos or {}, {}, [], [] %}
     {% for id in elt_dbt.ancestors_of(model) if id in graph.nodes and graph.nodes[id].config.materialized == "ods_history" %}
         {% set name = elt_dbt.audit_name(dict(graph.nodes[id], identifier=graph.nodes[id].alias)) %}
         {% do latest.update({name: 0}) %} {% do names.append(elt_dbt.text_literal(name)) %}
     {% endfor %}
     {% set select %}
         select relation, load_number, {{ elt_dbt.state_columns() | join(", ") }}
-        from {{ load.audit }} as loads
+        from {{ request.audit }} as loads
         where status = 'undone' and relation in ({{ names | join(", ") }})
         order by load_number
     {% endset %}
@@ -20,31 +17,26 @@
             {% do times.append(elt_dbt.parse_time(elt_dbt.audited_state(undo).loaded_at)) %}
         {% endif %}
     {% endfor %}
-    {% do load.memory.update(undos=latest) %}
-    {% if times %}
-        {% set before = elt_dbt.state_where(
-            load, "recorded_at < " ~ elt_dbt.time_literal(times | min)
-        ) %}
-        {% do load.update(undone={"highest_key": before.highest_key or 0}) %}
-    {% endif %}
+    {% if not times %} {{ return((latest, none)) }} {% endif %}
+    {% set before = elt_dbt.state_where(
+        request, "recorded_at < " ~ elt_dbt.time_literal(times | min)
+    ) %}
+    {{ return((latest, {"highest_key": before.highest_key or 0})) }}
 {% endmacro %}
 
-{# Removes the keys that came with an undone load and are gone with it. They were never deleted. #}
-{% macro withdraw_members(load, spans) %}
+{# The keys that came with an undone load and are gone with it. They were never deleted. #}
+{% macro withdrawn_members(request, stored, plan, members, is_absent) %}
+    {% if not (stored.upstream_undo and stored.versions) %}
+        {{ return({"table": none, "total": 0}) }}
+    {% endif %}
     {% set select %}
         select _elt_key
         from (
-            select members.*, min(_elt_key) over (partition by {{ elt_dbt.identity_of(load.key) | join(", ") }}) as _elt_first_key
-            from ({{ elt_dbt.members_sql(load) }}) as members
+            select members.*, min(_elt_key) over (partition by {{ elt_dbt.identity_of(plan.key) | join(", ") }}) as _elt_first_key
+            from ({{ members }}) as members
         ) as kept
-        where _elt_first_key > {{ load.undone.highest_key }} and {{ elt_dbt.is_absent_sql(load, spans) }}
+        where _elt_first_key > {{ stored.upstream_undo.highest_key }} and {{ is_absent }}
     {% endset %}
-    {% set withdrawn = elt_dbt.work_table(load, select) %}
-    {% do elt_dbt.remove_members(
-        load,
-        withdrawn,
-        elt_dbt.count_where(withdrawn, {"total": "1 = 1"}).total,
-        "Removed {} that came with an undone load.",
-    ) %}
-    {% do load.update(withdrawn=withdrawn) %}
+    {% set table = elt_dbt.work_table(request, select) %}
+    {{ return(dict(elt_dbt.count_where(table, {"total": "1 = 1"}), table=table)) }}
 {% endmacro %}

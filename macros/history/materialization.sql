@@ -1,58 +1,42 @@
-{% materialization ods_history, default %}
-    {{ return(elt_dbt.materialize(elt_dbt.history_kind())) }}
-{% endmaterialization %}
-
-{# A kind is what sets one of our materializations apart. _history.yml says what it holds. #}
-{% macro history_kind() %}
+{% macro history_materialization(name) %}
     {{
         return(
-            {
-                "noun": "history",
-                "settings": elt_dbt.shared_settings()
+            elt_dbt.new_materialization(
+                noun="history",
+                setting_names=elt_dbt.shared_settings()
                 + ["changed_at", "keep_identical", "follow", "staged"],
-                "modes": ["full", "incremental", "events"],
-                "run": elt_dbt.load_table,
-                "inspect": elt_dbt.inspect_history,
-                "own_columns": elt_dbt.history_columns,
-                "open_rows_sql": elt_dbt.open_versions_sql,
-                "load_rows": elt_dbt.load_history,
-            }
+                modes=["full", "incremental", "events"],
+                reserved=elt_dbt.reserved_names(),
+                inspect=elt_dbt.inspect_history,
+                own_columns=elt_dbt.history_columns,
+                compare=elt_dbt.compare_history,
+                list_writes=elt_dbt.list_history_writes,
+            )
         )
     }}
 {% endmacro %}
 
-{# What dbt expects around any of them: hooks, grants, indexes and docs. #}
-{% macro materialize(kind) %}
-    {% set load = elt_dbt.new_load(this.incorporate(type="table"), kind) %}
-
-    {{ run_hooks(pre_hooks, inside_transaction=false) }}
-    {% do elt_dbt.begin_load() %}
-    {{ run_hooks(pre_hooks, inside_transaction=true) }}
-
-    {% set outcome = kind.run(load, compiled_code) %}
-    {# A load that takes turns has committed by now, whatever becomes of the steps below. #}
-    {% if load.lock %} {% do elt_dbt.announce(load, outcome) %} {% endif %}
-
-    {% do elt_dbt.finish_tables(load) %}
-
-    {{ run_hooks(post_hooks, inside_transaction=true) }}
-    {% do elt_dbt.commit_load() %}
-    {% if not load.lock %} {% do elt_dbt.announce(load, outcome) %} {% endif %}
-    {{ run_hooks(post_hooks, inside_transaction=false) }}
-
-    {# For dbt's cache, in which a later model may look for the lock table. #}
-    {{ return({"relations": load.relations + ([load.lock] if load.mark else [])}) }}
+{% macro history_columns(request, stored) %}
+    {% set types = dict.fromkeys(["valid_from", "valid_to"], elt_dbt.warehouse_facts().timestamp) %}
+    {% if not request.settings.key %} {% do types.update(_elt_copy="bigint") %} {% endif %}
+    {{ return(elt_dbt.typed_columns(types)) }}
 {% endmacro %}
 
-{% macro finish_tables(load) %}
-    {% for relation in load.relations %}
-        {% do apply_grants(
-            relation, config.get("grants"), should_revoke=relation not in load.created
-        ) %}
-    {% endfor %}
-    {% if load.target in load.created %} {% do create_indexes(load.target) %} {% endif %}
-    {% if load.design and load.design.indexes %}
-        {% do elt_dbt.index_table(load.target, load.design.indexes) %}
-    {% endif %}
-    {% if load.target in load.relations %} {% do persist_docs(load.target, model) %} {% endif %}
+{% macro compare_history(request, stored, plan) %}
+    {% set open_rows = elt_dbt.open_versions_sql(stored, plan) if stored.versions else none %}
+    {% set result = (
+        elt_dbt.compare_feed(request, stored, plan, open_rows)
+        if request.settings.load == "events"
+        else elt_dbt.compare_rows(request, plan, open_rows)
+    ) %}
+    {% if not request.landing %} {{ return(result) }} {% endif %}
+    {{ return(dict(result, state=dict({"landing": request.landing.id}, **result.state))) }}
+{% endmacro %}
+
+{% macro open_versions_sql(stored, plan) %}
+    {% set names = stored.tables.target | map(attribute="name") | map("lower") %}
+    {% set copy = "_elt_copy" if "_elt_copy" in names else "cast(null as bigint) as _elt_copy" %}
+    {% set own = ["valid_from"] + ([] if plan.key else [copy]) %}
+    {{ elt_dbt.stored_rows_sql(stored, plan, "target", own) }}
+    where valid_to = {{ elt_dbt.open_end() }}
 {% endmacro %}

@@ -1,104 +1,73 @@
-{# Lists the statements that apply a checked work table, then runs them as one transaction. #}
-{% macro apply_writes(load) %}
-    {% if load.is_dry %} {{ return(none) }}
-    {% elif load.lock %} {% do elt_dbt.write_in_turn(load, "done", load.writes) %}
-    {% else %} {% do elt_dbt.refuse_mismatch(load, elt_dbt.write_atomically(load.writes)) %}
-    {% endif %}
-{% endmacro %}
-
-{% macro refuse_mismatch(load, mismatch) %}
-    {% if mismatch and mismatch.write.is_turn %} {% do elt_dbt.refuse(load, "came_between") %}
-    {% elif mismatch %}
-        {% do elt_dbt.refuse(
-            load,
-            "other_writer",
-            elt_dbt.counted(mismatch.write.expected, "version"),
-            mismatch.found,
+{# The statements that apply a checked diff to a history, and replace the diff table's rows. #}
+{% macro list_history_writes(request, stored, plan, result) %}
+    {% if request.settings.load == "events" %}
+        {% set diff, (fresh, versions) = result.diff, result.work %}
+        {% set writes = elt_dbt.extend_log(stored, plan, fresh) + elt_dbt.replace_versions(
+            request, plan, versions, versions
         ) %}
+    {% else %}
+        {% set diff = elt_dbt.without_identical(request, result) %}
+        {% set writes = elt_dbt.close_versions(
+            request, plan, result, diff
+        ) + elt_dbt.open_versions(request, plan, result, diff) %}
     {% endif %}
+    {% set indicators = "'N', 'C', 'D'" ~ (", 'I'" if request.settings.keep_identical) %}
+    {% set own, table = {
+        "indicator": "indicator",
+        "valid_from": "valid_from",
+    }, stored.relations.diff %}
+    {% do writes.append({"sql": elt_dbt.empty_table_sql(table)}) %}
+    {% do writes.append(
+        elt_dbt.copy_rows(plan, diff, table, own, "indicator in (" ~ indicators ~ ")")
+    ) %}
+    {{ return(dict(result, writes=writes)) }}
 {% endmacro %}
 
-{# Not every warehouse lets an UPDATE or a DELETE give its table an alias. #}
-{% macro bare_name(relation) %}
-    {{ return(relation.include(database=false, schema=false) | string) }}
-{% endmacro %}
-
-{% macro close_versions(load, work, expected) %}
-    {% if not expected %} {{ return(none) }} {% endif %}
-    {% set identity = load.key or elt_dbt.stored_row_identity(load) %}
-    {% if load.is_dry and not load.key %}
-        {% do elt_dbt.foresee_closing(load, work, identity, expected) %}
-    {% endif %}
-    {% set kept, as_of = elt_dbt.bare_name(load.target), elt_dbt.time_literal(load.as_of) %}
-    {% set update %}
-        update {{ load.target }}
-        set valid_to = {{ as_of }}
-        from {{ work }} as incoming
-        where incoming.indicator in ('C', 'D')
-            and {{ kept }}.valid_to = {{ elt_dbt.open_end() }}
-            and {{ elt_dbt.meets_open_row(load, identity, "incoming", kept) }}
-    {% endset %}
-    {% do load.writes.append(
-        {
-            "sql": update,
-            "expected": expected,
-            "written": load.target ~ " where valid_to = " ~ as_of,
-        }
+{% macro close_versions(request, plan, result, diff) %}
+    {% set expected = result.counts.changed + result.counts.deleted %}
+    {% if not expected %} {{ return([]) }} {% endif %}
+    {% set identity = plan.key or elt_dbt.stored_row_identity(plan) %}
+    {% set kept, as_of = elt_dbt.bare_name(request.target), elt_dbt.time_literal(request.as_of) %}
+    {% set conditions = [
+        "incoming.indicator in ('C', 'D')",
+        kept ~ ".valid_to = " ~ elt_dbt.open_end(),
+        elt_dbt.meets_open_row(identity, kept, result.in_halves),
+    ] %}
+    {% set update = elt_dbt.joined_update_sql(
+        request.target, {"valid_to": as_of}, diff, conditions
     ) %}
-{% endmacro %}
-
-{# Rows that were copied by hand are found only as they are closed, and a plan closes none. #}
-{% macro foresee_closing(load, work, identity, expected) %}
-    {% set rows = "({}) as kept inner join {} as incoming on {}".format(
-        elt_dbt.open_versions_sql(load),
-        work,
-        elt_dbt.rows_agree(identity, "incoming", "kept", joining=true),
-    ) %}
-    {% set found = elt_dbt.count_where(rows, {"closed": "incoming.indicator= 'D'"}).closed %}
-    {% do elt_dbt.refuse_mismatch(
-        load, found != expected and {"write": {"expected": expected}, "found": found}
-    ) %}
+    {% set written = request.target ~ " where valid_to = " ~ as_of %}
+    {{ return([{"sql": update, "expected": expected, "written": written}]) }}
 {% endmacro %}
 
 {# Without a key, only all that is stored of a row, exactly as it is stored, tells it apart. #}
-{% macro stored_row_identity(load) %}
+{% macro stored_row_identity(plan) %}
     {% set identity = [
         elt_dbt.own_column("valid_from", "timestamp"),
         elt_dbt.own_column("_elt_copy"),
     ] %}
-    {% for column in load.columns %}
+    {% for column in plan.columns %}
         {% do identity.append(dict(column, forms=elt_dbt.exact_forms(column.type, column.type))) %}
     {% endfor %}
     {{ return(identity) }}
 {% endmacro %}
 
-{% macro open_versions(load, work, expected) %}
-    {% if not expected %} {{ return(none) }} {% endif %}
-    {% set own = {"valid_from": elt_dbt.time_literal(load.as_of), "valid_to": elt_dbt.open_end()} %}
-    {% if not load.key %} {% do own.update(_elt_copy="_elt_copy") %} {% endif %}
-    {% do elt_dbt.copy_rows(load, work, load.target, own, "indicator in ('N', 'C')") %}
+{% macro open_versions(request, plan, result, diff) %}
+    {% if not result.counts.new + result.counts.changed %} {{ return([]) }} {% endif %}
+    {% set own = {
+        "valid_from": elt_dbt.time_literal(request.as_of),
+        "valid_to": elt_dbt.open_end(),
+    } %}
+    {% if not plan.key %} {% do own.update(_elt_copy="_elt_copy") %} {% endif %}
+    {{ return([elt_dbt.copy_rows(plan, diff, request.target, own, "indicator in ('N', 'C')")]) }}
 {% endmacro %}
 
-{% macro replace_diff(load, work) %}
-    {% set indicators = "'N', 'C', 'D'" ~ (", 'I'" if load.settings.keep_identical) %}
-    {% do load.writes.append({"sql": elt_dbt.empty_table_sql(load.diff)}) %}
-    {% do elt_dbt.copy_rows(
-        load,
-        work,
-        load.diff,
-        {"indicator": "indicator", "valid_from": "valid_from"},
-        "indicator in (" ~ indicators ~ ")",
+{# Gives the keys that are in `keys` the versions that are in `versions`. #}
+{% macro replace_versions(request, plan, versions, keys) %}
+    {% set is_replaced = elt_dbt.has_key_in(plan.key, keys, elt_dbt.bare_name(request.target)) %}
+    {% set validity = {"valid_from": "valid_from", "valid_to": "valid_to"} %}
+    {% set insert = elt_dbt.copy_rows(
+        plan, versions, request.target, validity, "_elt_deleted = 0"
     ) %}
-{% endmacro %}
-
-{# Inserts the data columns, and `own`: our columns with the SQL for each. #}
-{% macro copy_rows(load, work, relation, own, condition="1 = 1") %}
-    {% set columns = elt_dbt.column_list(load.columns) %}
-    {% set insert %}
-        insert into {{ relation }} ({{ columns }}, {{ own | join(", ") }})
-        select {{ columns }}, {{ own.values() | join(", ") }}
-        from {{ work }}
-        where {{ condition }}
-    {% endset %}
-    {% do load.writes.append({"sql": insert}) %}
+    {{ return([{"sql": "delete from " ~ request.target ~ " where " ~ is_replaced}, insert]) }}
 {% endmacro %}

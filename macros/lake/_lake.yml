@@ -6,7 +6,7 @@ macros:
       - name: landing
         type: any
         description: |
-          - `id`, the landing that it `follows` if it was narrowed, and an `attempt` that no other
+          - `id`, the landing that it `follows` if it is an incremental extract, and an `attempt` that no other
             run has.
           - `renames`, for columns that landed under an earlier name.
           - `rows`, and `columns` in the files' order. Each has its `name`, `type` (such as `bigint`

@@ -14,14 +14,10 @@
             column.name | lower,
         ) %}
         {% if match %}
+            {% set as_of = modules.datetime.datetime.strptime(match[2], "%Y%m%d%H%M%S%f") %}
             {{
                 return(
-                    {
-                        "column": column.name,
-                        "id": match[1],
-                        "as_of": modules.datetime.datetime.strptime(match[2], "%Y%m%d%H%M%S%f"),
-                        "follows": match[3],
-                    }
+                    {"column": column.name, "id": match[1], "as_of": as_of, "follows": match[3]}
                 )
             }}
         {% endif %}

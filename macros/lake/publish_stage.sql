@@ -7,8 +7,8 @@
     {% for column in columns if column.problem %} {{ return(column.problem) }} {% endfor %}
     {% do elt_dbt.begin_load() %}
     {% do elt_dbt.lock_table(stage) %}
-    {% set standing = elt_dbt.table_columns([stage])[0] %}
-    {% if standing and not elt_dbt.landing_of(standing) %}
+    {% set existing = elt_dbt.table_columns([stage])[0] %}
+    {% if existing and not elt_dbt.landing_of(existing) %}
         {{ return(elt_dbt.refusal_messages().name_taken.format(stage.identifier, "stage")) }}
     {% endif %}
 
@@ -25,7 +25,7 @@
                 fresh, elt_dbt.staged_name(old), elt_dbt.staged_name(new)
             ) %}
         {% endfor %}
-        {% do elt_dbt.replace_stage(stage, fresh, standing | length > 0) %}
+        {% do elt_dbt.replace_stage(stage, fresh, existing | length > 0) %}
     {% endif %}
     {% do elt_dbt.commit_load() %}
     {{ return(difference) }}
@@ -67,26 +67,10 @@
     }}
 {% endmacro %}
 
-{% macro stage_definitions(columns) %}
-    {% set definitions = [] %}
-    {% for column in columns %}
-        {% do definitions.append(column.quoted ~ " " ~ column.declared) %}
-    {% endfor %}
-    {{ return(definitions) }}
-{% endmacro %}
-
-{#
-    A name that no other run fills. Where DDL commits, the tables of earlier attempts are dropped:
-    a killed run has left them, and a living one then fails.
-#}
+{# A name that no other run fills. Where DDL commits, the tables of earlier attempts are dropped. #}
 {% macro fresh_stage(stage, landing) %}
-    {% set stem = elt_dbt.service_table(stage, "new_").identifier %}
     {% if not elt_dbt.warehouse_facts().transactional_ddl %}
-        {% for table in list_relations_without_caching(stage.without_identifier()) if table["name"].lower().startswith(stem) %}
-            {% do elt_dbt.drop_table_if_there(
-                stage.incorporate(path={"identifier": table["name"]})
-            ) %}
-        {% endfor %}
+        {% do elt_dbt.drop_service_tables(stage, "new_") %}
     {% endif %}
     {{ return(elt_dbt.service_table(stage, "new_" ~ landing.attempt)) }}
 {% endmacro %}

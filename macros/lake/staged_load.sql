@@ -1,68 +1,49 @@
 {# What a history load adds when its source is a stage. #}
-{# Dates the load by the stage's landing. Returns an outcome if there is nothing to load. #}
-{% macro read_stage(load) %}
-    {# The runner says which landing it has staged, or why it has none. #}
-    {% set told = var("_elt_landings", {}).get(model.name, {}) %}
-    {% set staged = var("_elt_staged", {}) %}
-    {% if model.name in staged %}
-        {% set told = {
-            "id": staged[model.name],
-            "skipped": not staged[model.name]
-            and "Not loaded: nothing is waiting in the lake.",
-        } %}
+{# Returns the request, dated by the stage's landing, and a result if there is nothing to load. #}
+{% macro read_stage(request, stored) %}
+    {% if not request.settings.staged %} {{ return((request, none)) }} {% endif %}
+    {# The runner names the landing that it has staged for each model, or none if it has none. #}
+    {% set expected = var("_elt_staged", {}).get(model.name, "") %}
+    {% if expected is none %}
+        {% set message = "Not loaded: nothing is waiting in the lake." %}
+        {{ return((request, elt_dbt.skipped("nothing_waiting", message))) }}
+    {% elif model.sources | length != 1 %} {% do elt_dbt.refuse(request, "no_stage") %}
     {% endif %}
-    {% if told.refused %} {% do elt_dbt.refuse(load, "bad_extract", told.refused) %}
-    {% elif told.failed %} {% do exceptions.raise_database_error(told.failed) %}
-    {% elif told.skipped %} {{ return(elt_dbt.skipped(told.skipped)) }}
-    {% elif model.sources | length != 1 %} {% do elt_dbt.refuse(load, "no_stage") %}
+    {% set stage = request.stage or source(*model.sources[0]) %}
+    {% if not load_cached_relation(stage) %}
+        {% set message = "Not loaded: nothing is staged yet. Run elt-dbt run." %}
+        {{ return((request, elt_dbt.skipped("nothing_staged", message))) }}
+    {% elif elt_dbt.partial_source() %} {{ return((request, none)) }}
     {% endif %}
-    {% do load.update(stage=load.stage or source(*model.sources[0])) %}
-    {% if not load_cached_relation(load.stage) %}
-        {{ return(elt_dbt.skipped("Not loaded: nothing is staged yet. Run elt-dbt run.")) }}
-    {% elif elt_dbt.partial_source() %} {{ return(none) }}
+    {% set landing = elt_dbt.staged_landing(stage) %}
+    {% if not landing %} {% do elt_dbt.refuse(request, "no_stage") %}
+    {% elif expected and expected != landing.id %} {% do elt_dbt.refuse(request, "came_between") %}
+    {% elif landing.id in stored.undone_landings %}
+        {% set message = "Not loaded: the staged landing was undone. Run elt-dbt run." %}
+        {{ return((request, elt_dbt.skipped("landing_undone", message))) }}
     {% endif %}
-    {% do load.update(landing=elt_dbt.staged_landing(load)) %}
-    {% if not load.landing %} {% do elt_dbt.refuse(load, "no_stage") %}
-    {% elif told.id and told.id != load.landing.id %} {% do elt_dbt.refuse(load, "came_between") %}
-    {% elif load.landing.id in load.undone_landings %}
-        {{
-            return(
-                elt_dbt.skipped("Not loaded: the staged landing was undone. Run elt-dbt run.")
-            )
-        }}
-    {% endif %}
-    {% do load.update(as_of=load.landing.as_of) %}
-    {% do load.memory.update(landing=load.landing.id) %}
-    {{ return(none) }}
+    {{ return((dict(request, stage=stage, landing=landing, as_of=landing.as_of), none)) }}
 {% endmacro %}
 
-{% macro staged_landing(load) %}
-    {{ return(elt_dbt.landing_of(elt_dbt.select_columns("select * from " ~ load.stage))) }}
+{% macro staged_landing(stage) %}
+    {{ return(elt_dbt.landing_of(elt_dbt.select_columns("select * from " ~ stage))) }}
 {% endmacro %}
 
-{# Rows that a watermark has narrowed are only enough on top of the landing that they follow. #}
-{% macro check_narrowed(load) %}
-    {% set follows = load.landing.follows if load.landing %}
-    {% if follows and not (
-        load.watermark
-        and load.settings.load != "full"
-        and elt_dbt.previous_watermark(load) is not none
-        and (load.last.landing or "").endswith(follows)
-    ) %}
-        {% do elt_dbt.refuse(load, "narrowed_landing") %}
+{# An incremental extract is only enough on top of the landing that it follows. #}
+{% macro check_incremental_extract(request, stored, plan) %}
+    {% set follows = request.landing and request.landing.follows %}
+    {% set can_resume = request.settings.load != "full" and plan.last_watermark is not none %}
+    {% if follows and not (can_resume and (stored.last.landing or "").endswith(follows)) %}
+        {% do elt_dbt.refuse(request, "narrowed_landing") %}
     {% endif %}
 {% endmacro %}
 
-{# Audits an extract that the runner has refused. #}
+{# Audits an extract that the runner has refused, and whose model it therefore does not build. #}
 {% macro audit_refused_extract(report, message) %}
-    {% set load = elt_dbt.new_load(this.incorporate(type="table"), elt_dbt.history_kind()) %}
-    {% do load.update(settings=elt_dbt.read_settings(load)) %}
     {% do elt_dbt.require_audit() %}
     {% do elt_dbt.begin_load() %}
-    {% set outcome = {
-        "status": "refused",
-        "message": elt_dbt.refusal_messages().bad_extract.format(message),
-    } %}
-    {% do elt_dbt.run_sql(elt_dbt.audit_insert_sql(load, outcome)) %}
+    {% set request = elt_dbt.with_settings(elt_dbt.new_request("ods_history")) %}
+    {% set result = elt_dbt.refusal(request, "bad_extract", message) %}
+    {% do elt_dbt.run_sql(elt_dbt.audit_insert_sql(request, result)) %}
     {% do elt_dbt.commit_load() %}
 {% endmacro %}

@@ -1,19 +1,18 @@
 {# A value fits its column if it reads back from it unchanged. #}
-{% macro check_fit(load, received, column) %}
-    {% set source, stored = column.source, column.stored %}
-    {% if source.declared == stored.declared or (
-        stored.declared == stored.type.name
-        and elt_dbt.type_holds(stored.type, source.type)
+{% macro check_fit(request, received, column) %}
+    {% set source, kept = column.source, column.stored %}
+    {% if source.declared == kept.declared or (
+        kept.declared == kept.type.name
+        and elt_dbt.type_holds(kept.type, source.type)
         and source.type.family != "text"
     ) %}
         {{ return(none) }}
     {% endif %}
+    {% set text = elt_dbt.standard_type("text") %}
     {% set example = (
         "null"
         if source.type.textless
-        else elt_dbt.cast_exactly(
-            column.quoted, source.type, elt_dbt.standard_type("text")
-        )
+        else elt_dbt.cast_exactly(column.quoted, source.type, text)
     ) %}
     {% set select %}
         select {{ elt_dbt.warehouse_facts().count }}(*) as misfits, min(cast({{ example }} as {{ elt_dbt.warehouse_facts().text }})) as example
@@ -21,35 +20,30 @@
         where {{ column.quoted }} is not null and ({{ elt_dbt.misfit_sql(column) }})
     {% endset %}
     {% set failure = "Column {} of {} is {}, and the model gives it a value ({}) that cannot be cast to that. Nothing was written. Correct the value in the model; dbt's log has the warehouse's reason.".format(
-        stored.name, load.target.identifier, stored.declared, source.declared
+        kept.name, request.target.identifier, kept.declared, source.declared
     ) %}
     {% set found = try_or_compiler_error(failure, elt_dbt.fetch_rows, select)[0] %}
     {% if found.misfits %}
         {% set such_as = ", such as " ~ found.example | string | truncate(80, true) if found.example is not none %}
-        {% do elt_dbt.refuse(
-            load,
-            "value_misfit",
-            stored.name,
-            stored.declared,
-            elt_dbt.counted(found.misfits | int, "value") ~ such_as,
-        ) %}
+        {% set values = elt_dbt.counted(found.misfits | int, "value") ~ such_as %}
+        {% do elt_dbt.refuse(request, "value_misfit", kept.name, kept.declared, values) %}
     {% endif %}
 {% endmacro %}
 
 {% macro misfit_sql(column) %}
     {% set from, to = column.source.type, column.type %}
-    {% set judge = elt_dbt.judging_type(from, to) %}
+    {% set common = elt_dbt.comparing_type(from, to) %}
     {% set written = elt_dbt.written_sql(column, elt_dbt.converted_sql(column.quoted, from, to, elt_dbt.cast_or_null)) %}
-    {% set read_back = elt_dbt.cast_or_null(written, to, judge) %}
-    {% set given = elt_dbt.converted_sql(column.quoted, from, judge, elt_dbt.cast_or_null) %}
+    {% set read_back = elt_dbt.cast_or_null(written, to, common) %}
+    {% set given = elt_dbt.converted_sql(column.quoted, from, common, elt_dbt.cast_or_null) %}
     {% set is_same = (
         "{0} = {1}".format(read_back, given)
-        if judge.family == "float"
-        else elt_dbt.values_agree(judge, read_back, given)
+        if common.family == "float"
+        else elt_dbt.values_agree(common, read_back, given)
     ) %}
     {% set faults = [written ~ " is null", "case when " ~ is_same ~ " then 0 else 1 end = 1"] %}
-    {% if from.family == "text" and judge.family == "timestamp" %}
-        {# Even the judge would drop an offset, or a seventh digit of a second. #}
+    {% if from.family == "text" and common.family == "timestamp" %}
+        {# Even that type would drop an offset, or a seventh digit of a second. #}
         {% for pattern in ["%:%+%", "%:%-%", "%._______%"] %}
             {% do faults.append("{} like '{}'".format(column.quoted, pattern)) %}
         {% endfor %}
@@ -57,8 +51,8 @@
     {{ return(faults | join(" or ")) }}
 {% endmacro %}
 
-{# The type in which to compare. Text is judged as what it spells only where reading it loses nothing. #}
-{% macro judging_type(from, to) %}
+{# The type in which to compare. Text is compared as what it spells only where reading it loses nothing. #}
+{% macro comparing_type(from, to) %}
     {% if to.family == "text" %}
         {{ return(from if from.family == "text" else elt_dbt.standard_type("text")) }}
     {% elif from.family != "text" %} {{ return(from) }}
@@ -87,11 +81,6 @@
 {# A column may be declared as another type than the one that we compare it in, such as an enum. #}
 {% macro written_sql(column, value) %}
     {% set declared = column.stored.declared %}
-    {{
-        return(
-            value
-            if declared == column.type.name
-            else "cast({} as {})".format(value, declared.partition(" collate ")[0])
-        )
-    }}
+    {% if declared == column.type.name %} {{ return(value) }} {% endif %}
+    {{ return("cast({} as {})".format(value, declared.partition(" collate ")[0])) }}
 {% endmacro %}

@@ -1,61 +1,57 @@
 {# Our tables are known by their models, by the audit, or by names that only we give. #}
-{% macro check_target(load) %}
-    {% set call = elt_dbt.target_call(model) %}
-    {% set node = elt_dbt.called_node(call) if call and call[1] == "ref" %}
-    {% if elt_dbt.is_our_model(load.target) or elt_dbt.looks_ours(load) or elt_dbt.is_audited(
-        load
-    ) %}
-        {% do elt_dbt.refuse(load, "our_target") %}
-    {% elif node and not elt_dbt.depends_on(model, node.unique_id) %}
-        {% do elt_dbt.refuse(load, "unordered_target", load.settings.target.strip("{} ")) %}
+{% macro check_target(request, columns) %}
+    {% set table = request.target %}
+    {% if elt_dbt.is_our_model(table) or elt_dbt.looks_ours(
+        table, columns
+    ) or elt_dbt.is_audited(request) %}
+        {% do elt_dbt.refuse(request, "our_target") %}
+    {% elif request.target_model and not elt_dbt.depends_on(model, request.target_model) %}
+        {% do elt_dbt.refuse(request, "unordered_target", request.settings.target.strip("{} ")) %}
     {% endif %}
 {% endmacro %}
 
 {% macro is_our_model(relation) %}
-    {% set ours = [elt_dbt.audit_name(elt_dbt.audit_relation())] %}
-    {% for node in graph.nodes.values() | selectattr(
-        "config.materialized", "in", elt_dbt.our_tables() + ["snapshot"]
-    ) %}
+    {% set ours, with_tables = [elt_dbt.audit_name(elt_dbt.audit_relation())], ["snapshot"] %}
+    {% do with_tables.extend(elt_dbt.materializations() | reject("eq", "elt_map")) %}
+    {% for node in graph.nodes.values() | selectattr("config.materialized", "in", with_tables) %}
         {% do ours.append(elt_dbt.audit_name(dict(node, identifier=node.alias))) %}
     {% endfor %}
     {{ return(elt_dbt.audit_name(relation) | lower in ours | map("lower")) }}
 {% endmacro %}
 
-{% macro looks_ours(load) %}
-    {% set name = load.target.identifier | lower %}
-    {% set columns = load.tables.target | map(attribute="name") | map("lower") | list %}
-    {% set is_diff = (
-        name.endswith("_diff") and "indicator" in columns and "valid_from" in columns
-    ) %}
-    {{ return(is_diff or "_elt_changed_at" in columns or name.startswith("_elt_")) }}
+{% macro looks_ours(relation, columns) %}
+    {% set name = relation.identifier | lower %}
+    {% set names = columns | map(attribute="name") | map("lower") | list %}
+    {% set is_diff = name.endswith("_diff") and "indicator" in names and "valid_from" in names %}
+    {{ return(is_diff or "_elt_changed_at" in names or name.startswith("_elt_")) }}
 {% endmacro %}
 
-{% macro is_audited(load) %}
+{% macro is_audited(request) %}
     {% set is_its_load %}
-        lower(relation) = {{ elt_dbt.text_literal(elt_dbt.audit_name(load.target) | lower) }}
+        lower(relation) = {{ elt_dbt.text_literal(elt_dbt.audit_name(request.target) | lower) }}
         and load_number is not null and load_mode in ('full', 'incremental', 'events')
     {% endset %}
-    {{ return(elt_dbt.count_where(load.audit ~ " as loads", {"loads": is_its_load}).loads) }}
+    {{ return(elt_dbt.count_where(request.audit ~ " as loads", {"loads": is_its_load}).loads) }}
 {% endmacro %}
 
 {# Where no lock keeps them apart, two models that each find a key missing would both add it. #}
-{% macro check_other_maps(load) %}
-    {% if not load.key or not elt_dbt.warehouse_facts().takes_no_lock or (
-        invocation_args_dict.get("threads") or target.threads
-    ) == 1 %}
+{% macro check_other_maps(request) %}
+    {% set threads, table = invocation_args_dict.get("threads") or target.threads, request.target %}
+    {% if threads == 1 or not elt_dbt.warehouse_facts().takes_no_lock %}
         {{ return(none) }}
     {% endif %}
+    {% set path = [table.database, table.schema, table.identifier] %}
     {% for id in selected_resources if id != model.unique_id and id in graph.nodes %}
         {% set node = graph.nodes[id] %}
-        {% set adds_here = (
+        {% set adds = (
             node.config.materialized == "elt_map"
             and node.config.meta.get("elt_action") != "update"
-            and elt_dbt.target_path(node) | lower == elt_dbt.target_path(model) | lower
         ) %}
+        {% set adds_here = adds and elt_dbt.resolve_target(node)[0] | lower == path | lower %}
         {% if adds_here and not (
             elt_dbt.depends_on(model, id) or elt_dbt.depends_on(node, model.unique_id)
         ) %}
-            {% do elt_dbt.refuse(load, "unordered_maps", node.name) %}
+            {% do elt_dbt.refuse(request, "unordered_maps", node.name) %}
         {% endif %}
     {% endfor %}
 {% endmacro %}

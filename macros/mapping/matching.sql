@@ -1,6 +1,6 @@
 {# The steps of map_columns. This finds the target, which only a compile can do without. #}
 {% macro mapped_table() %}
-    {% set path = elt_dbt.target_path(model) %}
+    {% set path = elt_dbt.resolve_target(model)[0] %}
     {% set table, hint = elt_dbt.find_table(path) if path else (none, "") %}
     {% if not table and not elt_dbt.is_only_compiling() %}
         {% do exceptions.raise_compiler_error(

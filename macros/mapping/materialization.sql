@@ -1,82 +1,75 @@
-{% materialization elt_map, default %}
-    {{ return(elt_dbt.materialize(elt_dbt.map_kind())) }}
-{% endmaterialization %}
-
-{% macro map_kind() %}
+{# The model has no table of its own. It is audited under its name, and locked under its target's. #}
+{% macro map_materialization(name) %}
     {{
         return(
-            {
-                "noun": "target table",
-                "settings": ["action", "target", "dedupe_by"],
-                "modes": ["full"],
-                "run": elt_dbt.load_map,
-                "open_rows_sql": elt_dbt.target_rows_sql,
-            }
+            elt_dbt.new_materialization(
+                noun="target table",
+                setting_names=["action", "target", "dedupe_by"],
+                owns_tables=false,
+                configure=elt_dbt.configure_map,
+                inspect=elt_dbt.inspect_map,
+                plan_columns=elt_dbt.plan_mapped_columns,
+                compare=elt_dbt.compare_map,
+            )
         )
     }}
 {% endmacro %}
 
-{# The model has no table of its own. It is audited under its name, and locked under its target's. #}
-{% macro load_map(load, select) %}
-    {% do load.update(settings=elt_dbt.read_map_settings(load), reserved=[]) %}
-    {% do load.update(target=elt_dbt.find_target(load)) %}
-    {% do elt_dbt.lock_table(load.target) %}
-    {% do elt_dbt.await_turn(load, elt_dbt.lock_subject(load.target)) %}
-    {% do load.update(tables={"target": elt_dbt.select_columns("select * from " ~ load.target)}) %}
-    {% do elt_dbt.check_target(load) %}
-    {% do elt_dbt.inspect_rows(load, "select 1 as versions") %}
-    {% set skip = elt_dbt.reason_to_skip(load) %}
-    {% if skip %} {{ return(skip) }} {% endif %}
-    {% do elt_dbt.check_time(load) %}
-
-    {% do elt_dbt.plan_mapped_columns(load, select) %}
-    {% set counts = elt_dbt.map_rows(load, elt_dbt.mapped_rows(load, elt_dbt.nestable(select))) %}
-    {% if elt_dbt.is_on("elt_preview_maps") %}
-        {{ return(elt_dbt.preview_map(load, counts)) }}
-    {% endif %}
-    {% if counts.new %} {% do elt_dbt.check_other_maps(load) %} {% endif %}
-    {% do elt_dbt.claim_turn(load) %}
-    {{ return(elt_dbt.accept(load, counts)) }}
-{% endmacro %}
-
-{% macro read_map_settings(load) %}
-    {% set settings = elt_dbt.read_settings(load) %}
+{% macro configure_map(request) %}
+    {% set settings, (path, node) = elt_dbt.with_settings(
+        request
+    ).settings, elt_dbt.resolve_target(model) %}
     {% if settings.action not in ["insert", "update", "upsert"] %}
+        {% set expected = "insert, update or upsert" %}
         {% do elt_dbt.refuse(
-            load,
-            "wrong_value",
-            "elt_action",
-            settings.action or "not set",
-            "insert, update or upsert",
+            request, "wrong_value", "elt_action", settings.action or "not set", expected
         ) %}
-    {% elif not elt_dbt.target_path(model) %}
+    {% elif not path %}
+        {% set expected = "schema.table, or a source() or ref() of this project written as text" %}
         {% do elt_dbt.refuse(
-            load,
-            "wrong_value",
-            "elt_target",
-            settings.target or "not set",
-            "schema.table, or a source() or ref() of this project written as text",
+            request, "wrong_value", "elt_target", settings.target or "not set", expected
         ) %}
     {% elif settings.action != "insert" and not settings.key %}
-        {% do elt_dbt.refuse(load, "needs_key", "An " ~ settings.action) %}
+        {% do elt_dbt.refuse(request, "needs_key", "An " ~ settings.action) %}
     {% endif %}
-    {{ return(dict(settings, load=settings.action)) }}
+    {% set request = dict(request, settings=dict(settings, load=settings.action)) %}
+    {% set table, hint = elt_dbt.find_table(path) %}
+    {% if not table %}
+        {% do elt_dbt.refuse(request, "no_target", path[1:] | join("."), hint) %}
+    {% endif %}
+    {% set built_by = node.unique_id if node and node.resource_type != "source" else none %}
+    {% set subject = elt_dbt.lock_subject(table) %}
+    {{ return(dict(request, target=table, target_model=built_by, lock_subject=subject)) }}
 {% endmacro %}
 
-{% macro preview_map(load, counts) %}
-    {% set lines = [
-        "Previewed only: it would insert {new:,} and update {changed:,} rows.".format(
-            **counts
-        )
-    ] + load.notes %}
-    {% for write in load.writes %}
-        {% do lines.append(modules.re.sub("(?m)^\\s+| +$", "", write.sql) | trim ~ ";") %}
-    {% endfor %}
-    {{ return(elt_dbt.skipped(lines | join("\n"))) }}
-{% endmacro %}
-
-{# A target's lock table stands beside the audit, since the target's schema is not ours to add to. #}
+{# A target's lock table is kept beside the audit, since the target's schema is not ours to add to. #}
 {% macro lock_subject(relation) %}
     {% set name = relation.identifier ~ "_" ~ local_md5(elt_dbt.audit_name(relation))[:8] %}
     {{ return(elt_dbt.audit_relation().incorporate(path={"identifier": name})) }}
+{% endmacro %}
+
+{% macro inspect_map(request) %}
+    {% set columns = elt_dbt.select_columns("select * from " ~ request.target) %}
+    {% do elt_dbt.check_target(request, columns) %}
+    {% set stored = elt_dbt.new_stored(
+        relations={"target": request.target}, tables={"target": columns}
+    ) %}
+    {{ return(elt_dbt.inspect_rows(request, stored, "select 1 as versions")[0]) }}
+{% endmacro %}
+
+{% macro compare_map(request, stored, plan) %}
+    {% set work, notes = elt_dbt.mapped_rows(request, plan) %}
+    {% set result = elt_dbt.mapped_result(request, stored, plan, work, notes) %}
+    {% if elt_dbt.is_on("elt_preview_maps") %} {{ return(elt_dbt.preview_map(result)) }} {% endif %}
+    {% if result.counts.new and plan.key %} {% do elt_dbt.check_other_maps(request) %} {% endif %}
+    {{ return(result) }}
+{% endmacro %}
+
+{% macro preview_map(result) %}
+    {% set summary = "Previewed only: it would insert {new:,} and update {changed:,} rows." %}
+    {% set lines = [summary.format(**result.counts)] + result.notes %}
+    {% for write in result.writes %}
+        {% do lines.append(modules.re.sub("(?m)^\\s+| +$", "", write.sql) | trim ~ ";") %}
+    {% endfor %}
+    {{ return(elt_dbt.skipped("previewed", lines | join("\n"))) }}
 {% endmacro %}

@@ -1,86 +1,72 @@
 {# Columns go by number in the work tables, since a target may use any name, even one of ours. #}
-{% macro plan_mapped_columns(load, select) %}
-    {% do elt_dbt.describe_source(load, select) %}
-    {% set names = load.tables.target | map(attribute="name") | list %}
-    {% set pairs, columns = (
-        elt_dbt.pair_names(load.source_columns | map(attribute="name") | list, names),
-        [],
-    ) %}
-    {% for source in load.source_columns %}
+{% macro plan_mapped_columns(request, stored, source_columns) %}
+    {% set names, columns = stored.tables.target | map(attribute="name") | list, [] %}
+    {% set pairs = elt_dbt.pair_names(source_columns | map(attribute="name") | list, names) %}
+    {% for source in source_columns %}
         {% if source.name not in pairs %}
-            {% do elt_dbt.refuse(
-                load,
-                "unknown_target_column",
-                source.name,
-                elt_dbt.nearest_name(source.name, names),
-            ) %}
+            {% set nearest = elt_dbt.nearest_name(source.name, names) %}
+            {% do elt_dbt.refuse(request, "unknown_target_column", source.name, nearest) %}
         {% endif %}
-        {% set stored = load.tables.target[names.index(pairs[source.name])] %}
-        {% do columns.append(
-            {
-                "name": stored.name,
-                "quoted": "_elt_"
-                ~ loop.index
-                ~ "_"
-                ~ modules.re.sub("[^a-z0-9]", "_", stored.name | lower)[:40],
-                "type": stored.type,
-                "forms": elt_dbt.exact_forms(stored.type, stored.type),
-                "source": source,
-                "stored": stored,
-                "roles": [],
-            }
-        ) %}
+        {% set kept = stored.tables.target[names.index(pairs[source.name])] %}
+        {% set stem = modules.re.sub("[^a-z0-9]", "_", kept.name | lower)[:40] %}
+        {% set column = {
+            "name": kept.name,
+            "quoted": "_elt_" ~ loop.index ~ "_" ~ stem,
+            "type": kept.type,
+            "forms": elt_dbt.exact_forms(kept.type, kept.type),
+            "source": source,
+            "stored": kept,
+            "last": none,
+            "since": stored.number,
+            "roles": [],
+        } %}
+        {% do columns.append(column) %}
     {% endfor %}
-    {% do load.update(columns=columns) %}
-    {% do elt_dbt.assign_roles(load) %}
+    {{ return(elt_dbt.plan_roles(request, stored, source_columns, columns)) }}
 {% endmacro %}
 
-{# A work table with the model's rows in the target's types, and one row for each key that counts. #}
-{% macro mapped_rows(load, select) %}
+{# Returns a work table with the model's rows in the target's types, less duplicates, and notes. #}
+{% macro mapped_rows(request, plan) %}
+    {% set select = elt_dbt.nestable(request.select) %}
     {% set raw %}
-        select {% for column in load.columns %} {{ elt_dbt.read_as(column.source, column.source.type) }} as {{ column.quoted }}, {% endfor %} 0 as _elt_deleted
+        select {% for column in plan.columns %} {{ elt_dbt.read_as(column.source, column.source.type) }} as {{ column.quoted }}, {% endfor %} 0 as _elt_deleted
         from ({{ "\n" ~ select ~ "\n" }}) as source_rows
     {% endset %}
-    {% set received = elt_dbt.work_table(load, raw) %}
-    {% for column in load.columns %} {% do elt_dbt.check_fit(load, received, column) %} {% endfor %}
+    {% set received = elt_dbt.work_table(request, raw) %}
+    {% for column in plan.columns %}
+        {% do elt_dbt.check_fit(request, received, column) %}
+    {% endfor %}
     {% set typed %}
         select
-            {% for column in load.columns -%}
+            {% for column in plan.columns -%}
                 {{ elt_dbt.converted_sql("received." ~ column.quoted, column.source.type, column.type, elt_dbt.cast_exactly) }} as {{ column.quoted }},
             {% endfor -%}
-            {% if load.dedupe_by -%} received.{{ load.dedupe_by.quoted }} as _elt_rank, {% endif -%}
+            {% if plan.dedupe_by -%} received.{{ plan.dedupe_by.quoted }} as _elt_rank, {% endif -%}
             _elt_deleted
         from {{ received }} as received
     {% endset %}
-    {% set work = elt_dbt.work_table(load, typed) %}
-    {% set repeats = load.key and elt_dbt.has_repeats(work, load.key) %}
-    {{ return(elt_dbt.settle_mapped_repeats(load, work) if repeats else work) }}
+    {% set work = elt_dbt.work_table(request, typed) %}
+    {% if not (plan.key and elt_dbt.has_duplicates(work, plan.key)) %}
+        {{ return((work, [])) }}
+    {% endif %}
+    {{ return(elt_dbt.resolve_mapped_duplicates(request, plan, work)) }}
 {% endmacro %}
 
 {# Rows that will not be written may disagree. #}
-{% macro settle_mapped_repeats(load, work) %}
-    {% set is_there = elt_dbt.is_in_target_sql(load) %}
-    {% set is_written = {"insert": "not " ~ is_there, "update": is_there, "upsert": "1 = 1"}[
-        load.settings.action
-    ] %}
+{% macro resolve_mapped_duplicates(request, plan, work) %}
+    {% set is_there = elt_dbt.is_in_target_sql(request.target, plan) %}
+    {% set conditions = {"insert": "not " ~ is_there, "update": is_there, "upsert": "1 = 1"} %}
+    {% set is_written = conditions[request.settings.action] %}
     {% set written = elt_dbt.work_table(
-        load, "select * from {} as _elt_input where {}".format(work, is_written)
+        request, "select * from {} as _elt_input where {}".format(work, is_written)
     ) %}
-    {% if not elt_dbt.has_repeats(written, load.key) %} {{ return(work) }} {% endif %}
-    {% set columns = elt_dbt.column_list(load.columns) ~ (", _elt_rank" if load.dedupe_by) ~ ", _elt_deleted" %}
+    {% if not elt_dbt.has_duplicates(written, plan.key) %} {{ return((work, [])) }} {% endif %}
+    {% set resolved, notes = elt_dbt.resolve_duplicates(request, plan, written, plan.key) %}
+    {% set columns = elt_dbt.column_list(plan.columns) ~ (", _elt_rank" if plan.dedupe_by) ~ ", _elt_deleted" %}
     {% set select %}
-        select {{ columns }} from {{ elt_dbt.settle_repeats(load, written, load.key, []) }}
+        select {{ columns }} from {{ resolved }}
         union all
         select {{ columns }} from {{ work }} as _elt_input where not ({{ is_written }})
     {% endset %}
-    {{ return(elt_dbt.work_table(load, select)) }}
-{% endmacro %}
-
-{# The target's rows as the diff expects those of a history. #}
-{% macro target_rows_sql(load) %}
-    {{
-        elt_dbt.stored_rows_sql(
-            load, "target", [elt_dbt.time_literal(load.as_of) ~ " as valid_from"]
-        )
-    }}
+    {{ return((elt_dbt.work_table(request, select), notes)) }}
 {% endmacro %}

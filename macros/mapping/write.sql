@@ -1,84 +1,78 @@
-{# Lists the statements of a mapped write, and returns how many of the target's rows each touches. #}
-{% macro map_rows(load, work) %}
-    {% set action = load.settings.action %}
-    {% set counts = (
-        elt_dbt.count_diff(
-            "(" ~ elt_dbt.diff_sql(load, "select * from " ~ work) ~ ") as diff"
-        )
-        if load.key
-        else dict(
-            elt_dbt.count_where(work, {"new": "1 = 1"}), changed=0, deleted=0, identical=0
-        )
-    ) %}
+{# The statements of a mapped write, and how many of the target's rows each touches. #}
+{% macro mapped_result(request, stored, plan, work, notes) %}
+    {% set action, table, writes = request.settings.action, request.target, [] %}
+    {% set counts = elt_dbt.count_mapped_rows(request, stored, plan, work) %}
     {% if action == "insert" %}
         {% do counts.update(changed=0, identical=counts.changed + counts.identical) %}
     {% elif action == "update" and counts.new %}
-        {% do load.notes.append(
-            "Left out "
-            ~ elt_dbt.counted(counts.new, "row")
-            ~ " with a key that "
-            ~ load.target.identifier
-            ~ " lacks."
-        ) %}
+        {% set note = "Left out {} with a key that {} lacks." %}
+        {% set notes = notes + [
+            note.format(elt_dbt.counted(counts.new, "row"), table.identifier)
+        ] %}
         {% do counts.update(new=0) %}
     {% endif %}
     {% if counts.changed %}
-        {% do load.writes.append({"sql": elt_dbt.mapped_update_sql(load, work)}) %}
+        {% do writes.append({"sql": elt_dbt.mapped_update_sql(table, plan, work)}) %}
     {% endif %}
     {% if counts.new %}
-        {% do load.writes.append({"sql": elt_dbt.mapped_insert_sql(load, work)}) %}
+        {% do writes.append({"sql": elt_dbt.mapped_insert_sql(table, plan, work)}) %}
     {% endif %}
-    {{ return(counts) }}
+    {{ return(elt_dbt.new_result(counts=counts, notes=notes, writes=writes)) }}
 {% endmacro %}
 
-{% macro mapped_update_sql(load, work) %}
-    update {{ load.target }}
-    set
-    {% for column in load.compared -%}
-        {{ elt_dbt.quote_name(column.name) }} =
-        {{ elt_dbt.written_sql(column, "_elt_input." ~ column.quoted) }}{{ "," if not loop.last }}
-    {% endfor -%}
-    from {{ work }} as _elt_input
-    where {{ elt_dbt.target_agrees(load, load.key, joining=true) }}
-        and not ({{ elt_dbt.target_agrees(load, load.compared) }})
+{# The target's rows stand in for a history's open ones. #}
+{% macro count_mapped_rows(request, stored, plan, work) %}
+    {% if not plan.key %}
+        {% set counts = elt_dbt.count_where(work, {"new": "1 = 1"}) %}
+        {{ return(dict(counts, changed=0, deleted=0, identical=0)) }}
+    {% endif %}
+    {% set own = [elt_dbt.time_literal(request.as_of) ~ " as valid_from"] %}
+    {% set open_rows = elt_dbt.stored_rows_sql(stored, plan, "target", own) %}
+    {% set diff = elt_dbt.diff_sql(request, plan, "select * from " ~ work, open_rows) %}
+    {{ return(elt_dbt.count_diff("(" ~ diff ~ ") as diff")) }}
 {% endmacro %}
 
-{% macro mapped_insert_sql(load, work) %}
+{% macro mapped_update_sql(table, plan, work) %}
+    {% set values = {} %}
+    {% for column in plan.compared %}
+        {% set value = elt_dbt.written_sql(column, "_elt_input." ~ column.quoted) %}
+        {% do values.update({column.stored.quoted: value}) %}
+    {% endfor %}
+    {% set conditions = [
+        elt_dbt.target_agrees(table, plan.key, joining=true),
+        "not (" ~ elt_dbt.target_agrees(table, plan.compared) ~ ")",
+    ] %}
+    {{ return(elt_dbt.joined_update_sql(table, values, work, conditions, "_elt_input")) }}
+{% endmacro %}
+
+{% macro mapped_insert_sql(table, plan, work) %}
     {% set names, values = [], [] %}
-    {% for column in load.columns %}
-        {% do names.append(elt_dbt.quote_name(column.name)) %}
+    {% for column in plan.columns %}
+        {% do names.append(column.stored.quoted) %}
         {% do values.append(elt_dbt.written_sql(column, column.quoted)) %}
     {% endfor %}
-    insert into {{ load.target }} ({{ names | join(", ") }})
+    insert into {{ table }} ({{ names | join(", ") }})
     select {{ values | join(", ") }}
     from {{ work }} as _elt_input
-    {% if load.key %} where not {{ elt_dbt.is_in_target_sql(load) }}
+    {% if plan.key %} where not {{ elt_dbt.is_in_target_sql(table, plan) }}
     {% endif %}
 {% endmacro %}
 
-{% macro is_in_target_sql(load) %}
-    {{
-        return(
-            "exists (select 1 from {} where {})".format(
-                load.target, elt_dbt.target_agrees(load, load.key, joining=true)
-            )
-        )
-    }}
+{% macro is_in_target_sql(table, plan) %}
+    {% set same_key = elt_dbt.target_agrees(table, plan.key, joining=true) %}
+    {{ return("exists (select 1 from {} where {})".format(table, same_key)) }}
 {% endmacro %}
 
 {# A condition: the row `_elt_input` and the target's agree in these columns. #}
-{% macro target_agrees(load, columns, joining=false) %}
+{% macro target_agrees(table, columns, joining=false) %}
     {% set conditions = [] %}
     {% for column in columns %}
-        {% set kept = elt_dbt.bare_name(load.target) ~ "." ~ elt_dbt.quote_name(column.name) %}
-        {% set kept = (
-            kept
-            if column.stored.declared == column.type.name
-            else elt_dbt.cast_exactly(kept, column.type, column.type)
-        ) %}
-        {% do conditions.append(
-            elt_dbt.values_agree(column.type, "_elt_input." ~ column.quoted, kept, joining)
-        ) %}
+        {% set kept = elt_dbt.bare_name(table) ~ "." ~ column.stored.quoted %}
+        {% if column.stored.declared != column.type.name %}
+            {% set kept = elt_dbt.cast_exactly(kept, column.type, column.type) %}
+        {% endif %}
+        {% set given = "_elt_input." ~ column.quoted %}
+        {% do conditions.append(elt_dbt.values_agree(column.type, given, kept, joining)) %}
     {% endfor %}
     {{ return(conditions | join("\n    and ")) }}
 {% endmacro %}

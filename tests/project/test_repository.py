@@ -41,8 +41,8 @@ def test_every_setting_is_documented():
 def test_every_refusal_is_raised_and_documented():
     reasons = set(re.findall(r'^ +"(\w+)":', (MACROS / "audit/refusals.sql").read_text(), re.M))
     code = "".join(p.read_text() for p in MACROS.rglob("*.sql") if p.name != "refusals.sql")
-    raised = re.findall(r'refuse\(\s*load,\s*"(\w+)"(?: if \w+ else "(\w+)")?', code)
-    assert reasons == {reason for pair in raised for reason in pair if reason}
+    raised = re.findall(r'refus(?:e|al)\(\s*request,\s*"(\w+)"', code)
+    assert reasons == set(raised)
     assert reasons == set(re.findall(r"^\| `(\w+)` \|", page("guarantee.md"), re.M))
 
 
@@ -54,10 +54,9 @@ def test_public_and_dialect_macros_are_documented_in_yaml():
     }
     public = macros_in(
         MACROS / "dialects/interface.sql",
-        *MACROS.glob("query/*.sql"),
-        *MACROS.glob("generic_tests/*.sql"),
+        *MACROS.glob("public/*.sql"),
     )
-    assert public - documented == {"tested_key"}
+    assert public - documented == {"materializations"}
     assert documented - macros_in(*MACROS.rglob("*.sql")) == {
         f"materialization_{name}_default" for name in MATERIALIZATIONS
     }

@@ -104,20 +104,20 @@
 {% endmacro %}
 
 {# A struct with the fields of both. DuckDB casts by field name, and fills the rest with NULL. #}
-{% macro duckdb__wider_struct(old, new) %}
+{% macro duckdb__wider_struct(old, new, wider_field) %}
     {% set fields = {} %}
     {% for struct in [old, new] %}
         {% for field in elt_dbt.duckdb__select_columns(
             "select unnest(cast(null as " ~ struct.name ~ "))"
         ) %}
             {% set known = fields.setdefault(field.name | lower, field) %}
-            {% do known.update(type=elt_dbt.wider_part(known.type, field.type)) %}
+            {% do known.update(type=wider_field(known.type, field.type)) %}
             {% if not known.type %} {{ return(none) }} {% endif %}
         {% endfor %}
     {% endfor %}
     {% set definitions = [] %}
     {% for field in fields.values() %}
-        {% do definitions.append(elt_dbt.quote_name(field.name) ~ " " ~ field.type.name) %}
+        {% do definitions.append(field.quoted ~ " " ~ field.type.name) %}
     {% endfor %}
     {# Described, so that the name is spelled as the catalog will spell it. #}
     {{
@@ -130,7 +130,7 @@
 {% endmacro %}
 
 {% macro duckdb__values_fit(relation, column, type) %}
-    {% set value = elt_dbt.quote_name(column.name) %}
+    {% set value = column.quoted %}
     {% set round_trip = "try_cast(try_cast({} as {}) as {})".format(
         value, type.name, column.type.name
     ) %}

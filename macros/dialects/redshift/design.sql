@@ -1,67 +1,53 @@
-{% macro redshift__table_design(load) %}
-    {% if load.target.database | lower != target.database | lower %}
-        {% do elt_dbt.refuse(
-            load,
-            "physical_design",
-            "A transaction writes to one database, so the table must be in the target's, with elt_loads",
+{% macro redshift__table_design(spec) %}
+    {% if spec.relation.database | lower != target.database | lower %}
+        {% do spec.problems.append(
+            "A transaction writes to one database, so the table must be in the target's, with elt_loads"
         ) %}
     {% endif %}
     {% set backup = "backup no " if config.get("backup") is false %}
-    {{
-        return(
-            {
-                "options": backup
-                ~ elt_dbt.redshift_distribution(load)
-                ~ " "
-                ~ elt_dbt.redshift_sort_key(load)
-            }
-        )
-    }}
+    {% set keys = elt_dbt.redshift_distribution(spec) ~ " " ~ elt_dbt.redshift_sort_key(spec) %}
+    {{ return({"options": backup ~ keys}) }}
 {% endmacro %}
 
 {# By default on the key, which keeps a row's versions together. #}
-{% macro redshift_distribution(load) %}
+{% macro redshift_distribution(spec) %}
     {% set dist = config.get("dist") %}
     {% if dist and dist is not string %}
-        {% do elt_dbt.refuse(
-            load, "physical_design", "dist takes one column, or all, even or auto"
-        ) %}
+        {% do spec.problems.append("dist takes one column, or all, even or auto") %}
+        {{ return("") }}
     {% elif dist | trim | lower in ["all", "even", "auto"] %}
         {{ return("diststyle " ~ dist | trim | lower) }}
     {% endif %}
     {% set column = (
-        elt_dbt.redshift_key_columns(load, "dist", dist)[0]
+        elt_dbt.redshift_key_columns(spec, "dist", dist)[0]
         if dist
-        else elt_dbt.spreading_key(load)
+        else elt_dbt.spreading_key(spec)
     ) %}
     {{ return("diststyle key distkey (" ~ column.quoted ~ ")" if column else "diststyle auto") }}
 {% endmacro %}
 
 {# By default on valid_to, so that a load reads only the blocks of the open rows. #}
-{% macro redshift_sort_key(load) %}
+{% macro redshift_sort_key(spec) %}
     {% set sort, kind = (
-        config.get("sort") or ("auto" if load.kind.overwrites else "valid_to"),
+        config.get("sort") or ("auto" if spec.overwrites else "valid_to"),
         (config.get("sort_type") or "compound") | lower,
     ) %}
     {% if sort | lower == "auto" %} {{ return("sortkey auto") }} {% endif %}
     {% set columns = elt_dbt.redshift_key_columns(
-        load, "sort", sort.split(",") if sort is string else sort
+        spec, "sort", sort.split(",") if sort is string else sort
     ) %}
     {% set limit = {"compound": 400, "interleaved": 8}.get(kind) %}
-    {% if not limit %}
-        {% do elt_dbt.refuse(load, "physical_design", "sort_type is compound or interleaved") %}
+    {% if not limit %} {% do spec.problems.append("sort_type is compound or interleaved") %}
     {% elif columns | length > limit %}
-        {% do elt_dbt.refuse(
-            load,
-            "physical_design",
-            "A sort key that is " ~ kind ~ " has at most " ~ limit ~ " columns",
+        {% do spec.problems.append(
+            "A sort key that is " ~ kind ~ " has at most " ~ limit ~ " columns"
         ) %}
     {% endif %}
     {{ return(kind ~ " sortkey (" ~ elt_dbt.column_list(columns) ~ ")") }}
 {% endmacro %}
 
-{% macro redshift_key_columns(load, setting, names) %}
-    {% set columns = elt_dbt.design_columns(load, setting, names) %}
-    {% do elt_dbt.forbid_columns(load, setting, columns | selectattr("type.textless")) %}
+{% macro redshift_key_columns(spec, setting, names) %}
+    {% set columns = elt_dbt.design_columns(spec, setting, names) %}
+    {% do elt_dbt.forbid_columns(spec, setting, columns | selectattr("type.textless")) %}
     {{ return(columns) }}
 {% endmacro %}

@@ -14,14 +14,8 @@
     {{ return(elt_dbt.fetch_rows(select) | map(attribute="kind") | list) }}
 {% endmacro %}
 
-{% macro redshift__swap_tables(load, relation, successor) %}
-    {% do elt_dbt.write_in_turn(
-        load, "claimed", elt_dbt.redshift_swap_writes(relation, successor)
-    ) %}
-{% endmacro %}
-
 {# For one transaction. A view is bound to the table itself, so it is made again. #}
-{% macro redshift_swap_writes(relation, successor) %}
+{% macro redshift__swap_tables(relation, successor) %}
     {% set views, statements = elt_dbt.redshift_dependent_views(relation), [] %}
     {% for view in views | reverse %}
         {% do statements.append("drop view " ~ view.path) %}

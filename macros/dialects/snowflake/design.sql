@@ -1,20 +1,18 @@
 {# Permanent unless the config says otherwise: dbt's default, transient, has no Fail-safe. #}
-{% macro snowflake__table_design(load) %}
+{% macro snowflake__table_design(spec) %}
     {% if config.get("table_format", "default") | lower == "iceberg" or config.get(
         "catalog_name"
     ) %}
-        {% do elt_dbt.refuse(
-            load, "physical_design", "A " ~ load.kind.noun ~ " cannot be an Iceberg table"
-        ) %}
+        {% do spec.problems.append("A " ~ spec.noun ~ " cannot be an Iceberg table") %}
     {% endif %}
     {% set wanted, keys = config.get("cluster_by") or [], [] %}
     {% for key in ([wanted] if wanted is string else wanted) %}
-        {% if modules.re.search("[(:]", key) and not elt_dbt.design_column(load, key) %}
+        {% if modules.re.search("[(:]", key) and not elt_dbt.design_column(spec, key) %}
             {% do keys.append(key) %}
         {% else %}
-            {% set columns = elt_dbt.design_columns(load, "cluster_by", key.split(",")) %}
+            {% set columns = elt_dbt.design_columns(spec, "cluster_by", key.split(",")) %}
             {% do elt_dbt.forbid_columns(
-                load,
+                spec,
                 "cluster_by",
                 columns | selectattr("type.family", "in", ["nested", "other"]),
             ) %}

@@ -6,14 +6,14 @@
     One block, which rolls itself back. Sent one by one, a failed statement would leave the
     transaction open on a connection that dbt reuses, and the next model's DDL would commit it.
 #}
-{% macro snowflake__write_atomically(writes, lock) %}
+{% macro snowflake__write_atomically(writes, lock_table) %}
     {% set block %}
         declare
             written integer;
         begin
             begin transaction;
             {# Waits for the lock, so that the next statement sees what its last holder wrote. -#}
-            update {{ lock }} set mark = mark;
+            update {{ lock_table }} set mark = mark;
             {% for write in writes -%}
                 {{ write.sql | trim }};
                 {% if write.expected -%}

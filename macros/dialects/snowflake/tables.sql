@@ -103,7 +103,8 @@
     ) %}
 {% endmacro %}
 
-{% macro snowflake__swap_tables(load, relation, successor) %}
+{% macro snowflake__swap_tables(relation, successor) %}
     {% do elt_dbt.run_sql("alter table " ~ relation ~ " swap with " ~ successor) %}
     {% do elt_dbt.drop_table_if_there(successor) %}
+    {{ return([]) }}
 {% endmacro %}

@@ -19,3 +19,11 @@
     {% do elt_dbt.drop_table_if_there(stage) %}
     {% do elt_dbt.run_sql("alter table " ~ fresh ~ " rename to " ~ elt_dbt.bare_name(stage)) %}
 {% endmacro %}
+
+{% macro stage_definitions(columns) %}
+    {% set definitions = [] %}
+    {% for column in columns %}
+        {% do definitions.append(column.quoted ~ " " ~ column.declared) %}
+    {% endfor %}
+    {{ return(definitions) }}
+{% endmacro %}

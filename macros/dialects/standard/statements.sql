@@ -1,4 +1,19 @@
 {# The pieces in this folder are those on which most warehouses agree. #}
+{# Not every version of adapter.quote doubles a quote inside the name. #}
+{% macro default__quote_name(name) %}
+    {{ return('"' ~ name.replace('"', '""') ~ '"') }}
+{% endmacro %}
+
+{% macro default__bare_name(relation) %}
+    {{ return(relation.include(database=false, schema=false) | string) }}
+{% endmacro %}
+
+{% macro default__joined_update_sql(relation, values, rows, conditions, alias) %}
+    {% set update = "update {}\nset {}\nfrom {} as {}\nwhere {}" %}
+    {% set assignments = values.items() | map("join", " = ") | join(", ") %}
+    {{ return(update.format(relation, assignments, rows, alias, conditions | join("\nand "))) }}
+{% endmacro %}
+
 {% macro default__text_literal(text) %}
     {{ return("null" if text is none else "'" ~ text.replace("'", "''") ~ "'") }}
 {% endmacro %}
@@ -42,7 +57,7 @@
 {% macro default__lock_table(relation) %} {% endmacro %}
 
 {# Within the transaction that is open. A script ends at each write whose row count matters. #}
-{% macro default__write_atomically(writes, lock) %}
+{% macro default__write_atomically(writes, lock_table) %}
     {% set script, one_by_one = [], not elt_dbt.warehouse_facts().takes_scripts %}
     {% for write in writes %}
         {% do script.append(write.sql) %}

@@ -10,8 +10,6 @@
     {% endif %}
 {% endmacro %}
 
-{% macro default__table_design(load) %} {{ return({}) }} {% endmacro %}
-
 {% macro default__create_table(relation, definitions, design) %}
     {% do elt_dbt.run_sql(
         "create table " ~ relation ~ " (" ~ definitions
@@ -51,20 +49,18 @@
 
 {# Turns rows of place, name, declared, storable and stands_in into a list of columns per place. #}
 {% macro described_columns(rows, places) %}
-    {% set type_facts, types, tables = elt_dbt.dialect("type_facts"), {}, [] %}
+    {% set type_facts, quote_name = elt_dbt.dialect("type_facts"), elt_dbt.dialect("quote_name") %}
+    {% set types, quoted, tables = {}, {}, [] %}
     {% for _ in range(places) %} {% do tables.append([]) %} {% endfor %}
     {% for row in rows %}
-        {% if row["declared"] not in types %}
-            {% set type = type_facts(row["storable"] or row["declared"]) %}
-            {% do types.update({row["declared"]: dict(type, stands_in=row.get("stands_in"))}) %}
+        {% set name, declared = row["name"], row["declared"] %}
+        {% if declared not in types %}
+            {% set type = type_facts(row["storable"] or declared) %}
+            {% do types.update({declared: dict(type, stands_in=row.get("stands_in"))}) %}
         {% endif %}
-        {% do tables[row["place"]].append(
-            {
-                "name": row["name"],
-                "declared": row["declared"],
-                "type": types[row["declared"]],
-            }
-        ) %}
+        {% if name not in quoted %} {% do quoted.update({name: quote_name(name)}) %} {% endif %}
+        {% set column = {"name": name, "quoted": quoted[name], "declared": declared} %}
+        {% do tables[row["place"]].append(dict(column, type=types[declared])) %}
     {% endfor %}
     {{ return(tables) }}
 {% endmacro %}

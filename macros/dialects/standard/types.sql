@@ -25,7 +25,7 @@
 {# For numbers, on a warehouse with no TRY_CAST between them: the range is tested first. #}
 {% macro default__values_fit(relation, column, type) %}
     {% if type.family not in ["integer", "decimal", "float"] %} {{ return(false) }} {% endif %}
-    {% set value, digits = elt_dbt.quote_name(column.name), [] %}
+    {% set value, digits = column.quoted, [] %}
     {% for side in [column.type, type] %}
         {% do digits.append(side.digits - (1 if side.family == "integer" else 0)) %}
     {% endfor %}

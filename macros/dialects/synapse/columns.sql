@@ -21,11 +21,11 @@
         [],
     ) %}
     {% for relation in relations %}
-        {% set standing, set_aside = found[loop.index0], found[loop.index0 + relations | length] %}
+        {% set existing, set_aside = found[loop.index0], found[loop.index0 + relations | length] %}
         {% if set_aside %}
-            {% do elt_dbt.synapse_settle_swap(relation, is_done=standing) %}
+            {% do elt_dbt.synapse_finish_swap(relation, is_done=existing) %}
         {% endif %}
-        {% do tables.append(standing or set_aside) %}
+        {% do tables.append(existing or set_aside) %}
     {% endfor %}
     {{ return(tables) }}
 {% endmacro %}

@@ -116,7 +116,7 @@
 {% macro synapse__replace_stage(stage, fresh, exists) %}
     {% if exists %}
         {% do elt_dbt.synapse_copy_grants(stage, fresh) %}
-        {% do elt_dbt.synapse__swap_tables(none, stage, fresh) %}
+        {% do elt_dbt.synapse__swap_tables(stage, fresh) %}
     {% else %} {% do elt_dbt.run_sql(elt_dbt.synapse_rename_sql(fresh, stage)) %}
     {% endif %}
 {% endmacro %}

@@ -51,7 +51,7 @@
 {% endmacro %}
 
 {# Two renames, which no transaction can join. If the second fails, the first is taken back. #}
-{% macro synapse__swap_tables(load, relation, successor) %}
+{% macro synapse__swap_tables(relation, successor) %}
     {% set retired = elt_dbt.synapse_retired(relation) %}
     {% set batch %}
         declare @failure nvarchar(4000);
@@ -67,10 +67,11 @@
     {% endset %}
     {% set failure = elt_dbt.fetch_rows(batch)[0].failure %}
     {% if failure %} {% do exceptions.raise_database_error(failure) %} {% endif %}
-    {% do elt_dbt.synapse_settle_swap(relation, is_done=true) %}
+    {% do elt_dbt.synapse_finish_swap(relation, is_done=true) %}
+    {{ return([]) }}
 {% endmacro %}
 
-{% macro synapse_settle_swap(relation, is_done) %}
+{% macro synapse_finish_swap(relation, is_done) %}
     {% set retired = elt_dbt.synapse_retired(relation) %}
     {% if is_done %}
         {# Asked again in the same batch, in case another load is between its two renames. #}

@@ -173,6 +173,6 @@ def test_an_artifact_is_written_the_same(tmp_path):
 def test_an_edited_macro_is_not_taken_from_the_cache(sandbox):
     sandbox.write("models/t_hist.sql", history_model("select 1 as id", unique_key="id"))
     assert "1 loaded" in sandbox.start("elt-dbt", "run").communicate()[0]
-    path = "dbt_packages/elt_dbt/macros/history/load.sql"
+    path = "dbt_packages/elt_dbt/macros/load/contract.sql"
     sandbox.write(path, sandbox.read(path).replace('"notes": []', '"notes": ["Edited."]'))
     assert "Edited." in sandbox.start("elt-dbt", "run").communicate()[0]

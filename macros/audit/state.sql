@@ -1,0 +1,65 @@
+{#
+    What a load hands on to the next, as JSON in elt_loads. These names are a stored format.
+    - first_load: the number of the table's first load. A table that is dropped begins again.
+    - versions_before: how many rows the table had before that load.
+    - adopted_at: the last change of the history that was adopted, if one was.
+    - closed_before: in the row of an adoption, how many of its versions had ended.
+    - key_since: the as-of time since which the key has been what it is, if it has ever changed.
+    - kind: the materialization.
+    - columns: each column's `roles`, its `source` name, `type` and `place` there, the load `since`
+      which it has been read, and what it `was` called before.
+    - deleted_when: that setting.
+    - deleted_when_since: the load since which that setting has been what it is.
+    - landing: the id of the landing that was loaded.
+    - logged: how many change rows were new to a feed's log.
+    - highest_key: the highest surrogate key that a dimension has ever given.
+    - undos: the number of the latest undo of each history upstream of a dimension.
+    - is_backdated: whether a dimension's first versions were backdated.
+    - has_unknown_member: whether it was to have the unknown member.
+    - back_to: in the row of an undo, the as-of time to which it went back, if any load is left.
+    - loaded_at: in such a row, when the first load after that time was made.
+    - undone_landings: in such a row, the landings whose loads have been undone.
+#}
+{% macro state_for_audit(request, stored, plan, own) %}
+    {% set last = stored.last or {
+        "first_load": stored.number,
+        "versions_before": stored.versions | int,
+    } %}
+    {% set is_rekeyed = stored.versions and (plan.key_changed or plan.key_retyped) %}
+    {% set state = {
+        "first_load": last.first_load or 0,
+        "versions_before": last.get("versions_before"),
+        "adopted_at": last.get("adopted_at"),
+        "key_since": request.as_of.isoformat() if is_rekeyed else last.get("key_since"),
+        "kind": model.config.materialized,
+    } %}
+    {% do state.update(own) %}
+    {% do state.update(
+        columns=elt_dbt.column_records(plan),
+        deleted_when=request.settings.deleted_when,
+        deleted_when_since=plan.deleted_when_since,
+    ) %}
+    {{ return(state) }}
+{% endmacro %}
+
+{% macro column_records(plan) %}
+    {% set records, places = {}, elt_dbt.source_places(plan) %}
+    {% for column in plan.columns %}
+        {% set record, source, old = {"roles": column.roles}, column.source, column.stored %}
+        {% if source %}
+            {% do record.update(source=source.name, type=source.type.name) %}
+            {% do record.update(place=places[source.name], since=column.since) %}
+        {% endif %}
+        {% set was = old.name if old and old.name != column.name else (column.last or {}).was %}
+        {% if was %} {% do record.update(was=was) %} {% endif %}
+        {% do records.update({column.name: record}) %}
+    {% endfor %}
+    {{ return(records) }}
+{% endmacro %}
+
+{# The state in a row of the audit. #}
+{% macro audited_state(row) %}
+    {% set parts = [] %}
+    {% for name in elt_dbt.state_columns() %} {% do parts.append(row[name] or "") %} {% endfor %}
+    {{ return(fromjson(parts | join or "{}")) }}
+{% endmacro %}

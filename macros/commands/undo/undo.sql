@@ -1,0 +1,131 @@
+{#
+    `elt-dbt undo`: takes back this history's latest load, if that is still load `number`. The rows
+    that it removes or reopens are first copied to a table of their own, in the same transaction.
+#}
+{% macro undo_load(report, number) %}
+    {% set request = elt_dbt.history_request(report) %}
+    {% do elt_dbt.begin_load() %}
+    {% set lock = elt_dbt.take_lock(request) %}
+    {% set stored, plan, loads = elt_dbt.read_history(request, 2) %}
+    {% set undone, previous = (loads + [none, none])[:2] %}
+    {% if not undone or undone.load_number != number %}
+        {% do elt_dbt.refuse(request, "load_on_top") %}
+    {% endif %}
+    {% set state = elt_dbt.restored_state(request, stored, undone, previous) %}
+    {% set records = state.columns or stored.last.columns %}
+    {% set settings = dict(request.settings, load=(previous or undone).load_mode) %}
+    {% set request = dict(request, settings=settings, as_of=undone.as_of) %}
+    {% set removed, writes = (
+        elt_dbt.undo_changes(request, stored, plan, undone, records)
+        if undone.load_mode == "events"
+        else elt_dbt.undo_versions(request, undone)
+    ) %}
+
+    {% if lock %} {% do elt_dbt.claim_lock(request, lock) %} {% endif %}
+    {% set kept, copies = elt_dbt.keep_rows(removed) %}
+    {% set diff = elt_dbt.companion(request.target, "_diff") %}
+    {% if load_cached_relation(diff) %}
+        {% do writes.append({"sql": elt_dbt.empty_table_sql(diff)}) %}
+    {% endif %}
+    {% set note = "Took back the load of batch {}. What it wrote is kept in {}." %}
+    {% set result = elt_dbt.new_result(
+        status="undone",
+        number=stored.number,
+        counts={
+            "new": undone.rows_new,
+            "changed": undone.rows_changed,
+            "deleted": undone.rows_deleted,
+        },
+        notes=[
+            note.format(undone.batch, kept | map(attribute="identifier") | join(" and "))
+        ],
+        watermark=(previous or {}).get("watermark"),
+        state=state,
+        writes=copies + writes,
+    ) %}
+    {% set request = elt_dbt.with_key_of(request, elt_dbt.recorded_plan(stored, records)) %}
+    {% do elt_dbt.write_rows(request, result, lock) %}
+    {% do elt_dbt.commit_load() %}
+    {% do report.update(elt_dbt.outcome_of(result), kept=kept) %}
+{% endmacro %}
+
+{#
+    A full or incremental load dated all that it did with its as-of time, and no other load has
+    that. Returns for each table the condition on the rows to keep a copy of, and the writes.
+#}
+{% macro undo_versions(request, undone) %}
+    {% set as_of, open_end = elt_dbt.time_literal(undone.as_of), elt_dbt.open_end() %}
+    {% set table, is_adopted = request.target, undone.status == "adopted" %}
+    {% set opened = "valid_from " ~ ("<= " if is_adopted else "= ") ~ as_of %}
+    {% set closed = "1 = 0" if is_adopted else "valid_to = " ~ as_of %}
+    {% set later = "valid_from > {0} or valid_to > {0} and valid_to <> {1}".format(
+        as_of, open_end
+    ) %}
+    {% set found = elt_dbt.count_where(
+        table, {"opened": opened, "closed": closed, "later": later}
+    ) %}
+    {% set expected = [
+        undone.rows_new + undone.rows_changed,
+        undone.rows_changed + undone.rows_deleted,
+        0,
+    ] %}
+    {% if found.values() | list != expected %}
+        {% do elt_dbt.refuse(request, "not_as_loaded") %}
+    {% endif %}
+    {% set writes = [
+        {"sql": "delete from {} where {}".format(table, opened)},
+        {"sql": "update {} set valid_to = {} where {}".format(table, open_end, closed)},
+    ] %}
+    {{ return(({table: opened ~ " or " ~ closed}, writes)) }}
+{% endmacro %}
+
+{# The same for a feed. The load is taken out of the log, and its keys are derived from the rest. #}
+{% macro undo_changes(request, stored, plan, undone, records) %}
+    {% set number, feed_log = undone.load_number | int, stored.relations.log %}
+    {% set brought, replaced = "_elt_load = " ~ number, "_elt_replaced_in= " ~ number %}
+    {% if not stored.tables.log %} {% do elt_dbt.refuse(request, "log_gone", feed_log.identifier) %}
+    {% elif elt_dbt.count_where(feed_log, {"logged": brought}).logged != undone.state.logged %}
+        {% do elt_dbt.refuse(request, "not_as_loaded") %}
+    {% endif %}
+    {% set columns, plan = plan.columns, elt_dbt.recorded_plan(stored, records) %}
+    {# Derived under a part of its key, or with no tie-breaker, a history would be wrong. #}
+    {% for name, record in records.items() if record.roles | reject("in", ["ignore", "watermark"]) | list and name not in columns | map(attribute="name") %}
+        {% do elt_dbt.refuse(request, "not_as_loaded") %}
+    {% endfor %}
+    {% set is_touched = brought if columns == plan.columns else "1 = 1" %}
+    {% set touched = elt_dbt.work_table(
+        request, elt_dbt.logged_changes_sql(stored, plan, is_touched)
+    ) %}
+    {% set is_left = "not {} and (_elt_replaced_in is null or {}) and {}".format(
+        brought, replaced, elt_dbt.has_key_in(plan.key, touched)
+    ) %}
+    {% set versions = elt_dbt.derive_versions(
+        request, plan, elt_dbt.logged_changes_sql(stored, plan, is_left)
+    )[0] %}
+
+    {% set restore = "update {} set _elt_replaced_in= null where {}".format(feed_log, replaced) %}
+    {% set writes = elt_dbt.replace_versions(request, plan, versions, touched) %}
+    {% do writes.append({"sql": "delete from {} where {}".format(feed_log, brought)}) %}
+    {% do writes.append({"sql": restore}) %}
+    {% set is_replaced = elt_dbt.has_key_in(
+        plan.key, touched, elt_dbt.bare_name(request.target)
+    ) %}
+    {{ return(({request.target: is_replaced, feed_log: brought}, writes)) }}
+{% endmacro %}
+
+{#
+    Creates a table for each one's removed rows. Returns those, and the writes that fill them. Their
+    names have this undo's batch, so no other undo ever writes to them.
+#}
+{% macro keep_rows(removed) %}
+    {% set purpose, tables, writes = "undone_" ~ var("_elt_batch", invocation_id)[:8], [], [] %}
+    {% for relation, condition in removed.items() %}
+        {% set kept = elt_dbt.service_table(relation, purpose) %}
+        {% do elt_dbt.create_table_from(kept, "select * from " ~ relation ~ " where 1 = 0") %}
+        {% set insert = "insert into {} select * from {} where {}".format(
+            kept, relation, condition
+        ) %}
+        {% do tables.append(kept) %} {% do writes.append({"sql": insert}) %}
+    {% endfor %}
+    {{ return((tables, writes)) }}
+{% endmacro %}

@@ -1,0 +1,39 @@
+{#
+    A full or an incremental load, in which the source says what each row is now. Returns a result
+    whose diff is checked and has one row per key. `open_rows` is none if the table has no rows.
+#}
+{% macro compare_rows(request, plan, open_rows) %}
+    {% set source_rows, notes = elt_dbt.source_rows_sql(request, plan), [] %}
+    {% set diff, counts, in_halves = elt_dbt.store_diff(request, plan, source_rows, open_rows) %}
+    {% set has_duplicates, watermark = counts.pop("duplicates", 0), elt_dbt.next_watermark(
+        plan, diff
+    ) %}
+    {% if has_duplicates or plan.key_retyped or (plan.key and plan.key_changed) %}
+        {% do elt_dbt.check_open_rows(request, plan.key, open_rows) %}
+    {% endif %}
+    {% if has_duplicates %}
+        {% set indicator = elt_dbt.own_column("indicator", "text") %}
+        {% set diff, notes = elt_dbt.resolve_duplicates(
+            request, plan, diff, plan.key, [indicator]
+        ) %}
+        {% set counts = elt_dbt.count_diff(diff) %}
+    {% endif %}
+    {% do elt_dbt.check_deletes(request, plan, counts) %}
+    {% set result = elt_dbt.new_result(counts=counts, notes=notes, watermark=watermark) %}
+    {{ return(dict(result, diff=diff, open_rows=open_rows, in_halves=in_halves)) }}
+{% endmacro %}
+
+{# The rows of each indicator and, given a key, `duplicates`: above 0 if it is not unique. #}
+{% macro count_diff(diff, key=none) %}
+    {% set count = elt_dbt.warehouse_facts().count %}
+    {% set select %}
+        select
+            {% for indicator in "NCDI" -%}
+                {{ count }}(case when indicator = '{{ indicator }}' then 1 end) as rows_{{ loop.index }},
+            {% endfor -%}
+            {{ elt_dbt.count_duplicates_sql(diff, key, in_aggregate=true) if key else 0 }} as repeats
+        from {{ diff }}
+    {% endset %}
+    {% set names = ["new", "changed", "deleted", "identical"] + (["duplicates"] if key else []) %}
+    {{ return(dict(zip(names, elt_dbt.fetch_rows(select)[0].values() | map("int")))) }}
+{% endmacro %}

@@ -1,0 +1,97 @@
+{#
+    Stores the diff in the way that is quickest on this warehouse. Returns it, its counts and
+    whether it was made in halves.
+#}
+{% macro store_diff(request, plan, source_rows, open_rows) %}
+    {% set facts = elt_dbt.warehouse_facts() %}
+    {% set may_halve = facts.diff_in_halves and open_rows and request.settings.load == "full" %}
+    {% set total = elt_dbt.count_for_halves(plan, source_rows, open_rows) if may_halve else none %}
+    {% if total is not none %}
+        {{ return(elt_dbt.store_diff_in_halves(request, plan, source_rows, open_rows, total)) }}
+    {% endif %}
+    {# Packed into one value, an identical row's columns take one NULL and not one each. #}
+    {% set blanked = elt_dbt.blanked_columns(request, plan) if open_rows and facts.packing %}
+    {% set packed = blanked | rejectattr("type.family", "in", ["nested", "other"]) | list %}
+    {% set select = elt_dbt.diff_sql(request, plan, source_rows, open_rows, packed) %}
+    {% set diff = elt_dbt.work_table(request, select) %}
+    {% set diff = facts.packing.unpack.format(diff) if packed else diff %}
+    {{ return((diff, elt_dbt.count_diff(diff, plan.key), false)) }}
+{% endmacro %}
+
+{# How many rows are open, or none if the diff cannot be made in halves. #}
+{% macro count_for_halves(plan, source_rows, open_rows) %}
+    {% if not plan.key or not elt_dbt.is_plain_scan(source_rows) %} {{ return(none) }} {% endif %}
+    {% set has_null = elt_dbt.identity_of(plan.key) | join(" is null or ") ~ " is null" %}
+    {% set conditions = {"total": "1 = 1", "with_null": has_null} %}
+    {% set found = elt_dbt.count_where("(" ~ open_rows ~ ") as kept", conditions) %}
+    {{ return(none if found.with_null else found.total) }}
+{% endmacro %}
+
+{#
+    The planner's settings for halves reach the model's own SQL. Run in parallel, a model that leaves
+    ties open would give other rows each time, and the history would record those as changes.
+#}
+{% macro is_plain_scan(select) %}
+    {% set planner = elt_dbt.warehouse_facts().diff_in_halves %}
+    {% for line in elt_dbt.fetch_rows(planner.explain.format(select)) %}
+        {% if not modules.re.match(planner.plain_step, line.values() | first) %}
+            {{ return(false) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(true) }}
+{% endmacro %}
+
+{#
+    Where one core does all of a full join, a left join compares the incoming rows. The open rows
+    that it has not met are then looked for only if the counts say that there are some.
+#}
+{% macro store_diff_in_halves(request, plan, source_rows, open_rows, open_count) %}
+    {% set planner = elt_dbt.warehouse_facts().diff_in_halves %}
+    {% do elt_dbt.run_sql(planner.begin) %}
+    {% set diff = elt_dbt.work_table(
+        request, elt_dbt.diff_sql(request, plan, source_rows, open_rows, in_halves=true)
+    ) %}
+    {% set counts = elt_dbt.count_diff(diff, plan.key) %}
+    {# With no key twice, each of these has met another open row. #}
+    {% if counts.duplicates or counts.changed + counts.deleted + counts.identical != open_count %}
+        {% do elt_dbt.run_sql(elt_dbt.add_absent_sql(plan, diff, open_rows)) %}
+        {% set gone = elt_dbt.count_diff(
+            "(select * from " ~ diff ~ " where indicator= 'D') as gone", plan.key
+        ) %}
+        {% do counts.update(
+            deleted=gone.deleted, duplicates=counts.duplicates or gone.duplicates
+        ) %}
+    {% endif %}
+    {% do elt_dbt.run_sql(planner.end) %}
+    {{ return((diff, counts, true)) }}
+{% endmacro %}
+
+{% macro add_absent_sql(plan, diff, open_rows) %}
+    insert into {{ diff }} ({{ elt_dbt.column_list(plan.columns) }}, valid_from, indicator)
+    select {{ elt_dbt.column_list(plan.columns) }}, valid_from, 'D'
+    from ({{ open_rows }}) as kept
+    where
+        not exists (
+            select 1 from {{ diff }} as incoming
+            where {{ elt_dbt.meets_open_row(plan.key, "kept", in_halves=true) }}
+        )
+{% endmacro %}
+
+{# Where the diff is stored in halves or packed, each of the writes would wade through these. #}
+{% macro without_identical(request, result) %}
+    {% set counts = result.counts %}
+    {% set pays = counts.identical > 10 * (counts.new + counts.changed + counts.deleted) + 10000 %}
+    {% if not pays or request.settings.keep_identical or not (
+        result.in_halves or elt_dbt.warehouse_facts().packing
+    ) %}
+        {{ return(result.diff) }}
+    {% endif %}
+    {% set changes = elt_dbt.work_table(
+        request, "select * from " ~ result.diff ~ " where indicator <> 'I'"
+    ) %}
+    {% if result.in_halves %}
+        {# Taken for a single row, they would be joined to the history in a loop. #}
+        {% do elt_dbt.run_sql(elt_dbt.warehouse_facts().diff_in_halves.analyze.format(changes)) %}
+    {% endif %}
+    {{ return(changes) }}
+{% endmacro %}

@@ -1,0 +1,65 @@
+{# Versions from dated change rows, for a feed and for a dimension that is fed from a history. #}
+{# Returns a work table of them, and notes. #}
+{% macro derive_versions(request, plan, changes) %}
+    {% set feed, notes = elt_dbt.one_change_per_moment(request, plan, changes) %}
+    {{ return((elt_dbt.work_table(request, elt_dbt.versions_sql(plan, feed)), notes)) }}
+{% endmacro %}
+
+{# Returns a work table with one row for each key and time, and notes. #}
+{% macro one_change_per_moment(request, plan, changes) %}
+    {% set feed = elt_dbt.work_table(request, changes) %}
+    {% set time = dict(
+        elt_dbt.own_column("_elt_changed_at", "timestamp"), source=plan.changed_at.source
+    ) %}
+    {% if not elt_dbt.has_duplicates(feed, plan.key + [time]) %}
+        {{ return((feed, [])) }}
+    {% endif %}
+    {% set own = [elt_dbt.own_column("_elt_deleted")] %}
+    {% if plan.ended_at %}
+        {% do own.append(elt_dbt.own_column("_elt_ended_at", "timestamp")) %}
+    {% endif %}
+    {{ return(elt_dbt.resolve_duplicates(request, plan, feed, plan.key + [time], own)) }}
+{% endmacro %}
+
+{# One row for each change that altered its key's state, deletes included, with its interval.
+   A change `later` that meets the condition `always` counts as one. #}
+{% macro versions_sql(plan, feed, always=none) %}
+    with
+        ordered as (
+            select
+                feed.*,
+                row_number() over (
+                    partition by {{ elt_dbt.identity_of(plan.key) | join(", ") }}
+                    order by _elt_changed_at
+                ) as _elt_nth
+            from {{ feed }} as feed
+        ),
+        turns as (
+            select later.*
+            from ordered as later
+            left join
+                ordered as earlier
+                on {{ elt_dbt.rows_agree(plan.key, "earlier", "later", joining=true) }}
+                and earlier._elt_nth + 1 = later._elt_nth
+            where
+                earlier._elt_nth is null
+                {% if always %} or {{ always }} {% endif %}
+                or earlier._elt_deleted <> later._elt_deleted
+                or (
+                    later._elt_deleted = 0
+                    and not ({{ elt_dbt.rows_agree(plan.compared, "earlier", "later") }})
+                )
+        )
+    select
+        {{ elt_dbt.column_list(plan.columns) }},
+        _elt_deleted,
+        _elt_changed_at as valid_from,
+        coalesce(
+            lead(_elt_changed_at) over (
+                partition by {{ elt_dbt.identity_of(plan.key) | join(", ") }}
+                order by _elt_changed_at
+            ),
+            {{ elt_dbt.open_end() }}
+        ) as valid_to
+    from turns
+{% endmacro %}

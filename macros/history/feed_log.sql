@@ -1,0 +1,73 @@
+{#
+    The log of a change feed. A source often sends a change again. If it now has a column that it
+    lacked before, or meets a new deleted_when, the fuller copy is logged and replaces the first.
+#}
+{% macro logged_rows_sql(stored, plan) %}
+    {% set own = ["_elt_changed_at", "_elt_deleted", "_elt_load"] %}
+    {{ elt_dbt.stored_rows_sql(stored, plan, "log", own) }}
+    where _elt_replaced_in is null
+{% endmacro %}
+
+{# The received rows that the log lacks. One that comes again keeps the columns it has lost since. #}
+{% macro fresh_changes_sql(stored, plan, received) %}
+    {% set is_logged = stored.tables.log %}
+    {% set inherits = is_logged and plan.columns | rejectattr("source") | list %}
+    {% set unseen %}
+        select
+            {% for column in plan.columns -%}
+                {{ "kept" if inherits and not column.source else "incoming" }}.{{ column.quoted }},
+            {% endfor -%}
+            incoming._elt_changed_at,
+            incoming._elt_deleted
+        from {{ received }} as incoming
+        {% if inherits %}
+            left join ({{ elt_dbt.logged_rows_sql(stored, plan) }}) as kept
+                on {{ elt_dbt.same_change(plan, or_fuller=true) }}
+        {% endif %}
+        {% if is_logged %}
+            where not exists (
+                select 1 from ({{ elt_dbt.logged_rows_sql(stored, plan) }}) as kept
+                where {{ elt_dbt.same_change(plan) }}
+            )
+        {% endif %}
+    {% endset %}
+    {% set columns = plan.columns + [elt_dbt.own_column("_elt_deleted")] %}
+    {{ return(elt_dbt.distinct_rows_sql(unseen, columns)) }}
+{% endmacro %}
+
+{# A condition: `incoming` is the change `kept`, as far as the source's columns can tell. #}
+{% macro same_change(plan, or_fuller=false, kept="kept") %}
+    {{ elt_dbt.rows_agree(plan.key, "incoming", kept, joining=true) }}
+    and incoming._elt_changed_at = {{ kept }}._elt_changed_at
+    and (
+        incoming._elt_deleted = {{ kept }}._elt_deleted
+        {% if or_fuller %} or {{ kept }}._elt_load < {{ plan.deleted_when_since }} {% endif %}
+    )
+    {% for column in plan.columns if column.source %}
+        and (
+            {{ elt_dbt.rows_agree([column], "incoming", kept) }}
+            {% if or_fuller %}
+                or {{ kept }}._elt_load < {{ column.since }}
+                and {{ kept }}.{{ column.quoted }} is null
+            {% endif %}
+        )
+    {% endfor %}
+{% endmacro %}
+
+
+{% macro extend_log(stored, plan, fresh) %}
+    {% set log = stored.relations.log %}
+    {% set conditions = [
+        "_elt_replaced_in is null",
+        elt_dbt.same_change(plan, true, elt_dbt.bare_name(log)),
+    ] %}
+    {% set replace = elt_dbt.joined_update_sql(
+        log, {"_elt_replaced_in": stored.number}, fresh, conditions
+    ) %}
+    {% set own = {
+        "_elt_changed_at": "_elt_changed_at",
+        "_elt_deleted": "_elt_deleted",
+        "_elt_load": stored.number,
+    } %}
+    {{ return([{"sql": replace}, elt_dbt.copy_rows(plan, fresh, log, own)]) }}
+{% endmacro %}

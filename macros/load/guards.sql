@@ -1,0 +1,61 @@
+{# Checks that refuse a load which would make the history wrong. #}
+{% macro check_time(request, stored) %}
+    {% set as_of, is_feed = request.as_of, request.settings.load == "events" %}
+    {% if not request.checks_time %} {{ return(none) }}
+    {% elif as_of > request.started %} {% do elt_dbt.refuse(request, "future_time") %}
+    {% elif stored.last and as_of < stored.last.as_of and not stored.upstream_undo %}
+        {% do elt_dbt.refuse(request, "earlier_time", stored.last.as_of) %}
+    {# The audit can be lost or belong to another target, so the history is asked too. #}
+    {% elif stored.last_change and not is_feed and as_of <= stored.last_change %}
+        {% do elt_dbt.refuse(request, "history_ahead", stored.last_change) %}
+    {% endif %}
+{% endmacro %}
+
+{# A feed's history is derived from its log, so it cannot share a table with other loads. #}
+{% macro check_mode(request, stored) %}
+    {% set mode = request.settings.load %}
+    {% set has_past = stored.versions or stored.tables.log %}
+    {% if not has_past or "events" not in request.materialization.modes %} {{ return(none) }}
+    {% elif stored.last and (mode == "events") != (stored.last.load_mode == "events") %}
+        {% do elt_dbt.refuse(request, "other_mode", stored.last.load_mode, mode) %}
+    {% elif mode == "events" and not stored.tables.log %}
+        {% do elt_dbt.refuse(request, "log_gone", stored.relations.log.identifier) %}
+    {% endif %}
+{% endmacro %}
+
+{% macro check_open_rows(request, key, open_rows) %}
+    {% if not open_rows %} {{ return(none) }} {% endif %}
+    {% set rows = "(" ~ elt_dbt.window_input(request, open_rows) ~ ")" %}
+    {% set examples = elt_dbt.describe_duplicates(rows, key) %}
+    {% if examples %} {% do elt_dbt.refuse(request, "open_rows_clash", examples) %} {% endif %}
+{% endmacro %}
+
+{% macro check_deletes(request, plan, counts) %}
+    {% set limit = request.settings.max_deleted %}
+    {% if not counts.deleted or limit == 1 or request.settings.load != "full" or elt_dbt.is_on(
+        "elt_allow_deletes"
+    ) %}
+        {{ return(none) }}
+    {% endif %}
+    {% set open_rows = counts.changed + counts.deleted + counts.identical %}
+    {# Without a key, a column that comes or goes replaces every row. Only the shortfall is lost. #}
+    {% set lost = counts.deleted - (counts.new if not plan.key and plan.schema_changes else 0) %}
+    {% if counts.deleted == open_rows and not counts.new %}
+        {% do elt_dbt.refuse(request, "empty_source", elt_dbt.counted(open_rows, "open row")) %}
+    {% elif lost >= 100 and lost / open_rows > limit %}
+        {% do elt_dbt.refuse(request, "many_deletes", counts.deleted, open_rows, limit) %}
+    {% endif %}
+{% endmacro %}
+
+{# With a lock table, nothing has held the source still since it was described. #}
+{% macro check_source_unchanged(request, plan) %}
+    {% if elt_dbt.select_columns(request.select) != plan.source_columns %}
+        {% do elt_dbt.refuse(request, "source_changed") %}
+    {% elif request.landing and elt_dbt.staged_landing(request.stage) != request.landing %}
+        {% do elt_dbt.refuse(request, "came_between") %}
+    {% endif %}
+{% endmacro %}
+
+{% macro is_on(variable) %}
+    {{ return(var(variable, false) | lower in ["true", "1", "yes"]) }}
+{% endmacro %}

@@ -1,0 +1,68 @@
+{# The stored state with the columns of the target and of its companions, such as `diff`. #}
+{% macro inspect_tables(request, companions=[]) %}
+    {% set relations = {"target": request.target} %}
+    {% for role in companions %}
+        {% do relations.update({role: elt_dbt.companion(request.target, "_" ~ role)}) %}
+    {% endfor %}
+    {% set tables = dict(zip(relations, elt_dbt.table_columns(relations.values() | list))) %}
+    {% for role, columns in tables.items() if columns %}
+        {% do elt_dbt.check_ownership(request, role, relations[role], columns) %}
+    {% endfor %}
+    {{ return(elt_dbt.new_stored(relations=relations, tables=tables)) }}
+{% endmacro %}
+
+{# A table or view that merely has one of our names must not be written to. #}
+{% macro check_ownership(request, role, relation, columns) %}
+    {% set cached = load_cached_relation(relation) %}
+    {% set names = columns | map(attribute="name") | map("lower") | list %}
+    {% set ours = {"diff": ["indicator", "valid_from"], "log": ["_elt_changed_at"]}.get(role, []) %}
+    {% if (cached and not cached.is_table) or ours | reject("in", names) | list %}
+        {% set noun = request.materialization.noun if role == "target" else role %}
+        {% do elt_dbt.refuse(request, "name_taken", relation.identifier, noun) %}
+    {% endif %}
+{% endmacro %}
+
+{#
+    Adds the last accepted load to the stored state, and in the same round trip reads the one row
+    of `extent`. Returns the state, and that row with all that the last load recorded.
+    `soundness` says in words which rows `extent` counts as sound, for a table that is ours.
+#}
+{% macro inspect_rows(request, stored, extent, soundness=none) %}
+    {% set select %}
+        select *
+        from ({{ extent }}) as extent
+        left join ({{ elt_dbt.last_load_sql(request.audit, request.audited) }}) as last_load on 1 = 1
+    {% endset %}
+    {% set row = elt_dbt.fetch_rows(select)[0] %}
+    {% set stored = elt_dbt.with_last_load(request, stored, row) %}
+    {% set stored = dict(stored, versions=row.versions, last_change=row.get("last_change")) %}
+    {% if stored.last and not stored.tables.target and not stored.tables.log %}
+        {% set note = "The {} table was gone although elt_loads records earlier loads, so it starts anew." %}
+        {% set notes = [note.format(request.materialization.noun)] %}
+        {{ return((dict(stored, last=none, notes=notes), stored.last)) }}
+    {% elif soundness and stored.last and stored.last.kind != model.config.materialized %}
+        {% do elt_dbt.refuse(request, "other_kind", stored.last.kind, model.config.materialized) %}
+    {% elif soundness and row.sound < row.versions %}
+        {% set unsound = elt_dbt.counted(row.versions - row.sound, "row") %}
+        {% do elt_dbt.refuse(request, "unsound_rows", unsound, soundness) %}
+    {% endif %}
+    {{ return((stored, stored.last or row)) }}
+{% endmacro %}
+
+{% macro sound_validity() %}
+    {{ return("valid_from before valid_to, and open rows end at 2999-12-31") }}
+{% endmacro %}
+
+{# How many of valid_from and valid_to are among these columns. Refuses any that cannot serve. #}
+{% macro count_validity_columns(request, columns) %}
+    {% set found = [] %}
+    {% for column in columns if column.name | lower in ["valid_from", "valid_to", "indicator"] %}
+        {% if column.name | lower == "indicator" %}
+            {% do elt_dbt.refuse(request, "indicator_column") %}
+        {% elif column.type.family != "timestamp" or column.type.scale < 6 or column.type.narrow %}
+            {% do elt_dbt.refuse(request, "validity_type", column.name, column.declared) %}
+        {% endif %}
+        {% do found.append(column) %}
+    {% endfor %}
+    {{ return(found | length) }}
+{% endmacro %}

@@ -1,0 +1,77 @@
+{#
+    Where DDL cannot share a transaction with the writes, no lock lasts for a whole load. Each table
+    then has a lock table of one row, whose column `mark` holds a token: a batch and how far it got.
+    A load reads the token before anything else, and starts each later transaction with a
+    compare-and-swap of it. So an overtaken load writes nothing, and a killed one holds nothing.
+#}
+{#
+    `lock`: this load's view of the lock table. It is the one value that steps change.
+    - table: the lock table.
+    - token: the token that this load last read or wrote, or none if there is no such table yet.
+    - swaps: how many tokens it has made.
+#}
+{% macro new_lock(table) %} {{ return({"table": table, "token": none, "swaps": 0}) }} {% endmacro %}
+
+{# Keeps other loads of the target out. Returns a lock, or none if the transaction holds one. #}
+{% macro take_lock(request) %}
+    {% do elt_dbt.lock_table(request.target) %}
+    {% if elt_dbt.warehouse_facts().transactional_ddl %} {{ return(none) }} {% endif %}
+    {% set lock = elt_dbt.new_lock(
+        elt_dbt.service_table(request.lock_subject or request.target, "lock")
+    ) %}
+    {% if not load_cached_relation(lock.table) %} {{ return(lock) }} {% endif %}
+    {# A second try is for the load that committed while this one waited. #}
+    {% for _ in range(3) if elt_dbt.read_token(request, lock) %} {{ return(lock) }} {% endfor %}
+    {% do elt_dbt.refuse(request, "came_between") %}
+{% endmacro %}
+
+{# Returns whether the token is one on which this load can build. #}
+{% macro read_token(request, lock) %}
+    {% set rows = elt_dbt.fetch_rows("select mark from " ~ lock.table) %}
+    {% if rows | length != 1 %}
+        {% do elt_dbt.refuse(request, "name_taken", lock.table.identifier, "lock") %}
+    {% endif %}
+    {% do lock.update(token=rows[0].mark) %}
+    {% if lock.token.endswith(("claimed", "clearing")) %}
+        {# Its holder may be dead or alive. A swap waits for its writes, or shuts them out. #}
+        {% if elt_dbt.advance_lock(lock, "clearing") %} {{ return(false) }} {% endif %}
+        {% do elt_dbt.drop_service_tables(request.target, "next_") %}
+        {{ return(not elt_dbt.advance_lock(lock, "cleared")) }}
+    {% endif %}
+    {# Where reads see uncommitted rows, only a write shows that this token is committed. #}
+    {% set is_unsure = elt_dbt.warehouse_facts().reads_uncommitted %}
+    {{ return(not (is_unsure and elt_dbt.compare_and_swap(lock, lock.token))) }}
+{% endmacro %}
+
+{# Comes before the first change. It commits, so even a later rollback leaves the token swapped. #}
+{% macro claim_lock(request, lock) %}
+    {% if not lock.token %}
+        {% set type = elt_dbt.warehouse_facts().short_text.format(64) %}
+        {% do elt_dbt.create_table_from(
+            lock.table, "select cast('new' as " ~ type ~ ") as mark"
+        ) %}
+        {% do lock.update(token="new") %}
+    {% endif %}
+    {% do elt_dbt.refuse_mismatch(request, elt_dbt.advance_lock(lock, "claimed")) %}
+{% endmacro %}
+
+{# No token is used twice, so a transaction that a driver sends again finds its token gone. #}
+{% macro advance_lock(lock, progress, writes=[]) %}
+    {% do lock.update(swaps=lock.swaps + 1) %}
+    {% set token = [invocation_id, lock.swaps, progress] | join(" ") %}
+    {{ return(elt_dbt.compare_and_swap(lock, token, writes)) }}
+{% endmacro %}
+
+{# One transaction that swaps the token and does `writes`. Returns what stopped it, or none. #}
+{% macro compare_and_swap(lock, token, writes=[]) %}
+    {% set old, new = elt_dbt.text_literal(lock.token), elt_dbt.text_literal(token) %}
+    {% set swap = {
+        "sql": "update {} set mark = {} where mark = {}".format(lock.table, new, old),
+        "expected": 1,
+        "written": lock.table ~ " where mark = " ~ new,
+        "swaps_token": true,
+    } %}
+    {% set mismatch = elt_dbt.write_atomically([swap] + writes, lock.table) %}
+    {% if not mismatch %} {% do lock.update(token=token) %} {% endif %}
+    {{ return(mismatch) }}
+{% endmacro %}

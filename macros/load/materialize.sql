@@ -1,0 +1,42 @@
+{# A load that writes, with what dbt expects around it. commands/plan.sql is the dry run. #}
+{% macro materialize(name) %}
+    {% set request = elt_dbt.new_request(name) %}
+
+    {{ run_hooks(pre_hooks, inside_transaction=false) }}
+    {% do elt_dbt.begin_load() %}
+    {{ run_hooks(pre_hooks, inside_transaction=true) }}
+
+    {% set request = request.materialization.configure(request) %}
+    {% set lock = elt_dbt.take_lock(request) %}
+    {% set request, stored, plan, result = elt_dbt.prepare_load(request) %}
+    {% if plan %} {% do elt_dbt.write_load(request, stored, plan, result, lock) %} {% endif %}
+    {# A load with a lock table has committed by now, whatever becomes of the steps below. #}
+    {% if lock %} {% do elt_dbt.announce(request, result) %} {% endif %}
+
+    {% set relations = elt_dbt.finish_tables(request, stored, plan) %}
+
+    {{ run_hooks(post_hooks, inside_transaction=true) }}
+    {% do elt_dbt.commit_load() %}
+    {% if not lock %} {% do elt_dbt.announce(request, result) %} {% endif %}
+    {{ run_hooks(post_hooks, inside_transaction=false) }}
+
+    {# For dbt's cache, in which a later model may look for the lock table. #}
+    {{ return({"relations": relations + ([lock.table] if lock and lock.token else [])}) }}
+{% endmacro %}
+
+{# Grants, indexes and docs. Returns our tables that now exist. #}
+{% macro finish_tables(request, stored, plan) %}
+    {% set relations, table = [], request.target %}
+    {% for role, relation in stored.relations.items() if request.materialization.owns_tables and (plan or stored.tables[role]) %}
+        {% do apply_grants(
+            relation, config.get("grants"), should_revoke=stored.tables[role] != []
+        ) %}
+        {% do relations.append(relation) %}
+    {% endfor %}
+    {% if table not in relations %} {{ return(relations) }} {% endif %}
+    {% if not stored.tables.target %} {% do create_indexes(table) %} {% endif %}
+    {% set indexes = plan and plan.layouts.target.design.indexes %}
+    {% if indexes %} {% do elt_dbt.index_table(table, indexes) %} {% endif %}
+    {% do persist_docs(table, model) %}
+    {{ return(relations) }}
+{% endmacro %}

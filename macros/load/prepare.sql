@@ -1,0 +1,82 @@
+{#
+    All that a load does before it writes, and so all of a dry run. Returns the request as it has
+    become, the stored state, the plan and the result. Without a plan there is nothing to write.
+#}
+{% macro prepare_load(request) %}
+    {% set materialization = request.materialization %}
+    {% set stored = materialization.inspect(request) %}
+    {% set request, skip = elt_dbt.read_stage(request, stored) %}
+    {% set skip = skip or elt_dbt.reason_to_skip(request, stored) %}
+    {% if skip %}
+        {# Under --empty, the models downstream still need tables to read. #}
+        {% set needs_tables = skip.reason == "partial_source" and not stored.tables.target %}
+        {% set plan = elt_dbt.plan_empty_tables(request, stored) if needs_tables else none %}
+        {{ return((request, stored, plan, skip)) }}
+    {% endif %}
+    {% do elt_dbt.check_time(request, stored) %}
+    {% do elt_dbt.check_mode(request, stored) %}
+
+    {% set plan = materialization.plan_columns(request, stored, elt_dbt.describe_source(request)) %}
+    {% set request = elt_dbt.with_key_of(request, plan) %}
+    {% do elt_dbt.check_incremental_extract(request, stored, plan) %}
+    {% set result = materialization.compare(request, stored, plan) %}
+    {% if result.status == "skipped" %} {{ return((request, stored, none, result)) }} {% endif %}
+
+    {% set plan = elt_dbt.with_alterations(request, stored, plan) %}
+    {{ return((request, stored, plan, elt_dbt.accepted(request, stored, plan, result))) }}
+{% endmacro %}
+
+{% macro plan_empty_tables(request, stored) %}
+    {% set plan = elt_dbt.plan_columns(request, stored, elt_dbt.describe_source(request)) %}
+    {{ return(elt_dbt.with_alterations(request, stored, plan)) }}
+{% endmacro %}
+
+{% macro reason_to_skip(request, stored) %}
+    {% set flag, exists = elt_dbt.partial_source(), stored.tables.target %}
+    {% set is_loaded = exists and stored.last and stored.last.as_of == request.as_of %}
+    {% if request.settings.follow == "target" and not exists %}
+        {% set message = "Not loaded: under follow: target, the history table must exist first." %}
+        {{ return(elt_dbt.skipped("no_table_to_follow", message)) }}
+    {% elif flag %}
+        {% set message = "Not loaded: " ~ flag ~ " hides rows of the source." %}
+        {{ return(elt_dbt.skipped("partial_source", message)) }}
+    {% elif is_loaded and request.checks_time and not stored.upstream_undo %}
+        {% set message = "Already loaded as of " ~ request.as_of ~ " UTC." %}
+        {{ return(elt_dbt.skipped("already_loaded", message)) }}
+    {% endif %}
+    {{ return(none) }}
+{% endmacro %}
+
+{# The flag of dbt's that hides rows of the source, or none. #}
+{% macro partial_source() %}
+    {% set is_sample = invocation_args_dict.get("sample") %}
+    {{ return("--empty" if flags.EMPTY else "--sample" if is_sample else none) }}
+{% endmacro %}
+
+{% macro skipped(reason, message) %}
+    {{ return(elt_dbt.new_result(status="skipped", reason=reason, notes=[message])) }}
+{% endmacro %}
+
+{% macro describe_source(request) %}
+    {% if config.get("sql_header") %} {% do elt_dbt.run_sql(config.get("sql_header")) %} {% endif %}
+    {{ return(elt_dbt.select_columns(request.select)) }}
+{% endmacro %}
+
+{# From here on, the audit spells the key as the table does. #}
+{% macro with_key_of(request, plan) %}
+    {% set settings = dict(request.settings, key=plan.key | map(attribute="name") | list) %}
+    {{ return(dict(request, settings=settings)) }}
+{% endmacro %}
+
+{# Completes a result with what the earlier steps have found for the audit. #}
+{% macro accepted(request, stored, plan, result) %}
+    {% set notes = plan.schema_changes + stored.notes + plan.notes + result.notes %}
+    {% if plan.alterations.target | selectattr("rebuilds") | list %}
+        {% do notes.append(
+            "The table is rebuilt for that, from its config and with the grants that this user can see."
+        ) %}
+    {% endif %}
+    {% set state = elt_dbt.state_for_audit(request, stored, plan, result.state) %}
+    {% set result = dict(result, number=stored.number, schema_changes=plan.schema_changes) %}
+    {{ return(dict(result, notes=notes, state=state)) }}
+{% endmacro %}

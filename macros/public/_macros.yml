@@ -1,0 +1,52 @@
+macros:
+  - name: current
+    description: |
+      A subquery with the open versions of a history table, which are the source's rows as of the
+      last load. Give it an alias: `from elt_dbt.current(ref('x_hist')) as x`.
+    arguments:
+      - &history {name: history, type: relation, description: A history model's `ref()`.}
+
+  - name: as_of
+    description: A subquery with the versions that were valid at a time. Give it an alias.
+    arguments:
+      - *history
+      - name: time
+        type: any
+        description: |
+          An ISO date or time, in UTC unless it has a zone. Any other text is used as a SQL
+          expression, which must give a UTC timestamp.
+
+  - name: changes
+    description: |
+      The diff table of a history table: the last accepted load's rows, with `indicator`
+      (N, C, D or I) and the old version's `valid_from`.
+    arguments:
+      - *history
+
+  - name: lookup
+    description: |
+      A subquery with each row of the facts once, and its surrogate key in a further column. That is
+      -1 if the dimension has no such member. Give it an alias.
+    arguments:
+      - {name: facts, type: any, description: "A `ref()`, or as text a CTE's name or a subquery."}
+      - {name: dimension, type: relation, description: A dimension model's `ref()`.}
+      - name: key
+        type: any
+        description: |
+          The facts' column or expression for the natural key, or a list in the order of
+          `unique_key`. Default: the columns with the dimension's own names.
+      - name: time
+        type: any
+        description: "The facts' time, or an ISO date or time. Default: the latest version."
+      - {name: name, type: string, description: "The new column. Default: the surrogate key's name."}
+
+  - name: map_columns
+    description: |
+      The select list of an `elt_map` model, with each column of its target that exactly one input
+      has. It prints the columns that none has, and fails on those that several have.
+    arguments:
+      - {name: inputs, type: any, description: "Each alias in the FROM clause, with its `ref()` or `source()`."}
+      - {name: expressions, type: any, description: "SQL by target column. `none` leaves a column out."}
+
+  - name: snapshot_columns
+    description: The `snapshot_meta_column_names` of a generated snapshot, where the adapter takes any.

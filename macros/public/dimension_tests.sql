@@ -1,0 +1,144 @@
+{% test unique_surrogate_key(model) %}
+    {% set key = elt_dbt.tested_dimension(model).surrogate.quoted %}
+    select {{ key }}
+    from {{ model }}
+    group by {{ key }}
+    having count(*) > 1 or {{ key }} is null
+{% endtest %}
+
+{% test unique_natural_key(model) %}
+    {% set built = elt_dbt.tested_dimension(model) %}
+    select *
+    from
+        (
+            select
+                members.*,
+                count(*) over (
+                    partition by {{ built.identity }} {{ ", version" if built.is_versioned }}
+                ) as _elt_copies
+            from {{ built.members }} as members
+        ) as counted
+    where _elt_copies > 1
+{% endtest %}
+
+{% test continuous_versions(model) %}
+    {% set built = elt_dbt.tested_dimension(model) %}
+    {% set in_order = "over (partition by " ~ built.identity ~ " order by version)" %}
+    select *
+    from
+        (
+            select
+                members.*,
+                row_number() {{ in_order }} as _elt_place,
+                coalesce(
+                    lead(valid_from) {{ in_order }}, {{ elt_dbt.open_end() }}
+                ) as _elt_next_from
+            from {{ built.members }} as members
+        ) as ordered
+    where
+        case
+            when version = _elt_place and valid_from < valid_to and valid_to = _elt_next_from
+            then 0
+            else 1
+        end
+        = 1
+{% endtest %}
+
+{% test only_highest_version_is_latest(model) %}
+    {% set built = elt_dbt.tested_dimension(model) %}
+    select *
+    from
+        (
+            select
+                members.*,
+                row_number() over (
+                    partition by {{ built.identity }} order by version desc
+                ) as _elt_place
+            from {{ built.members }} as members
+        ) as ordered
+    where
+        is_latest is null
+        or is_latest <> {{ elt_dbt.flag_sql("case when _elt_place = 1 then 1 else 0 end") }}
+{% endtest %}
+
+{% test type1_columns_agree(model) %}
+    {% set built = elt_dbt.tested_dimension(model) %}
+    {% if built.columns and not built.type1 %}
+        {% do exceptions.raise_compiler_error(
+            "This test needs elt_type1_columns, and " ~ model ~ " has none."
+        ) %}
+    {% endif %}
+    select earlier.*
+    from {{ built.members }} as earlier
+    inner join
+        {{ built.members }} as latest
+        on {{ elt_dbt.rows_agree(built.key, "earlier", "latest", joining=true) }}
+    where
+        latest.valid_to = {{ elt_dbt.open_end() }}
+        and not ({{ elt_dbt.rows_agree(built.type1, "earlier", "latest") }})
+{% endtest %}
+
+{% test has_unknown_member(model) %}
+    select count(*) as unknown_members
+    from {{ model }}
+    where {{ elt_dbt.tested_dimension(model).surrogate.quoted }} = {{ elt_dbt.unknown_key() }}
+    having count(*) <> 1
+{% endtest %}
+
+{% test first_version_is_backdated(model) %}
+    select * from {{ model }} where version = 1 and valid_from > {{ elt_dbt.beginning_of_time() }}
+{% endtest %}
+
+{% test latest_rows_equal(model, other) %}
+    {% set built = elt_dbt.tested_dimension(model) %}
+    {% set described = elt_dbt.describe_other(built, other, as_dimension=true) %}
+    {% set shared = elt_dbt.shared_columns(built, described) %}
+    {% set ours = elt_dbt.present_rows_sql(model, built, shared) %}
+    {% set theirs = elt_dbt.present_rows_sql(other, described, shared) %}
+    {% for left, right in [(ours, theirs), (theirs, ours)] %}
+        select {{ loop.index }} as _elt_side, one.*
+        from ({{ left }}) as one
+        where
+            not exists (
+                select 1
+                from ({{ right }}) as another
+                where {{ elt_dbt.rows_agree(shared, "one", "another", joining=true) }}
+            )
+            {{ "union all" if not loop.last }}
+    {% endfor %}
+{% endtest %}
+
+{% test covers_history(model, history) %}
+    {% set built = elt_dbt.tested_dimension(model) %}
+    {% set described = elt_dbt.describe_other(built, history) %}
+    {% set shared = elt_dbt.shared_columns(built, described) | reject("in", built.type1) | list %}
+    select *
+    from
+        (
+            {{ elt_dbt.shared_rows_sql(history, described, shared, ["valid_from", "valid_to"]) }}
+        ) as past
+    where
+        not exists (
+            select 1
+            from {{ built.members }} as members
+            where
+                {{ elt_dbt.rows_agree(shared, "past", "members", joining=true) }}
+                and members.valid_from <= past.valid_from
+                and past.valid_to <= members.valid_to
+                and members.is_deleted = {{ elt_dbt.flag_sql(0) }}
+        )
+{% endtest %}
+
+{% test keeps_surrogate_keys(model, of) %}
+    {% set built = elt_dbt.tested_dimension(model) %}
+    {% set pair = built.key and [built.surrogate] + built.key %}
+    select *
+    from ({{ elt_dbt.shared_rows_sql(of, elt_dbt.describe_other(built, of), pair) }}) as given
+    where
+        {{ built.surrogate.quoted }} <> {{ elt_dbt.unknown_key() }}
+        and not exists (
+            select 1
+            from {{ built.members }} as members
+            where {{ elt_dbt.rows_agree(pair, "given", "members", joining=true) }}
+        )
+{% endtest %}
