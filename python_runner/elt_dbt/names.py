@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 
 from elt_dbt.errors import ConfigError, did_you_mean
 
-MATERIALIZATIONS = ("ods_history", "dimension_t1", "dimension_t2", "elt_map")
-
 # The shortest limit of any warehouse (63) less the longest suffix (_stage), so that a
 # table has one name everywhere.
 MAX_NAME_LENGTH = 57

@@ -81,7 +81,7 @@ def portable(member):
     """Less dbt's own output, which names this machine."""
     if Path(member.name).name in ("target", "logs", ".user.yml", ".elt-dbt"):
         return None
-    return member.replace(uid=0, gid=0, uname="", gname="", mtime=int(member.mtime))
+    return member.replace(uid=0, gid=0, uname="", gname="", mtime=int(member.mtime), deep=False)
 
 
 if __name__ == "__main__":

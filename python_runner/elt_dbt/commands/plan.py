@@ -8,10 +8,11 @@ from elt_dbt.commands.run import run
 from elt_dbt.commands.show.values import Column, row_changes
 from elt_dbt.ingest.dry_run import DryRun
 from elt_dbt.ingest.pipeline import Pipeline
-from elt_dbt.names import MATERIALIZATIONS, first_of
+from elt_dbt.names import first_of
 from elt_dbt.results import PlanResult, Progress, TablePlan, TableResult
 from elt_dbt.warehouse.build import BuildScope
 from elt_dbt.warehouse.dbt import Dbt
+from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 from elt_dbt.warehouse.selection import Selection, ancestors_of
 from elt_dbt.warehouse.session import Report
 

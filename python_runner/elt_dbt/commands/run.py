@@ -7,11 +7,12 @@ from elt_dbt.config import Config
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.ingest.options import RunOptions
-from elt_dbt.names import MATERIALIZATIONS, find_name
+from elt_dbt.names import find_name
 from elt_dbt.results import RunResult, TableResult
 from elt_dbt.sources.schemas import MISSING, read_schemas
 from elt_dbt.warehouse.build import Build, BuildScope, build
 from elt_dbt.warehouse.dbt import Dbt
+from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 from elt_dbt.warehouse.selection import Selection, our_nodes
 
 

@@ -15,6 +15,7 @@ from elt_dbt.parallel import each_at_once
 from elt_dbt.results import Progress, TablePlan
 from elt_dbt.values.times import spell_time
 from elt_dbt.warehouse.audit import Record, read_records
+from elt_dbt.warehouse.package.materializations import of_families
 from elt_dbt.warehouse.selection import Selection
 from elt_dbt.warehouse.session import Session
 
@@ -63,7 +64,7 @@ def verify(
     context: CommandContext, selection: Selection, with_source: bool, progress: Progress | None
 ) -> VerifyResult:
     dbt = context.parsed(for_models=with_source)
-    if not (nodes := selection.nodes(dbt, ["ods_history", "dimension_t1", "dimension_t2"])):
+    if not (nodes := selection.nodes(dbt, of_families("history", "dimension"))):
         raise selection.has_no("history table or dimension")
     in_lake = {e.node: e.name for _, _, e in context.stored_lock.entries() if e.active and e.staged}
     verdicts: dict[str, Verdict] = {}

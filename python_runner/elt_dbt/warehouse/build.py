@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from elt_dbt.names import MATERIALIZATIONS
 from elt_dbt.results import Progress, TableResult
 from elt_dbt.values.times import parse_as_of
 from elt_dbt.warehouse.dbt import Dbt, published
 from elt_dbt.warehouse.dbt_errors import NothingSelectedError, tidy
+from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 from elt_dbt.warehouse.selection import ancestors_of
 
 _PARENT_FAILED = "Not loaded: a node that it depends on failed."

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import ConfigError, did_you_mean
-from elt_dbt.names import MATERIALIZATIONS
 from elt_dbt.warehouse.dbt import Dbt
+from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import ConfigError
-from elt_dbt.names import MATERIALIZATIONS
 from elt_dbt.sources.catalog import CatalogTable
+from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 
 
 class ProjectNodes:
