@@ -109,8 +109,7 @@ from (
     ) as incoming full
     join
     (
-        select *
-        from (
+        select * from (
             select
             "id" as "id",
             "title" as "title",
@@ -119,8 +118,7 @@ from (
             from "warehouse"."ods"."type_2"
             where
             "type_2_sk" <> -1
-        ) as members
-        where valid_to = cast('2999-12-31' as TIMESTAMP)
+        ) as members where valid_to = cast('2999-12-31' as TIMESTAMP)
         and _elt_deleted = 0
     ) as kept
     on incoming."id" is not distinct from kept."id"
@@ -142,10 +140,7 @@ when kept._elt_key is null
 then 1
 when incoming.indicator <> 'C'
 then 1
-when
-not (
-    encode(incoming."title") is not distinct from encode(kept."title")
-)
+when not (encode(incoming."title") is not distinct from encode(kept."title"))
 then 1
 else 0
 end as _elt_opens,
@@ -156,8 +151,7 @@ cast('2999-12-31' as TIMESTAMP) as valid_to
 from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1) as incoming
 left join
 (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         "title" as "title",
@@ -166,8 +160,7 @@ left join
         from "warehouse"."ods"."type_2"
         where
         "type_2_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as TIMESTAMP)
+    ) as members where valid_to = cast('2999-12-31' as TIMESTAMP)
 ) as kept
 on incoming."id" is not distinct from kept."id"
 where incoming.indicator in ('N', 'C', 'D');
@@ -181,10 +174,11 @@ from _elt_work_2;
 update "warehouse"."ods"."type_2"
 set valid_to = cast('2024-01-02 00:00:00' as TIMESTAMP), is_latest = cast(0 as boolean)
 from _elt_work_2 as incoming
-where "type_2"."type_2_sk" = incoming._elt_prior and _elt_opens = 1;
+where "type_2"."type_2_sk" = incoming._elt_prior
+and _elt_opens = 1;
 
 update "warehouse"."ods"."type_2"
-set  "price" = incoming."price"
+set "price" = incoming."price"
 from _elt_work_2 as incoming
 where incoming."id" is not distinct from "type_2"."id"
 and "type_2"."type_2_sk" <> -1
@@ -192,8 +186,7 @@ and not (incoming."price" is not distinct from "type_2"."price")
 ;
 insert into "warehouse"."ods"."type_2" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "type_2_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as TIMESTAMP) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by case when "id" is null then 1 else 0 end, "id", _elt_version) as _elt_turn
@@ -307,8 +300,7 @@ where
 case
 when
 incoming._elt_deleted + kept._elt_deleted = 0
-and kept.valid_from
-= incoming._elt_changed_at
+and kept.valid_from = incoming._elt_changed_at
 and encode(incoming."title") is not distinct from encode(kept."title")
 and incoming."price" is not distinct from kept."price"
 then 0
@@ -448,8 +440,7 @@ from
 select
 count(case when 1 = 1 then 1 end) as rows_total
 from (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         "title" as "title",
@@ -458,8 +449,7 @@ from (
         from "warehouse"."ods"."fed"
         where
         "fed_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as TIMESTAMP)
+    ) as members where valid_to = cast('2999-12-31' as TIMESTAMP)
     and _elt_deleted = 0
 ) as kept where not
 exists (
@@ -597,12 +587,12 @@ from _elt_work_6 as wanted inner join _elt_work_7 as pairs on pairs._elt_row = w
 update "warehouse"."ods"."fed"
 set valid_from = incoming.valid_from, valid_to = incoming.valid_to, is_latest = cast(case when incoming.valid_to = cast('2999-12-31' as TIMESTAMP) then 1 else 0 end as boolean), version = incoming._elt_version, is_deleted = cast(incoming._elt_deleted as boolean), "title" = incoming."title", "price" = incoming."price"
 from _elt_work_9 as incoming
-where "fed"."fed_sk" = incoming._elt_prior and _elt_opens = 0;
+where "fed"."fed_sk" = incoming._elt_prior
+and _elt_opens = 0;
 
 insert into "warehouse"."ods"."fed" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "fed_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as TIMESTAMP) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by case when "id" is null then 1 else 0 end, "id", _elt_version) as _elt_turn
@@ -777,11 +767,7 @@ from (
 ) as diff;
 
 update "warehouse"."raw"."copy"
-set
-"title" =
-_elt_input._elt_2_title,
-"price" =
-_elt_input._elt_3_price
+set "title" = _elt_input._elt_2_title, "price" = _elt_input._elt_3_price
 from _elt_work_2 as _elt_input
 where _elt_input._elt_1_id is not distinct from "copy"."id"
 and not (encode(_elt_input._elt_2_title) is not distinct from encode("copy"."title")

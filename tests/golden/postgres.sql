@@ -421,8 +421,7 @@ from (
     then incoming."price"
     else kept."price"
     end as "price",
-    clock_timestamp() as _elt_once,
-    kept.valid_from,
+    clock_timestamp() as _elt_once, kept.valid_from,
     case
     when kept.valid_from is null
     then case incoming._elt_deleted when 0 then 'N' else 'X' end
@@ -748,8 +747,7 @@ from (
     then incoming."sold"
     else kept."sold"
     end as "sold",
-    clock_timestamp() as _elt_once,
-    kept.valid_from,
+    clock_timestamp() as _elt_once, kept.valid_from,
     case
     when kept.valid_from is null
     then case incoming._elt_deleted when 0 then 'N' else 'X' end

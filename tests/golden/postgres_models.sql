@@ -157,8 +157,7 @@ select
 count(case when 1 = 1 then 1 end) as rows_total,
 count(case when "id" is null then 1 end) as rows_with_null
 from (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         "title" as "title",
@@ -167,8 +166,7 @@ from (
         from "dw"."ods"."type_2"
         where
         "type_2_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as timestamp without time zone)
+    ) as members where valid_to = cast('2999-12-31' as timestamp without time zone)
     and _elt_deleted = 0
 ) as kept;
 
@@ -197,8 +195,7 @@ from (
     then incoming."price"
     else kept."price"
     end as "price",
-    clock_timestamp() as _elt_once,
-    kept.valid_from,
+    clock_timestamp() as _elt_once, kept.valid_from,
     case
     when kept.valid_from is null
     then case incoming._elt_deleted when 0 then 'N' else 'X' end
@@ -221,8 +218,7 @@ from (
     ) as incoming left
     join
     (
-        select *
-        from (
+        select * from (
             select
             "id" as "id",
             "title" as "title",
@@ -231,8 +227,7 @@ from (
             from "dw"."ods"."type_2"
             where
             "type_2_sk" <> -1
-        ) as members
-        where valid_to = cast('2999-12-31' as timestamp without time zone)
+        ) as members where valid_to = cast('2999-12-31' as timestamp without time zone)
         and _elt_deleted = 0
     ) as kept
     on incoming."id" = kept."id"
@@ -249,8 +244,7 @@ from _elt_work_1;
 insert into _elt_work_1 ("id", "title", "price", valid_from, indicator)
 select "id", "title", "price", valid_from, 'D'
 from (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         "title" as "title",
@@ -259,8 +253,7 @@ from (
         from "dw"."ods"."type_2"
         where
         "type_2_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as timestamp without time zone)
+    ) as members where valid_to = cast('2999-12-31' as timestamp without time zone)
     and _elt_deleted = 0
 ) as kept
 where
@@ -287,10 +280,7 @@ when kept._elt_key is null
 then 1
 when incoming.indicator <> 'C'
 then 1
-when
-not (
-    (cast(incoming."title" as text) collate "C") is not distinct from (cast(kept."title" as text) collate "C")
-)
+when not ((cast(incoming."title" as text) collate "C") is not distinct from (cast(kept."title" as text) collate "C"))
 then 1
 else 0
 end as _elt_opens,
@@ -301,8 +291,7 @@ cast('2999-12-31' as timestamp without time zone) as valid_to
 from _elt_work_1 as incoming
 left join
 (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         "title" as "title",
@@ -311,8 +300,7 @@ left join
         from "dw"."ods"."type_2"
         where
         "type_2_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as timestamp without time zone)
+    ) as members where valid_to = cast('2999-12-31' as timestamp without time zone)
 ) as kept
 on array[incoming."id"] = array[kept."id"]
 where incoming.indicator in ('N', 'C', 'D');
@@ -326,10 +314,11 @@ from _elt_work_2;
 update "dw"."ods"."type_2"
 set valid_to = cast('2024-01-02 00:00:00' as timestamp without time zone), is_latest = cast(0 as boolean)
 from _elt_work_2 as incoming
-where "type_2"."type_2_sk" = incoming._elt_prior and _elt_opens = 1;
+where "type_2"."type_2_sk" = incoming._elt_prior
+and _elt_opens = 1;
 
 update "dw"."ods"."type_2"
-set  "price" = incoming."price"
+set "price" = incoming."price"
 from _elt_work_2 as incoming
 where array[incoming."id"] = array["type_2"."id"]
 and "type_2"."type_2_sk" <> -1
@@ -337,8 +326,7 @@ and not (incoming."price" is not distinct from "type_2"."price")
 ;
 insert into "dw"."ods"."type_2" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "type_2_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as timestamp without time zone) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by "id", _elt_version) as _elt_turn
@@ -538,8 +526,7 @@ where
 case
 when
 incoming._elt_deleted + kept._elt_deleted = 0
-and kept.valid_from
-= incoming._elt_changed_at
+and kept.valid_from = incoming._elt_changed_at
 and (cast(incoming."title" as text) collate "C") is not distinct from (cast(kept."title" as text) collate "C")
 and incoming."price" is not distinct from kept."price"
 then 0
@@ -679,8 +666,7 @@ from
 select
 count(case when 1 = 1 then 1 end) as rows_total
 from (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         "title" as "title",
@@ -689,8 +675,7 @@ from (
         from "dw"."ods"."fed"
         where
         "fed_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as timestamp without time zone)
+    ) as members where valid_to = cast('2999-12-31' as timestamp without time zone)
     and _elt_deleted = 0
 ) as kept where not
 exists (
@@ -828,12 +813,12 @@ from _elt_work_6 as wanted inner join _elt_work_7 as pairs on pairs._elt_row = w
 update "dw"."ods"."fed"
 set valid_from = incoming.valid_from, valid_to = incoming.valid_to, is_latest = cast(case when incoming.valid_to = cast('2999-12-31' as timestamp without time zone) then 1 else 0 end as boolean), version = incoming._elt_version, is_deleted = cast(incoming._elt_deleted as boolean), "title" = incoming."title", "price" = incoming."price"
 from _elt_work_9 as incoming
-where "fed"."fed_sk" = incoming._elt_prior and _elt_opens = 0;
+where "fed"."fed_sk" = incoming._elt_prior
+and _elt_opens = 0;
 
 insert into "dw"."ods"."fed" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "fed_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as timestamp without time zone) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by "id", _elt_version) as _elt_turn
@@ -1093,8 +1078,7 @@ from (
         then incoming._elt_3_price
         else kept._elt_3_price
         end as _elt_3_price,
-        clock_timestamp() as _elt_once,
-        kept.valid_from,
+        clock_timestamp() as _elt_once, kept.valid_from,
         case
         when kept.valid_from is null
         then case incoming._elt_deleted when 0 then 'N' else 'X' end
@@ -1120,11 +1104,7 @@ from (
 ) as diff;
 
 update "dw"."raw"."copy"
-set
-"title" =
-_elt_input._elt_2_title,
-"price" =
-_elt_input._elt_3_price
+set "title" = _elt_input._elt_2_title, "price" = _elt_input._elt_3_price
 from _elt_work_2 as _elt_input
 where array[_elt_input._elt_1_id] = array["copy"."id"]
 and not ((cast(_elt_input._elt_2_title as text) collate "C") is not distinct from (cast("copy"."title" as text) collate "C")

@@ -115,8 +115,7 @@ from (
     ) as incoming full
     join
     (
-        select *
-        from (
+        select * from (
             select
             "id" as "id",
             collate("title", 'case_sensitive') as "title",
@@ -125,8 +124,7 @@ from (
             from "redshift"."ods"."type_2"
             where
             "type_2_sk" <> -1
-        ) as members
-        where valid_to = cast('2999-12-31' as timestamp without time zone)
+        ) as members where valid_to = cast('2999-12-31' as timestamp without time zone)
         and _elt_deleted = 0
     ) as kept
     on coalesce(incoming."id", 0) = coalesce(kept."id", 0)
@@ -158,11 +156,8 @@ when kept._elt_key is null
 then 1
 when incoming.indicator <> 'C'
 then 1
-when
-not (
-    coalesce(collate(incoming."title", 'case_sensitive'), '') = coalesce(collate(kept."title", 'case_sensitive'), '')
-    and coalesce(octet_length(collate(incoming."title", 'case_sensitive')), -1) = coalesce(octet_length(collate(kept."title", 'case_sensitive')), -1)
-)
+when not (coalesce(collate(incoming."title", 'case_sensitive'), '') = coalesce(collate(kept."title", 'case_sensitive'), '')
+    and coalesce(octet_length(collate(incoming."title", 'case_sensitive')), -1) = coalesce(octet_length(collate(kept."title", 'case_sensitive')), -1))
 then 1
 else 0
 end as _elt_opens,
@@ -173,8 +168,7 @@ cast('2999-12-31' as timestamp without time zone) as valid_to
 from _elt_work_1 as incoming
 left join
 (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         collate("title", 'case_sensitive') as "title",
@@ -183,8 +177,7 @@ left join
         from "redshift"."ods"."type_2"
         where
         "type_2_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as timestamp without time zone)
+    ) as members where valid_to = cast('2999-12-31' as timestamp without time zone)
 ) as kept
 on coalesce(incoming."id", 0) = coalesce(kept."id", 0)
 and case when incoming."id" is null then 1 else 0 end = case when kept."id" is null then 1 else 0 end
@@ -230,10 +223,11 @@ update "redshift"."ods"."_elt_type_2_2b8aa289_lock" set mark = '<id> 2 done' whe
 update "redshift"."ods"."type_2"
 set valid_to = cast('2024-01-02 00:00:00' as timestamp without time zone), is_latest = cast(0 as boolean)
 from _elt_work_2 as incoming
-where "type_2"."type_2_sk" = incoming._elt_prior and _elt_opens = 1;
+where "type_2"."type_2_sk" = incoming._elt_prior
+and _elt_opens = 1;
 
 update "redshift"."ods"."type_2"
-set  "price" = incoming."price"
+set "price" = incoming."price"
 from _elt_work_2 as incoming
 where coalesce(incoming."id", 0) = coalesce("type_2"."id", 0)
 and case when incoming."id" is null then 1 else 0 end = case when "type_2"."id" is null then 1 else 0 end
@@ -243,8 +237,7 @@ and not (coalesce(incoming."price", 0) = coalesce("type_2"."price", 0)
 
 insert into "redshift"."ods"."type_2" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "type_2_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as timestamp without time zone) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by case when "id" is null then 1 else 0 end, coalesce("id", 0), _elt_version) as _elt_turn
@@ -373,8 +366,7 @@ where
 case
 when
 incoming._elt_deleted + kept._elt_deleted = 0
-and kept.valid_from
-= incoming._elt_changed_at
+and kept.valid_from = incoming._elt_changed_at
 and coalesce(collate(incoming."title", 'case_sensitive'), '') = coalesce(collate(kept."title", 'case_sensitive'), '')
 and coalesce(octet_length(collate(incoming."title", 'case_sensitive')), -1) = coalesce(octet_length(collate(kept."title", 'case_sensitive')), -1)
 and coalesce(incoming."price", 0) = coalesce(kept."price", 0)
@@ -521,8 +513,7 @@ from
 select
 count(case when 1 = 1 then 1 end) as rows_total
 from (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         collate("title", 'case_sensitive') as "title",
@@ -531,8 +522,7 @@ from (
         from "redshift"."ods"."fed"
         where
         "fed_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as timestamp without time zone)
+    ) as members where valid_to = cast('2999-12-31' as timestamp without time zone)
     and _elt_deleted = 0
 ) as kept where not
 exists (
@@ -713,12 +703,12 @@ update "redshift"."ods"."_elt_fed_02592d82_lock" set mark = '<id> 2 done' where 
 update "redshift"."ods"."fed"
 set valid_from = incoming.valid_from, valid_to = incoming.valid_to, is_latest = cast(case when incoming.valid_to = cast('2999-12-31' as timestamp without time zone) then 1 else 0 end as boolean), version = incoming._elt_version, is_deleted = cast(incoming._elt_deleted as boolean), "title" = incoming."title", "price" = incoming."price"
 from _elt_work_9 as incoming
-where "fed"."fed_sk" = incoming._elt_prior and _elt_opens = 0;
+where "fed"."fed_sk" = incoming._elt_prior
+and _elt_opens = 0;
 
 insert into "redshift"."ods"."fed" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "fed_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as timestamp without time zone) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by case when "id" is null then 1 else 0 end, coalesce("id", 0), _elt_version) as _elt_turn
@@ -960,11 +950,7 @@ lock "redshift"."ods"."_elt_copy_id_lock";
 update "redshift"."ods"."_elt_copy_id_lock" set mark = '<id> 2 done' where mark = '<id> 1 claimed';
 
 update "redshift"."raw"."copy"
-set
-"title" =
-_elt_input._elt_2_title,
-"price" =
-_elt_input._elt_3_price
+set "title" = _elt_input._elt_2_title, "price" = _elt_input._elt_3_price
 from _elt_work_2 as _elt_input
 where coalesce(_elt_input._elt_1_id, 0) = coalesce("copy"."id", 0)
 and case when _elt_input._elt_1_id is null then 1 else 0 end = case when "copy"."id" is null then 1 else 0 end

@@ -87,8 +87,7 @@ from (
     ) as incoming full
     join
     (
-        select *
-        from (
+        select * from (
             select
             "ID" as "ID",
             collate("TITLE", '') as "TITLE",
@@ -97,8 +96,7 @@ from (
             from snowflake.ods.type_2
             where
             "TYPE_2_SK" <> -1
-        ) as members
-        where valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6))
+        ) as members where valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6))
         and _elt_deleted = 0
     ) as kept
     on incoming."ID" is not distinct from kept."ID"
@@ -120,10 +118,7 @@ when kept._elt_key is null
 then 1
 when incoming.indicator <> 'C'
 then 1
-when
-not (
-    collate(incoming."TITLE", '') is not distinct from collate(kept."TITLE", '')
-)
+when not (collate(incoming."TITLE", '') is not distinct from collate(kept."TITLE", ''))
 then 1
 else 0
 end as _elt_opens,
@@ -134,8 +129,7 @@ cast('2999-12-31' as TIMESTAMP_NTZ(6)) as valid_to
 from snowflake.ods._elt_work_1 as incoming
 left join
 (
-    select *
-    from (
+    select * from (
         select
         "ID" as "ID",
         collate("TITLE", '') as "TITLE",
@@ -144,8 +138,7 @@ left join
         from snowflake.ods.type_2
         where
         "TYPE_2_SK" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6))
+    ) as members where valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6))
 ) as kept
 on incoming."ID" is not distinct from kept."ID"
 where incoming.indicator in ('N', 'C', 'D');
@@ -198,22 +191,22 @@ end if;
 update snowflake.ods.type_2
 set valid_to = cast('2024-01-02 00:00:00' as TIMESTAMP_NTZ(6)), is_latest = cast(0 as boolean)
 from snowflake.ods._elt_work_2 as incoming
-where type_2."TYPE_2_SK" = incoming._elt_prior and _elt_opens = 1;
+where type_2."TYPE_2_SK" = incoming._elt_prior
+and _elt_opens = 1;
 written := sqlrowcount;
 if (written <> 2) then
 rollback;
 return '1 ' || written;
 end if;
 update snowflake.ods.type_2
-set  "PRICE" = incoming."PRICE"
+set "PRICE" = incoming."PRICE"
 from snowflake.ods._elt_work_2 as incoming
 where incoming."ID" is not distinct from type_2."ID"
 and type_2."TYPE_2_SK" <> -1
 and not (incoming."PRICE" is not distinct from type_2."PRICE");
 insert into snowflake.ods.type_2 ("ID", "TITLE", "PRICE", valid_from, valid_to, is_latest, version, is_deleted, "TYPE_2_SK")
 select "ID", "TITLE", "PRICE", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by case when "ID" is null then 1 else 0 end, "ID", _elt_version) as _elt_turn
@@ -314,8 +307,7 @@ where
 case
 when
 incoming._elt_deleted + kept._elt_deleted = 0
-and kept.valid_from
-= incoming._elt_changed_at
+and kept.valid_from = incoming._elt_changed_at
 and collate(incoming."TITLE", '') is not distinct from collate(kept."TITLE", '')
 and incoming."PRICE" is not distinct from kept."PRICE"
 then 0
@@ -455,8 +447,7 @@ from
 select
 count(case when 1 = 1 then 1 end) as rows_total
 from (
-    select *
-    from (
+    select * from (
         select
         "ID" as "ID",
         collate("TITLE", '') as "TITLE",
@@ -465,8 +456,7 @@ from (
         from snowflake.ods.fed
         where
         "FED_SK" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6))
+    ) as members where valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6))
     and _elt_deleted = 0
 ) as kept where not
 exists (
@@ -643,7 +633,8 @@ end if;
 update snowflake.ods.fed
 set valid_from = incoming.valid_from, valid_to = incoming.valid_to, is_latest = cast(case when incoming.valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) then 1 else 0 end as boolean), version = incoming._elt_version, is_deleted = cast(incoming._elt_deleted as boolean), "TITLE" = incoming."TITLE", "PRICE" = incoming."PRICE"
 from snowflake.ods._elt_work_9 as incoming
-where fed."FED_SK" = incoming._elt_prior and _elt_opens = 0;
+where fed."FED_SK" = incoming._elt_prior
+and _elt_opens = 0;
 written := sqlrowcount;
 if (written <> 2) then
 rollback;
@@ -651,8 +642,7 @@ return '1 ' || written;
 end if;
 insert into snowflake.ods.fed ("ID", "TITLE", "PRICE", valid_from, valid_to, is_latest, version, is_deleted, "FED_SK")
 select "ID", "TITLE", "PRICE", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) then 1 else 0 end as boolean), _elt_version, cast(_elt_deleted as boolean), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by case when "ID" is null then 1 else 0 end, "ID", _elt_version) as _elt_turn
@@ -849,11 +839,7 @@ rollback;
 return '0 ' || written;
 end if;
 update "SNOWFLAKE"."RAW"."COPY"
-set
-"TITLE" =
-_elt_input._elt_2_title,
-"PRICE" =
-_elt_input._elt_3_price
+set "TITLE" = _elt_input._elt_2_title, "PRICE" = _elt_input._elt_3_price
 from snowflake.ods._elt_work_2 as _elt_input
 where _elt_input._elt_1_id is not distinct from "COPY"."ID"
 and not (collate(_elt_input._elt_2_title, '') is not distinct from collate("COPY"."TITLE", '')

@@ -110,8 +110,7 @@ from (
     ) as incoming full
     join
     (
-        select *
-        from (
+        select * from (
             select
             "id" as "id",
             "title" as "title",
@@ -120,8 +119,7 @@ from (
             from "ods"."type_2"
             where
             "type_2_sk" <> -1
-        ) as members
-        where valid_to = cast('2999-12-31' as datetime2(6))
+        ) as members where valid_to = cast('2999-12-31' as datetime2(6))
         and _elt_deleted = 0
     ) as kept
     on coalesce(incoming."id", 0) = coalesce(kept."id", 0)
@@ -155,11 +153,8 @@ when kept._elt_key is null
 then 1
 when incoming.indicator <> 'C'
 then 1
-when
-not (
-    coalesce(cast(incoming."title" as varbinary(9)), 0x00) = coalesce(cast(kept."title" as varbinary(9)), 0x00)
-    and coalesce(datalength(incoming."title"), -1) = coalesce(datalength(kept."title"), -1)
-)
+when not (coalesce(cast(incoming."title" as varbinary(9)), 0x00) = coalesce(cast(kept."title" as varbinary(9)), 0x00)
+    and coalesce(datalength(incoming."title"), -1) = coalesce(datalength(kept."title"), -1))
 then 1
 else 0
 end as _elt_opens,
@@ -170,8 +165,7 @@ cast('2999-12-31' as datetime2(6)) as valid_to
 from #_elt_work_1 as incoming
 left join
 (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         "title" as "title",
@@ -180,8 +174,7 @@ left join
         from "ods"."type_2"
         where
         "type_2_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as datetime2(6))
+    ) as members where valid_to = cast('2999-12-31' as datetime2(6))
 ) as kept
 on coalesce(incoming."id", 0) = coalesce(kept."id", 0)
 and case when incoming."id" is null then 1 else 0 end = case when kept."id" is null then 1 else 0 end
@@ -223,11 +216,12 @@ if @stopped = 0 and @written <> 1 set @stopped = 1;
 if @stopped = 0 update "ods"."type_2"
 set valid_to = cast('2024-01-02 00:00:00' as datetime2(6)), is_latest = cast(0 as bit)
 from #_elt_work_2 as incoming
-where "type_2"."type_2_sk" = incoming._elt_prior and _elt_opens = 1;
+where "type_2"."type_2_sk" = incoming._elt_prior
+and _elt_opens = 1;
 if @stopped = 0 set @written = (select count_big(*) from "ods"."type_2" where "type_2_sk" in (select _elt_prior from #_elt_work_2 where _elt_opens = 1));
 if @stopped = 0 and @written <> 2 set @stopped = 2;
 if @stopped = 0 update "ods"."type_2"
-set  "price" = incoming."price"
+set "price" = incoming."price"
 from #_elt_work_2 as incoming
 where coalesce(incoming."id", 0) = coalesce("type_2"."id", 0)
 and case when incoming."id" is null then 1 else 0 end = case when "type_2"."id" is null then 1 else 0 end
@@ -236,8 +230,7 @@ and not (coalesce(incoming."price", 0) = coalesce("type_2"."price", 0)
     and case when incoming."price" is null then 1 else 0 end = case when "type_2"."price" is null then 1 else 0 end);
 if @stopped = 0 insert into "ods"."type_2" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "type_2_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as datetime2(6)) then 1 else 0 end as bit), _elt_version, cast(_elt_deleted as bit), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by case when "id" is null then 1 else 0 end, coalesce("id", 0), _elt_version) as _elt_turn
@@ -359,8 +352,7 @@ where
 case
 when
 incoming._elt_deleted + kept._elt_deleted = 0
-and kept.valid_from
-= incoming._elt_changed_at
+and kept.valid_from = incoming._elt_changed_at
 and coalesce(cast(incoming."title" as varbinary(9)), 0x00) = coalesce(cast(kept."title" as varbinary(9)), 0x00)
 and coalesce(datalength(incoming."title"), -1) = coalesce(datalength(kept."title"), -1)
 and coalesce(incoming."price", 0) = coalesce(kept."price", 0)
@@ -517,8 +509,7 @@ from
 select
 count_big(case when 1 = 1 then 1 end) as rows_total
 from (
-    select *
-    from (
+    select * from (
         select
         "id" as "id",
         "title" as "title",
@@ -527,8 +518,7 @@ from (
         from "ods"."fed"
         where
         "fed_sk" <> -1
-    ) as members
-    where valid_to = cast('2999-12-31' as datetime2(6))
+    ) as members where valid_to = cast('2999-12-31' as datetime2(6))
     and _elt_deleted = 0
 ) as kept where not
 exists (
@@ -711,13 +701,13 @@ if @stopped = 0 and @written <> 1 set @stopped = 1;
 if @stopped = 0 update "ods"."fed"
 set valid_from = incoming.valid_from, valid_to = incoming.valid_to, is_latest = cast(case when incoming.valid_to = cast('2999-12-31' as datetime2(6)) then 1 else 0 end as bit), version = incoming._elt_version, is_deleted = cast(incoming._elt_deleted as bit), "title" = incoming."title", "price" = incoming."price"
 from #_elt_work_9 as incoming
-where "fed"."fed_sk" = incoming._elt_prior and _elt_opens = 0;
+where "fed"."fed_sk" = incoming._elt_prior
+and _elt_opens = 0;
 if @stopped = 0 set @written = (select count_big(*) from "ods"."fed" where "fed_sk" in (select _elt_prior from #_elt_work_9 where _elt_opens = 0));
 if @stopped = 0 and @written <> 2 set @stopped = 2;
 if @stopped = 0 insert into "ods"."fed" ("id", "title", "price", valid_from, valid_to, is_latest, version, is_deleted, "fed_sk")
 select "id", "title", "price", valid_from, valid_to, cast(case when valid_to = cast('2999-12-31' as datetime2(6)) then 1 else 0 end as bit), _elt_version, cast(_elt_deleted as bit), _elt_key
-from (
-    select numbered.*, 2 + _elt_turn as _elt_key
+from (select numbered.*, 2 + _elt_turn as _elt_key
     from
     (
         select opening.*, row_number() over (order by case when "id" is null then 1 else 0 end, coalesce("id", 0), _elt_version) as _elt_turn
@@ -930,11 +920,7 @@ if @stopped = 0 update "ods"."_elt_copy_id_lock" set mark = N'<id> 2 done' where
 if @stopped = 0 set @written = (select count_big(*) from "ods"."_elt_copy_id_lock" where mark = N'<id> 2 done');
 if @stopped = 0 and @written <> 1 set @stopped = 1;
 if @stopped = 0 update "raw"."copy"
-set
-"title" =
-_elt_input._elt_2_title,
-"price" =
-_elt_input._elt_3_price
+set "title" = _elt_input._elt_2_title, "price" = _elt_input._elt_3_price
 from #_elt_work_2 as _elt_input
 where coalesce(_elt_input._elt_1_id, 0) = coalesce("copy"."id", 0)
 and case when _elt_input._elt_1_id is null then 1 else 0 end = case when "copy"."id" is null then 1 else 0 end
