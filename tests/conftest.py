@@ -9,6 +9,7 @@ import pytest
 for variable in [name for name in os.environ if name.startswith(("DBT_", "PG"))]:
     if not variable.startswith("DBT_ENV_SECRET_"):
         del os.environ[variable]
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each child would compile the runner again
 os.environ.update(
     DO_NOT_TRACK="1",
     AWS_EC2_METADATA_DISABLED="true",
@@ -19,6 +20,7 @@ os.environ.update(
 pytest_plugins = ["support.engines", "support.tiers", "support.order"]
 pytest.register_assert_rewrite("support.models", *pytest_plugins)
 
+from elt_dbt import secrets
 from support import shortcuts, stores
 from support.clouds import CLOUDS, standin
 from support.engines import account_profile
@@ -35,6 +37,12 @@ def pytest_configure(config):
         driver = str(Path(__file__).with_name("standins") / "synapse/odbc")
         sys.path.insert(0, driver)
         os.environ["PYTHONPATH"] = driver
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_secrets_of_other_files():
+    """A process masks each secret that it has ever seen, even a word that another test expects."""
+    secrets._known.clear()
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,5 @@
-{# The audit as the runner's commands read it. `standing` marks a load that has not been undone. #}
-{% macro marked_loads_sql(names) %}
+{# The audit as the runner's commands read it. A load is `in_effect` until it is undone. #}
+{% macro categorized_loads_sql(names) %}
     select
         relation,
         as_of,
@@ -17,30 +17,30 @@
                 )
                 = 'undone'
             then 'taken_back'
-            else 'standing'
-        end as mark
+            else 'in_effect'
+        end as category
     from {{ elt_dbt.audit_relation() }} as loads
     where relation in ({{ names | join(", ") }})
 {% endmacro %}
 
-{# For each of `relations`, its rows newest first, with their `mark`: at most `most[mark]` of each. #}
+{# For each of `relations`, its rows newest first, with their `category`: at most `most[category]` of each. #}
 {% macro audit_rows(relations, most, with_state=true) %}
     {% set found, names, literals, limits = {}, [], [], [] %}
     {% for relation in relations %}
         {% do names.append(elt_dbt.audit_name(relation)) %}
         {% do literals.append(elt_dbt.text_literal(names[-1])) %}
     {% endfor %}
-    {% for mark, limit in most.items() %}
-        {% do limits.append("mark = '{}'".format(mark) ~ (" and place <= " ~ limit if limit)) %}
+    {% for category, limit in most.items() %}
+        {% do limits.append("category = '{}'".format(category) ~ (" and place <= " ~ limit if limit)) %}
     {% endfor %}
     {% set columns = elt_dbt.audit_columns() | reject(
         "in", [] if with_state else elt_dbt.state_columns()
     ) %}
     {% set select %}
-        select loads.{{ columns | join(", loads.") }}, mark
+        select loads.{{ columns | join(", loads.") }}, category
         from (
-            select marked.*, row_number() over (partition by relation, mark order by load_number desc, recorded_at desc) as place
-            from ({{ elt_dbt.marked_loads_sql(literals) }}) as marked
+            select categorized.*, row_number() over (partition by relation, category order by load_number desc, recorded_at desc) as place
+            from ({{ elt_dbt.categorized_loads_sql(literals) }}) as categorized
         ) as placed
         inner join {{ elt_dbt.audit_relation() }} as loads
             on loads.relation = placed.relation and loads.recorded_at = placed.recorded_at
@@ -62,19 +62,19 @@
     For each of `relations`: up to `most` of the loads that are in its table, newest first, the latest
     `refusal` unless a load or an undo has followed, and the `undo` if that came last.
 #}
-{% macro standing_loads(relations, most=none) %}
+{% macro loads_in_effect(relations, most=none) %}
     {% set answers = [] %}
-    {% for rows in elt_dbt.audit_rows(relations, {"standing": most, "undo": 1, "refusal": 1}) %}
+    {% for rows in elt_dbt.audit_rows(relations, {"in_effect": most, "undo": 1, "refusal": 1}) %}
         {% set latest = rows | selectattr("load_number") | first or {"state": {}} %}
         {% set refusal = rows | rejectattr("load_number") | first %}
         {% set first_load = latest.state.first_load or 0 %}
-        {% set not_undone = rows | selectattr("mark", "eq", "standing") %}
+        {% set not_undone = rows | selectattr("category", "eq", "in_effect") %}
         {% set is_last = refusal and (
-            not latest.mark or refusal.recorded_at > latest.recorded_at
+            not latest.category or refusal.recorded_at > latest.recorded_at
         ) %}
         {% set answer = {
             "loads": not_undone | selectattr("load_number", "ge", first_load) | list,
-            "undo": latest if latest.mark == "undo" else none,
+            "undo": latest if latest.category == "undo" else none,
             "refusal": refusal if is_last else none,
         } %}
         {% do answers.append(answer) %}

@@ -48,7 +48,8 @@
 {% endmacro %}
 
 {% macro audit_columns() %}
-    {% set text, timestamp = elt_dbt.warehouse_facts().text, elt_dbt.warehouse_facts().timestamp %}
+    {% set facts = elt_dbt.warehouse_facts() %}
+    {% set text, timestamp = facts.text, facts.timestamp %}
     {% set columns = {
         "batch": text,
         "relation": text,
@@ -59,7 +60,7 @@
         "rows_changed": "bigint",
         "rows_deleted": "bigint",
         "rows_identical": "bigint",
-        "seconds": elt_dbt.warehouse_facts().float,
+        "seconds": facts.float,
         "key_columns": text,
         "load_mode": text,
         "watermark": text,
@@ -74,7 +75,7 @@
 {# Where text has a limit, a wide table's column_state runs on into further columns. #}
 {% macro state_columns() %}
     {% set names = ["column_state"] %}
-    {% for number in range(2, 9) if elt_dbt.warehouse_facts().max_text_bytes %}
+    {% for number in range(2, 9 if elt_dbt.warehouse_facts().max_text_bytes else 2) %}
         {% do names.append("column_state_" ~ number) %}
     {% endfor %}
     {{ return(names) }}

@@ -1,9 +1,9 @@
-{# Runs the statements of `after:` in elt.yml, with a table of the steps in place of `mark`. #}
-{% macro run_after(statements, mark, steps) %}
+{# Runs the statements of `after:` in elt.yml, with a table of the steps in place of `placeholder`. #}
+{% macro run_after(statements, placeholder, steps) %}
     {% set table = elt_dbt.steps_sql(steps) %}
     {% do elt_dbt.begin_load() %}
     {% for statement in statements %}
-        {% do elt_dbt.run_sql(statement.replace(mark, table)) %}
+        {% do elt_dbt.run_sql(statement.replace(placeholder, table)) %}
     {% endfor %}
     {% do elt_dbt.commit_load() %}
 {% endmacro %}

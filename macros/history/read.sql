@@ -15,7 +15,7 @@
     {% if elt_dbt.count_validity_columns(request, tables.target) != 2 %}
         {% do elt_dbt.refuse(request, "name_taken", table.identifier, "history") %}
     {% endif %}
-    {% set found = elt_dbt.standing_loads([table], most)[0] %}
+    {% set found = elt_dbt.loads_in_effect([table], most)[0] %}
     {% set latest = found.undo or found.loads | first or {"load_number": none} %}
     {% set stored = elt_dbt.with_last_load(request, elt_dbt.new_stored(), latest) %}
     {% if stored.last and stored.last.load_mode == "events" %}

@@ -9,7 +9,7 @@ import yaml
 
 from elt_dbt.cli import app
 from elt_dbt.config import Source, Table
-from elt_dbt.names import MATERIALIZATIONS
+from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 from support.projects import REPOSITORY
 
 MACROS = REPOSITORY / "macros"

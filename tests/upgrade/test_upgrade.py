@@ -27,7 +27,7 @@ from upgrade.first_release import ARCHIVE, DAYS, WAREHOUSE, fill_sources
 pytestmark = pytest.mark.duckdb
 
 VENDORED, INSTALLED = "vendor/elt_dbt", "dbt_packages/elt_dbt"
-CONTRACT = "macros/common/contract.sql"
+CONTRACT = "macros/common/runner_contract.sql"
 # The days of each table's loads that are in effect, once day 5 is loaded.
 LOADS = {
     "shop_customers_hist": [1, 2, 3, 5],
@@ -61,7 +61,8 @@ def sql(root, statement):
 
 
 def versions(root, table):
-    return sql(root, f"select id::int, v, valid_from, valid_to from ods.{table} order by all")
+    rows = f"ods.{table}" + " where not is_deleted" * table.endswith("_dim")
+    return sql(root, f"select id::int, v, valid_from, valid_to from {rows} order by all")
 
 
 def assert_history(root, table, loads):
@@ -308,7 +309,8 @@ def test_a_package_from_elsewhere_is_kept_and_its_remedy_works(root):
     error = cli(root, "run", code=2)[0]["error"]
     assert re.match("dbt_packages/elt_dbt is too old .* packages.yml .* dbt deps --upgrade", error)
     assert contents(root, INSTALLED) == before
-    list_package(local=str(REPOSITORY))
+    Copy.own().write(root.with_name("release"))
+    list_package(local="../release")
     subprocess.run([PROGRAMS / "dbt", "deps", "--upgrade", "--quiet"], cwd=root, check=True)
     assert cli(root, "status")[1] == ""
 

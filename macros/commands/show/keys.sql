@@ -9,7 +9,7 @@
         {{ return(keys) }}
     {% endif %}
     {% set names, held = plan.columns | map(attribute="name") | list, [] %}
-    {% for row in elt_dbt.standing_loads([stored.relations.target])[0].loads %}
+    {% for row in elt_dbt.loads_in_effect([stored.relations.target])[0].loads %}
         {% set key = [] %}
         {% for name, record in row.state.columns.items() if "key" in (record.roles or []) %}
             {% do key.append(name) %}

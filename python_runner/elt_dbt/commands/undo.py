@@ -94,7 +94,7 @@ def _latest(records: dict[str, Record], selection: Selection) -> dict[str, Load]
 def _loads_of(session: Session, nodes: list[Any], batch: str) -> dict[str, Load]:
     found = [
         (name, load)
-        for name, loads in read_loads(session, nodes, standing=None, taken_back=None).items()
+        for name, loads in read_loads(session, nodes, in_effect=None, taken_back=None).items()
         for load in loads
         if len(batch) >= 4 and load.batch.startswith(batch.strip().lower())
     ]

@@ -59,7 +59,7 @@ def check_source_names(names: list[str]) -> None:
                 " digits, hyphens and underscores"
             )
     if len({plain_name("", name) for name in names}) < len(names):
-        raise ValueError("has two names that differ only in case or signs. Rename one")
+        raise ValueError("has two names that differ only in case or punctuation. Rename one")
 
 
 def check_document(file: YamlFile) -> None:

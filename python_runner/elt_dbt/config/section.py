@@ -17,7 +17,7 @@ from pydantic import (
 def _one_character(text: str) -> str:
     character = {"tab": "\t", "\\t": "\t"}.get(text.lower(), text)
     if not re.fullmatch(r"[^0-9A-Za-z\r\n\0\x80-\U0010ffff]", character):
-        raise ValueError("must be one ASCII sign, such as ';' or tab")
+        raise ValueError("must be one ASCII character, such as ';' or tab")
     return character
 
 

@@ -42,7 +42,7 @@ def ask_warehouse(
         if entry.follows_target
     }
     timed = [node for node in nodes if node.name in dated and records[node.name].last]
-    loads = read_loads(session, timed, standing=None) if timed else {}
+    loads = read_loads(session, timed, in_effect=None) if timed else {}
     return {
         name: Known(columns.get(name, []), record, [load.as_of for load in loads.get(name, [])])
         for name, record in records.items()

@@ -47,7 +47,7 @@ class Record:
 def read_records(session: Session, nodes: Sequence[Any], most: int = 1) -> dict[str, Record]:
     relations = list(map(session.relation, nodes))
     there = session.are_there(relations)
-    answers = session.call("standing_loads", relations=relations, most=most)
+    answers = session.call("loads_in_effect", relations=relations, most=most)
     return {
         node.name: Record(
             exists or node.config.materialized == "elt_map",  # which has no table of its own
@@ -60,7 +60,7 @@ def read_records(session: Session, nodes: Sequence[Any], most: int = 1) -> dict[
 
 
 def read_loads(session: Session, nodes: Sequence[Any], **most: int | None) -> dict[str, list[Load]]:
-    """Without their state. `most` limits the rows `standing`, `taken_back`, `undo` or `refusal`."""
+    """Without their state. `most` limits the rows `in_effect`, `taken_back`, `undo` or `refusal`."""
     relations = list(map(session.relation, nodes))
     answers = session.call("audit_rows", relations=relations, most=most, with_state=False)
     return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}
@@ -71,7 +71,7 @@ def _load(row: Mapping[str, Any]) -> Load:
     return Load(
         **{name: number if number is None else int(number) for name, number in numbers.items()},
         status=row["status"],
-        is_in_effect=row["mark"] == "standing",
+        is_in_effect=row["category"] == "in_effect",
         batch=row["batch"],
         as_of=row["as_of"].replace(tzinfo=UTC),
         recorded_at=row["recorded_at"].replace(tzinfo=UTC),

@@ -14,7 +14,6 @@ from typer.testing import CliRunner
 from elt_dbt import EltError, Project, RunResult
 from elt_dbt.cli import app
 from elt_dbt.commands import activity
-from elt_dbt.commands import run as loading
 from support.projects import day
 from support.warehouses import free_port
 from support.webhooks import TOKEN, webhook_server
@@ -123,8 +122,8 @@ def test_calls_from_python_count_until_they_end_or_fail(root, hook, monkeypatch)
         raise EltError
 
     project.transfer("t", progress=look)
-    monkeypatch.setattr(loading, "run", look)
-    monkeypatch.setattr(loading, "backfill", look_and_fail)
+    monkeypatch.setattr("elt_dbt.commands.run.run", look)
+    monkeypatch.setattr("elt_dbt.commands.backfill.backfill", look_and_fail)
     project.run(land_only=True)
     project.run(load_only=True)
     with pytest.raises(EltError):

@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from elt_dbt.cli import app
-from elt_dbt.commands.docs import site as docs_site
+from elt_dbt.commands.docs.site import LOADS_PAGE, site_server
 from support.projects import history_model
 from support.warehouses import literal, quoted
 
@@ -43,7 +43,7 @@ def pages(new_sandbox):
 
     def build(name):
         site = sandbox.project.docs()
-        return site.with_name(docs_site.LOADS_PAGE).rename(site.with_name(name))
+        return site.with_name(LOADS_PAGE).rename(site.with_name(name))
 
     pages = {"bare": build("bare.html")}
     execute(
@@ -72,12 +72,12 @@ def pages(new_sandbox):
     cli(sandbox, "undo", "--yes", "--select", "s_orders_hist")
     cli(sandbox, "adopt", "moved", "--from", "raw.old")
     execute(BUSY_LOADS)
-    return pages | {"full": build(docs_site.LOADS_PAGE)}
+    return pages | {"full": build(LOADS_PAGE)}
 
 
 @pytest.fixture(scope="module")
 def served(pages):
-    with docs_site.site_server(pages["full"].with_name("static_index.html"), 0) as server:
+    with site_server(pages["full"].with_name("static_index.html"), 0) as server:
         threading.Thread(target=server.serve_forever).start()
         yield "http://{}:{}/".format(*server.server_address)
         server.shutdown()
@@ -208,7 +208,7 @@ def test_the_link_opens_the_models_lineage(page, served, is_served):
     from selenium.webdriver.support.wait import WebDriverWait
 
     if is_served:
-        page.get(served + docs_site.LOADS_PAGE)
+        page.get(served + LOADS_PAGE)
     find(page, "[data-status=undone] .lineage").click()
     wait = WebDriverWait(page, 30, 0.1)
     wait.until(lambda _: texts(page, ".app-title h1") == ["s_orders_hist ods_history"])

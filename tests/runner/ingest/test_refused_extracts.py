@@ -13,7 +13,7 @@ SKIPPED = ("skipped", (None,) * 4, "Not loaded: a node that it depends on failed
 
 
 def add_dimension(sandbox, name, parent):
-    select = f"select id, v from {{{{ ref('{parent}') }}}}"
+    select = f"select distinct id from {{{{ ref('{parent}') }}}}"
     sandbox.write(f"models/{name}.sql", model(select, materialized="dimension_t1", unique_key="id"))
 
 

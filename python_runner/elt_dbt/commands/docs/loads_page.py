@@ -115,7 +115,7 @@ def _read_tables(dbt: Dbt, nodes: list[Any], most: int, now: datetime) -> list[T
     limits = dict.fromkeys(["taken_back", "undo", "refusal"], _MOST_EVENTS)
     with dbt.session() as session:
         # One more than is shown tells whether any are left out.
-        found = read_loads(session, nodes, standing=most + 1, **limits)
+        found = read_loads(session, nodes, in_effect=most + 1, **limits)
     return [Table(n, latest[n.name], *_window(found[n.name], most), now) for n in nodes]
 
 

@@ -182,6 +182,8 @@ def _cast(array: Any, type: Any) -> Any:
     if pa.types.is_time(type):
         today = compute.binary_join_element_wise("1970-01-01", array, " ")
         return today.cast(pa.timestamp(type.unit)).cast(type)
-    if pa.types.is_decimal(type) and compute.match_substring_regex(array, r"\d{39}").true_count:
-        raise ValueError(type)  # Arrow would wrap it around
+    if pa.types.is_decimal(type):
+        is_too_long = compute.match_substring_regex(array, r"\d{39}")
+        if compute.any(is_too_long).as_py():
+            raise ValueError(type)  # Arrow would wrap it around
     return array.cast(type)

@@ -8,7 +8,7 @@ from pathlib import Path
 _HERE = Path(__file__).parents[2]
 # A wheel carries the dbt package. An editable install finds it at the repository's root.
 BUNDLE = _HERE / "bundle" if (_HERE / "bundle").is_dir() else _HERE.parents[1]
-_CONTRACT = "macros/common/contract.sql"
+_CONTRACT = "macros/common/runner_contract.sql"
 # Every release must find this file in, and compute the same checksum for, every other's copy.
 _SEAL = "checksum.txt"
 _FIRST_RELEASE = "a36a741486e1413fa5969273699f70c36dc2106893511438a4e365388076554e"  # had no seal

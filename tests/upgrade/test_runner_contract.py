@@ -33,5 +33,5 @@ def test_the_contract_number_is_raised_with_each_change():
     contracts = yaml.safe_load(RECORD.read_bytes())
     assert Copy.own().contract == max(contracts)
     assert interface() == contracts[max(contracts)], (
-        f"Raise the number in macros/common/contract.sql, and add its entry to {RECORD.name}."
+        f"Raise the number in macros/common/runner_contract.sql, and add its entry to {RECORD.name}."
     )
