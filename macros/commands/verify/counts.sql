@@ -1,10 +1,10 @@
 {# Each load opened and closed as many versions as the audit says, and none is dated otherwise. #}
 {% macro verify_counts(report, stored, plan, loads) %}
     {% set first, table = loads[-1], stored.relations.target %}
-    {% set categorized = elt_dbt.categorized_loads_sql([elt_dbt.text_literal(elt_dbt.audit_name(table))]) %}
-    {% set times = (
-        "select as_of from ({}) as categorized where category = 'in_effect' and load_number >= {}"
+    {% set categorized = elt_dbt.categorized_loads_sql(
+        [elt_dbt.text_literal(elt_dbt.audit_name(table))]
     ) %}
+    {% set times = "select as_of from ({}) as categorized where category = 'in_effect' and load_number >= {}" %}
     {% set times = times.format(categorized, first.load_number | int) %}
     {% do elt_dbt.verify_earlier_versions(report, table, first) %}
     {% set found = elt_dbt.counts_by_time(table, times) %}

@@ -78,7 +78,10 @@ class AfterRunHooks:
             if settings and settings.sql:
                 with context.session() as session:
                     session.call(
-                        "run_after", statements=settings.sql, placeholder=self._placeholder, steps=rows
+                        "run_after",
+                        statements=settings.sql,
+                        placeholder=self._placeholder,
+                        steps=rows,
                     )
         except EltError as error:
             return [masked(f"The sql of after in elt.yml failed. {error}")]
