@@ -21,4 +21,4 @@
     undo_load: [report, number]
     verify_dimension: [report]
     verify_history: [report]
-  vars: [_elt_batch, _elt_passed_on, _elt_staged, elt_as_of]
+  vars: [_elt_batch, _elt_passed_on, _elt_staged, elt_allow_deletes, elt_as_of]

@@ -18,6 +18,7 @@ def interface():
     macros = "".join(path.read_text() for path in (REPOSITORY / "macros").rglob("*.sql"))
     calls = re.findall(r'\.(?:call|report|operation)\(\s*"(\w+)"', python)
     chosen = re.findall(r'"(\w+)"', "".join(re.findall(r"^ +macro = (.*)", python, re.M)))
+    given = re.findall(r'\|= {"(_?elt_\w+)"', python)
     signatures = dict(re.findall(r"{%-? *macro (\w+)\((.*?)\) *-?%}", macros, re.S))
     assert set(calls) <= signatures.keys()
     return {
@@ -25,7 +26,7 @@ def interface():
             name: re.findall(r"(?:^|,)\s*(\w+)", signatures[name])
             for name in sorted({*calls, *chosen} & signatures.keys())
         },
-        "vars": sorted({*re.findall(r"with_late\((\w+)=", python), PASSED_ON}),
+        "vars": sorted({*re.findall(r"with_late\((\w+)=", python), *given, PASSED_ON}),
     }
 
 
@@ -33,5 +34,5 @@ def test_the_contract_number_is_raised_with_each_change():
     contracts = yaml.safe_load(RECORD.read_bytes())
     assert Copy.own().contract == max(contracts)
     assert interface() == contracts[max(contracts)], (
-        f"Raise the number in macros/common/runner_contract.sql, and add its entry to {RECORD.name}."
+        f"Raise the number in macros/common/runner_contract.sql, and add it to {RECORD.name}."
     )

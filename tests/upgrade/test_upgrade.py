@@ -24,7 +24,7 @@ from elt_dbt.warehouse.package.upgrade import make_package_fit
 from support.projects import PROGRAMS, REPOSITORY
 from upgrade.first_release import ARCHIVE, DAYS, WAREHOUSE, fill_sources
 
-pytestmark = pytest.mark.duckdb
+pytestmark = [pytest.mark.duckdb, pytest.mark.usefixtures("artifacts")]
 
 VENDORED, INSTALLED = "vendor/elt_dbt", "dbt_packages/elt_dbt"
 CONTRACT = "macros/common/runner_contract.sql"
@@ -102,13 +102,14 @@ def edit(folder):
 
 def another_release(monkeypatch, root, *, contract=0, version="0.1.0"):
     """Sets the project up with a runner whose contract number is that much higher."""
-    bundle = root.parent / "bundle"
+    bundle, uncached = root.parent / "bundle", classmethod(Copy.own.__wrapped__)
     Copy.own().write(bundle)
     (bundle / CONTRACT).write_text(f"{{{{ return({Copy.own().contract + contract}) }}}}")
     (bundle / "dbt_project.yml").write_text(f"name: elt_dbt\nversion: {version}\n")
     shutil.rmtree(root / VENDORED)
     with monkeypatch.context() as patch:
         patch.setattr("elt_dbt.warehouse.package.copy.BUNDLE", bundle)
+        patch.setattr(Copy, "own", uncached)
         cli(root, "init")
 
 
@@ -203,30 +204,46 @@ def test_a_kill_at_any_step_is_mended(root, is_linked):
     class Killed(BaseException):
         pass
 
-    def refresh_until(project, renames):
-        real = Path.rename
+    def refresh_until(project, method, calls):
+        real = getattr(Path, method)
 
-        def rename(path, to):
-            nonlocal renames
-            real(path, to)
-            if (renames := renames - 1) == 0:
-                patch.setattr(shutil, "rmtree", lambda *_, **__: None)  # nothing is tidied
+        def counted(*arguments, **options):
+            nonlocal calls
+            real(*arguments, **options)
+            if (calls := calls - 1) == 0:
                 raise Killed
 
-        with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
-            patch.setattr(Path, "rename", rename)
-            refresh(project)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Path, method, counted)
+            with pytest.raises(Killed):
+                refresh(project)
 
-    for renames in range(1, 4 if is_linked else 7):
-        project = shutil.copytree(root, root.with_name(f"killed_{renames}"))
+    files = len(Copy.own().files)
+    steps = [("unlink", 1), ("unlink", 70), ("write_bytes", 1), ("replace", 1), ("replace", files)]
+    for method, calls in steps + [("replace", files + 70)] * (not is_linked):
+        project = shutil.copytree(root, root.with_name(f"killed_{method}_{calls}"))
         if is_linked:
             link(project)
-        refresh_until(project, renames)
+        refresh_until(project, method, calls)
+        broken = INSTALLED if calls > files else VENDORED
+        assert not (project / broken / "dbt_project.yml").exists()  # so plain dbt stops
         stand_in = make_package_fit(Layout.read(project), may_write=False)
         read = stand_in.flags["--project-dir"].with_name("packages") if stand_in else None
         assert Copy.read(read / "elt_dbt" if read else project / INSTALLED) == Copy.own()
         assert (refresh(project), is_current(project)) == (None, True)
         assert (project / INSTALLED).is_symlink() == is_linked
+
+
+@pytest.mark.parametrize("keeps_new_files", [True, False], ids=["git reset", "git commit -a"])
+def test_a_mixture_of_two_releases_is_refreshed(root, keeps_new_files):
+    link(root)
+    old = contents(root, VENDORED)
+    refresh(root)
+    for name in old if keeps_new_files else contents(root, VENDORED).keys() - old.keys():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(old[name]) if keeps_new_files else (root / name).unlink()
+    assert not is_current(root)
+    assert (refresh(root), is_current(root)) == (None, True)
 
 
 def test_runs_at_once_refresh_once(root, caplog):

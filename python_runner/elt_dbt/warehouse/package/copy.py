@@ -2,16 +2,18 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 _HERE = Path(__file__).parents[2]
 # A wheel carries the dbt package. An editable install finds it at the repository's root.
 BUNDLE = _HERE / "bundle" if (_HERE / "bundle").is_dir() else _HERE.parents[1]
 _CONTRACT = "macros/common/runner_contract.sql"
-# Every release must find this file in, and compute the same checksum for, every other's copy.
-_SEAL = "checksum.txt"
-_FIRST_RELEASE = "a36a741486e1413fa5969273699f70c36dc2106893511438a4e365388076554e"  # had no seal
+# Every release must find this file in, and compute the same lines for, every other's copy.
+_SEAL = "checksums.txt"
+_FIRST_RELEASE = Path(__file__).with_name("first_release.txt")  # which had no such file
 # What dbt reads of a copy. Any other file, such as .DS_Store or load.sql.bak, is no edit.
 _PART = re.compile(r"dbt_project\.yml|macros/(.*/)?[^.#~/][^/]*\.(sql|ya?ml|md)")
 
@@ -19,23 +21,23 @@ _PART = re.compile(r"dbt_project\.yml|macros/(.*/)?[^.#~/][^/]*\.(sql|ya?ml|md)"
 @dataclass(frozen=True)
 class Copy:
     files: dict[str, bytes]  # those that dbt reads, with the line ends that git stores
-    seal: bytes  # holds their checksum as it was when elt-dbt wrote them
+    seal: bytes  # their checksums as they were when elt-dbt wrote them
 
     @classmethod
     def read(cls, folder: Path) -> "Copy":
         paths = [folder / "dbt_project.yml", folder / _SEAL, *folder.glob("macros/**/*")]
         names = (path.relative_to(folder).as_posix() for path in paths if path.is_file())
         files = {
-            n: (folder / n).read_bytes().replace(b"\r\n", b"\n") for n in filter(is_part, names)
+            n: (folder / n).read_bytes().replace(b"\r\n", b"\n") for n in filter(_is_part, names)
         }
         return cls(files, files.pop(_SEAL, b""))
 
     @classmethod
+    @cache
     def own(cls) -> "Copy":
         """The runner's."""
         files = cls.read(BUNDLE).files
-        note = "elt-dbt keeps this folder up to date, for as long as its files have this checksum:"
-        return cls(files, f"{note}\n{_checksum(files)}\n".encode())
+        return cls(files, b"".join(_checksums(files)))
 
     @property
     def contract(self) -> int:
@@ -49,21 +51,30 @@ class Copy:
         found = re.search(rb"(?m)^version:(.*)", self.files.get("dbt_project.yml", b""))
         return self.contract, *map(int, re.findall(rb"\d+", found[1])[:3] if found else [])
 
-    @property
-    def is_unedited(self) -> bool:
-        checksum = _checksum(self.files)
-        return checksum == _FIRST_RELEASE or checksum.encode() in self.seal
+    def is_unedited(self, own: "Copy") -> bool:
+        """Whether each file is some release's. git and rsync can leave a mixture of two."""
+        released = b"".join([self.seal, own.seal, _FIRST_RELEASE.read_bytes()])
+        return {line.strip() for line in _checksums(self.files)} <= {*released.splitlines()}
 
     def write(self, folder: Path) -> None:
-        for name, content in {**self.files, _SEAL: self.seal}.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content)
+        """In place of any copy that is there. Until this has ended, dbt finds no package."""
+        for name in ["dbt_project.yml", *Copy.read(folder).files]:
+            (folder / name).unlink(missing_ok=True)
+        for emptied in sorted(folder.glob("macros/**/"), reverse=True):
+            with suppress(OSError):
+                emptied.rmdir()
+        for name, content in [(_SEAL, self.seal), *sorted(self.files.items(), reverse=True)]:
+            draft = folder / f"{name}.partial"
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(content)
+            draft.replace(folder / name)
 
 
-def is_part(name: str) -> bool:
+def _is_part(name: str) -> bool:
     return name == _SEAL or bool(_PART.fullmatch(name))
 
 
-def _checksum(files: dict[str, bytes]) -> str:
+def _checksums(files: dict[str, bytes]) -> list[bytes]:
+    """As sha256sum prints them."""
     lines = (f"{hashlib.sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files))
-    return hashlib.sha256("".join(lines).encode(errors="replace")).hexdigest()
+    return [line.encode(errors="replace") for line in lines]

@@ -4,14 +4,13 @@ A project commits a vendored copy, and dbt reads an installed one: a copy of tha
 """
 
 import logging
-import shutil
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from elt_dbt.config.layout import Layout, listed_packages, packages_file, read_mapping
 from elt_dbt.errors import ConfigError
-from elt_dbt.warehouse.package.copy import Copy, is_part
+from elt_dbt.warehouse.package.copy import Copy
 from elt_dbt.warehouse.package.stand_in import StandIn
 
 VENDORED = "vendor/elt_dbt"
@@ -56,20 +55,20 @@ def _outdated(layout: Layout) -> tuple[Copy, list[Path]]:
 
 
 def _outdated_copies(layout: Layout, folders: list[Path], own: Copy) -> tuple[Copy, list[Path]]:
-    copies = {folder: Copy.read(at) for folder in folders if (at := _whereabouts(folder))}
+    copies = {folder: Copy.read(folder) for folder in folders if folder.is_dir()}
     first, outdated = next(iter(copies.values()), own), []
-    wanted = own if first.is_unedited and first.release <= own.release else first
+    wanted = own if first.is_unedited(own) and first.release <= own.release else first
     for folder, copy in copies.items():
         # Edits of the vendored copy wait for dbt deps, as long as the installed one fits.
-        is_due = wanted.is_unedited or copy.contract != own.contract
+        is_due = wanted.is_unedited(own) or copy.contract != own.contract
         name = layout.relative(folder)
-        if copy.is_unedited and ((is_due and copy.files != wanted.files) or not folder.exists()):
-            outdated.append(folder)
-        elif copy.is_unedited:
-            _check_fit(name, copy, own, "delete it and run elt-dbt init.")
-        else:
+        if not copy.is_unedited(own):
             remedy = "move it out of the project, run elt-dbt init, and repeat the edits."
             _check_fit(f"{name} has been edited, and", copy, own, remedy)
+        elif is_due and copy.files != wanted.files:
+            outdated.append(folder)
+        else:
+            _check_fit(name, copy, own, "delete it and run elt-dbt init.")
     return wanted, outdated
 
 
@@ -89,40 +88,8 @@ def _refresh(layout: Layout) -> None:
         for folder in outdated:
             if folder.is_symlink() and folder.resolve() == (layout.root / VENDORED).resolve():
                 continue  # it has changed with the vendored copy
-            _replace(folder, wanted)
+            if folder.is_symlink():
+                folder.unlink()  # what it points to may be another project's
+            wanted.write(folder)
             commit = " Commit it." * (folder == layout.root / VENDORED)
             _log.warning(f"{layout.relative(folder)} was refreshed for this elt-dbt.{commit}")
-
-
-def _replace(folder: Path, wanted: Copy) -> None:
-    """By two renames, so that dbt never finds half a copy. It skips names that start with __."""
-    new, old = folder.with_name("__elt_dbt_new"), _set_aside(folder)
-    if not folder.exists():
-        old.rename(folder)
-    _remove(new)
-    _remove(old)
-    try:
-        wanted.write(new)
-        for stray in (path.relative_to(folder) for path in folder.rglob("*") if path.is_file()):
-            if not is_part(stray.as_posix()):
-                (new / stray).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(folder / stray, new / stray)
-        folder.rename(old)
-        new.rename(folder)
-        old.rename(new)  # so that a half-deleted one is never taken for the folder
-    finally:
-        _remove(new)
-
-
-def _whereabouts(folder: Path) -> Path | None:
-    """A refresh that was killed between its renames has left the folder set aside."""
-    places = (folder, _set_aside(folder), _set_aside(folder.resolve()))
-    return next((place for place in places if place.is_dir()), None)
-
-
-def _set_aside(folder: Path) -> Path:
-    return folder.with_name("__elt_dbt_old")
-
-
-def _remove(path: Path) -> None:
-    path.unlink() if path.is_symlink() else shutil.rmtree(path, ignore_errors=True)
