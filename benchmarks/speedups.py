@@ -31,7 +31,7 @@ class Runner(EltDbt):
 
 
 def gains(source: Source, patches: list[str], rounds: int) -> dict[str, float]:
-    """Each load without a patch is compared with the two around it, since a machine's pace drifts."""
+    """A load without a patch is compared with the two around it, as a machine's pace drifts."""
     found = defaultdict(list)
     with ExitStack() as projects:
         tool, with_all = set_up(Runner, source, 0, projects), Runs()

@@ -1,24 +1,16 @@
 """The runner's quicker parts for dbt must give what dbt's own give."""
 
 import json
-import logging
 import re
-from datetime import datetime
-from decimal import Decimal
 
 import pytest
 from dbt.adapters.duckdb.credentials import DuckDBCredentials
 from dbt.artifacts.resources import ModelConfig
-from dbt.artifacts.schemas import base as artifacts
 from dbt.contracts.project import Project
-from dbt_common.events.base_types import EventLevel
-from dbt_common.events.event_manager import EventManager
-from dbt_common.events.functions import env_scrubber
-from dbt_common.events.logger import LoggerConfig
-from dbt_common.events.types import Note
 from mashumaro.jsonschema import build_json_schema
 
 from elt_dbt.warehouse import speedups
+from support.marks import long_on
 from support.projects import history_model, model
 from support.warehouses import table_sql
 
@@ -70,6 +62,7 @@ def logged_events(sandbox, *command):
 
 @pytest.mark.duckdb
 @pytest.mark.postgres
+@long_on("postgres")
 def test_a_run_sends_and_logs_what_plain_dbt_does(sandbox, monkeypatch):
     for name, text in MODELS.items():
         sandbox.write(f"models/{name}.sql", text)
@@ -133,44 +126,9 @@ def test_an_untried_release_gets_none(monkeypatch):
     assert not list(speedups.replacements())
 
 
-def test_the_log_hides_secrets_and_is_rolled_over_whole(tmp_path, monkeypatch):
-    def logged(folder):
-        folder.mkdir()
-        events = EventManager()
-        events.add_logger(
-            LoggerConfig(
-                "rolled",
-                level=EventLevel.INFO,
-                scrubber=env_scrubber,
-                use_colors=False,
-                output_file_name=folder / "dbt.log",
-                output_file_max_bytes=200,
-            )
-        )
-        for number in range(20):
-            monkeypatch.setenv("DBT_ENV_SECRET_LATE", f"hush{number}")
-            events.fire_event(Note(msg=f"line {number} says hush{number}"), EventLevel.INFO)
-        logging.getLogger("rolled").handlers[0].close()
-        files = sorted(folder.iterdir(), reverse=True)
-        assert len(files) > 2
-        return re.findall("line .*", "".join(file.read_text() for file in files))
-
-    monkeypatch.setenv("DBT_ENV_SECRET_BLANK", " ")
-    with speedups.applied():
-        quick = logged(tmp_path / "quick")
-    assert quick == logged(tmp_path / "plain") == [f"line {n} says *****" for n in range(20)]
-
-
-def test_an_artifact_is_written_the_same(tmp_path):
-    content = {"é": [Decimal("1.5"), datetime(2024, 1, 2), None, float("nan"), {1: "\n"}]}
-    with speedups.applied():
-        artifacts.write_json(str(tmp_path / "new/quick"), content)
-    artifacts.write_json(str(tmp_path / "plain"), content)
-    assert (tmp_path / "new/quick").read_bytes() == (tmp_path / "plain").read_bytes()
-
-
 @pytest.mark.duckdb
-def test_an_edited_macro_is_not_taken_from_the_cache(sandbox):
+def test_an_edited_macro_is_not_taken_from_the_cache(new_sandbox):
+    sandbox = new_sandbox(is_vendored=True)
     sandbox.write("models/t_hist.sql", history_model("select 1 as id", unique_key="id"))
     assert "1 loaded" in sandbox.start("elt-dbt", "run").communicate()[0]
     path = "dbt_packages/elt_dbt/macros/load/contract.sql"

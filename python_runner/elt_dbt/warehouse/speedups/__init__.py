@@ -1,7 +1,8 @@
-"""Spares dbt work that it repeats for each macro call, statement and node. No result changes.
+"""Spares dbt work that it repeats for each class, macro call and log event. No result changes.
 
 Each module lists quicker parts for some of dbt's own. They are in place only while the runner
-calls dbt, and tests/test_speedups.py compares a build with them to one without.
+calls dbt, and test_speedups.py compares a build with them to one without. A part stays only
+while benchmarks/speedups.py shows that it gains 3% alone.
 """
 
 import os
@@ -18,11 +19,10 @@ Replacement = tuple[Any, str, Any]  # a class or a module, a name in it, and wha
 TRIED = {
     "dbt-core": "1.11",
     "dbt-common": "1.39",
-    "dbt-adapters": "1.25",
     "jinja2": "3.1",
     "mashumaro": "3.14",
 }
-MODULES = ["startup", "contexts", "macros", "statements", "records"]
+MODULES = ["startup", "macros", "events"]
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """dbt compiles a macro in each process, and builds its module again for each call."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -12,16 +11,12 @@ from dbt.context import macros
 from dbt_common.clients import jinja
 from dbt_common.exceptions.macros import MacroReturn
 
-# Each load calls these dozens of times, and their answers depend on their arguments alone.
-_PURE = {"macro.elt_dbt.warehouse_facts", "macro.elt_dbt.dialect"}
-
 
 class Macro(MacroGenerator):
     """A macro in one node's context. A context has over a thousand, and few are called."""
 
     macro: Any
     _function: Any = None
-    _answers: Mapping[tuple[Any, ...], Any] = {}
 
     def __init__(
         self, macro: Any, context: Any = None, node: Any = None, stack: Any = None
@@ -32,15 +27,11 @@ class Macro(MacroGenerator):
         calls = self.stack.call_stack if self.stack else None
         if not calls:  # dbt notes the outermost as a dependency of the node
             return super().__call__(*args, **kwargs)  # type: ignore[no-untyped-call]
-        if self._answers and args in self._answers:
-            return self._answers[args]
         function = self._function = self._function or self.get_macro()
         calls.append(self.macro.unique_id)
         try:
             return function(*args, **kwargs)
         except MacroReturn as returned:
-            if self.macro.unique_id in _PURE and not kwargs:
-                self._answers = {**self._answers, args: returned.value}
             return returned.value
         except Exception:
             with self.exception_handler():

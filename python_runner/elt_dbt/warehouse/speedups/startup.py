@@ -1,24 +1,10 @@
-"""As dbt starts, mashumaro writes and compiles serializers and schemas for its classes."""
+"""As dbt starts, mashumaro builds the schemas that dbt checks its files against."""
 
-from functools import cache
-from types import CodeType
 from typing import Any
 
-from mashumaro.config import BaseConfig
-from mashumaro.core.meta.code.builder import CodeBuilder
 from mashumaro.jsonschema import schema
 
 _serialize_default = schema._default
-
-
-def _compile(builder: CodeBuilder) -> None:
-    exec(_compiled(builder.lines.as_text()), builder.globals, vars(builder))
-
-
-@cache
-def _compiled(source: str) -> CodeType:
-    """Until a class is used, its source is that of nearly every other."""
-    return compile(source, "<string>", "exec")
 
 
 def _default(kind: Any, value: Any, config: Any) -> Any:
@@ -27,8 +13,4 @@ def _default(kind: Any, value: Any, config: Any) -> Any:
     return value if is_json else _serialize_default(kind, value, config)
 
 
-REPLACEMENTS = [
-    (BaseConfig, "lazy_compilation", True),
-    (CodeBuilder, "compile", _compile),
-    (schema, "_default", _default),
-]
+REPLACEMENTS = [(schema, "_default", _default)]
