@@ -50,3 +50,12 @@
     ) %}
     {{ return((none, hint)) }}
 {% endmacro %}
+
+{# Each relation as dbt's cache has it, or none. Ask once: dbt scans the whole schema for each. #}
+{% macro listed_relations(relations) %}
+    {% set found = [] %}
+    {% for relation in relations %}
+        {% do found.append(load_cached_relation(relation)) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}

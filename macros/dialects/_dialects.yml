@@ -145,7 +145,8 @@ macros:
     description: |
       The columns of each table; none if it does not exist. Each has its `name`, that name `quoted`,
       its `declared` type, and `type`: the facts of the type in which it can be stored.
-    arguments: [{name: relations, type: "list[relation]"}]
+      `listed` is the answer of `listed_relations`, if the caller already has it.
+    arguments: [{name: relations, type: "list[relation]"}, {name: listed, type: any}]
 
   - name: select_columns
     description: The columns of a SELECT, as `table_columns` gives them, without reading its rows.

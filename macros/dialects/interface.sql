@@ -128,8 +128,8 @@
     {{ return(elt_dbt.dialect("empty_table_sql")(relation)) }}
 {% endmacro %}
 
-{% macro table_columns(relations) %}
-    {{ return(elt_dbt.dialect("table_columns")(relations)) }}
+{% macro table_columns(relations, listed=none) %}
+    {{ return(elt_dbt.dialect("table_columns")(relations, listed)) }}
 {% endmacro %}
 
 {% macro select_columns(select) %}

@@ -2,9 +2,14 @@
 {# Returns the request, dated by the stage's landing, and a result if there is nothing to load. #}
 {% macro read_stage(request, stored) %}
     {% if not request.settings.staged %} {{ return((request, none)) }} {% endif %}
-    {# The runner names the landing that it has staged for each model, or none if it has none. #}
+    {# The landing that the runner has staged: none if nothing waits, and false if it could not. #}
     {% set expected = var("_elt_staged", {}).get(model.name, "") %}
-    {% if expected is none %}
+    {% if expected is false %}
+        {# So dbt skips its dependents, and tells hooks and run_results.json. #}
+        {% do exceptions.raise_database_error(
+            "Not loaded: its extract was refused or failed. The output of elt-dbt says why."
+        ) %}
+    {% elif expected is none %}
         {% set message = "Not loaded: nothing is waiting in the lake." %}
         {{ return((request, elt_dbt.skipped("nothing_waiting", message))) }}
     {% elif model.sources | length != 1 %} {% do elt_dbt.refuse(request, "no_stage") %}

@@ -4,16 +4,18 @@
     {% for role in companions %}
         {% do relations.update({role: elt_dbt.companion(request.target, "_" ~ role)}) %}
     {% endfor %}
-    {% set tables = dict(zip(relations, elt_dbt.table_columns(relations.values() | list))) %}
-    {% for role, columns in tables.items() if columns %}
-        {% do elt_dbt.check_ownership(request, role, relations[role], columns) %}
+    {% set listed = elt_dbt.listed_relations(relations.values()) %}
+    {% set tables = dict(
+        zip(relations, elt_dbt.table_columns(relations.values() | list, listed))
+    ) %}
+    {% for role, cached in zip(relations, listed) if tables[role] %}
+        {% do elt_dbt.check_ownership(request, role, relations[role], cached, tables[role]) %}
     {% endfor %}
     {{ return(elt_dbt.new_stored(relations=relations, tables=tables)) }}
 {% endmacro %}
 
 {# A table or view that merely has one of our names must not be written to. #}
-{% macro check_ownership(request, role, relation, columns) %}
-    {% set cached = load_cached_relation(relation) %}
+{% macro check_ownership(request, role, relation, cached, columns) %}
     {% set names = columns | map(attribute="name") | map("lower") | list %}
     {% set ours = {"diff": ["indicator", "valid_from"], "log": ["_elt_changed_at"]}.get(role, []) %}
     {% if (cached and not cached.is_table) or ours | reject("in", names) | list %}

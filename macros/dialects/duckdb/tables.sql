@@ -9,11 +9,11 @@
     {{ return(name) }}
 {% endmacro %}
 
-{% macro duckdb__table_columns(relations) %}
+{% macro duckdb__table_columns(relations, listed=none) %}
     {# DESCRIBE costs the same for any size of catalog; duckdb_columns() does not. #}
     {% set selects = [] %}
-    {% for relation in relations %}
-        {% do selects.append(load_cached_relation(relation) and "select * from " ~ relation) %}
+    {% for relation, exists in zip(relations, listed or elt_dbt.listed_relations(relations)) %}
+        {% do selects.append(exists and "select * from " ~ relation) %}
     {% endfor %}
     {{ return(elt_dbt.duckdb_describe(selects)) }}
 {% endmacro %}

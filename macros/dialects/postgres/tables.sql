@@ -54,7 +54,7 @@
     {{ return(elt_dbt.described_columns(rows, 1)[0]) }}
 {% endmacro %}
 
-{% macro postgres__table_columns(relations) %}
+{% macro postgres__table_columns(relations, listed=none) %}
     {% set rows = elt_dbt.fetch_rows(elt_dbt.postgres_columns_sql(relations)) %}
     {{ return(elt_dbt.described_columns(rows, relations | length)) }}
 {% endmacro %}

@@ -15,7 +15,7 @@
     {% do elt_dbt.run_sql("create temporary table " ~ name ~ " as\n" ~ select) %} {{ return(name) }}
 {% endmacro %}
 
-{% macro redshift__table_columns(relations) %}
+{% macro redshift__table_columns(relations, listed=none) %}
     {% set selects = [] %}
     {% for relation in relations %}
         {% do selects.append(

@@ -5,15 +5,11 @@
     {{ return(work) }}
 {% endmacro %}
 
-{% macro snowflake__table_columns(relations) %}
+{% macro snowflake__table_columns(relations, listed=none) %}
     {# DESCRIBE needs no running warehouse, and information_schema takes seconds. #}
     {% set tables = [] %}
-    {% for relation in relations %}
-        {% do tables.append(
-            elt_dbt.snowflake_describe("table " ~ relation)
-            if load_cached_relation(relation)
-            else []
-        ) %}
+    {% for relation, exists in zip(relations, listed or elt_dbt.listed_relations(relations)) %}
+        {% do tables.append(elt_dbt.snowflake_describe("table " ~ relation) if exists else []) %}
     {% endfor %}
     {{ return(tables) }}
 {% endmacro %}

@@ -1,4 +1,4 @@
-{% macro synapse__table_columns(relations) %}
+{% macro synapse__table_columns(relations, listed=none) %}
     {% set selects, retired = [], [] %}
     {% for relation in relations %}
         {% do retired.append(elt_dbt.synapse_retired(relation)) %}

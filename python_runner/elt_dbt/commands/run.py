@@ -42,8 +42,8 @@ def _build(context: CommandContext, selection: Selection, options: RunOptions) -
         dbt = context.parsed(for_models=options.loads)
         dbt = dbt.with_late(elt_as_of=options.as_of.isoformat())
         names = selection.enabled(dbt, external) if external else []
-        ours = [node.name for node in our_nodes(dbt)] + ([] if dry_run else lock.snapshots())
-        scope = replace(scope, tables=selection.enabled(dbt, ours))
+    if dry_run:
+        scope = replace(scope, tables=selection.enabled(dbt, [n.name for n in our_nodes(dbt)]))
     if external:
         from elt_dbt.ingest.pipeline import Pipeline  # Arrow is slow to import
 

@@ -21,7 +21,7 @@ class Idle(Section):
         return command
 
     @model_validator(mode="after")
-    def _have_one_characteral(self) -> Self:
+    def _have_one_signal(self) -> Self:
         if self.webhook and self.command:
             raise ValueError("has both a webhook and a command. Remove one")
         if not self.webhook and not self.command:

@@ -181,12 +181,12 @@ class Pipeline:
     def _build(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
         """Loads the stages. Without a scope, they are a batch of their own, and others follow."""
         staged = {table.name: table.staged.id if table.staged else None for table in tables}
-        dbt, dry_run = self._dbt.with_late(_elt_staged=staged), self._options.dry_run
+        failed = {table.name: False for table in tables if table.has_failed}  # so their nodes fail
+        dbt, dry_run = self._dbt.with_late(_elt_staged=staged | failed), self._options.dry_run
         if scope:
-            failed = [table.name for table in tables if table.has_failed]
             if dry_run:
                 return dry_run.build(dbt, scope.tables)
-            return build(dbt, scope, self._options.progress, failed)
+            return build(dbt, scope, self._options.progress)
         if not (names := [name for name in staged if staged[name]]):
             return Build()
         if dry_run:

@@ -53,8 +53,8 @@ def less_lookback(highest: str, type: str, lookback: str | None) -> Any:
     if not amount:
         return value
     if family(type) in _NUMBERS and not unit:
-        lowest = Context(prec=MAX_PREC).subtract(value, amount)  # the usual 28 digits would round
-        return math.ceil(lowest) if type in INTEGERS else lowest
+        exact = Context(prec=MAX_PREC)  # the usual 28 digits would round
+        return math.floor(exact.subtract(value, amount))
     if type not in _TIMES or not unit:
         return None
     try:

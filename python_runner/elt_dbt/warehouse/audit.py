@@ -60,7 +60,7 @@ def read_records(session: Session, nodes: Sequence[Any], most: int = 1) -> dict[
 
 
 def read_loads(session: Session, nodes: Sequence[Any], **most: int | None) -> dict[str, list[Load]]:
-    """Without their state. `most` limits the rows `in_effect`, `taken_back`, `undo` or `refusal`."""
+    """Without their state. `most` has limits for in_effect, taken_back, undo and refusal."""
     relations = list(map(session.relation, nodes))
     answers = session.call("audit_rows", relations=relations, most=most, with_state=False)
     return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}

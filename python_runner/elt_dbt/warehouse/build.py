@@ -8,16 +8,15 @@ from typing import Any
 from elt_dbt.results import Progress, TableResult
 from elt_dbt.values.times import parse_as_of
 from elt_dbt.warehouse.dbt import Dbt, published
-from elt_dbt.warehouse.dbt_errors import NothingSelectedError, tidy
+from elt_dbt.warehouse.dbt_errors import tidy
 from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
-from elt_dbt.warehouse.selection import ancestors_of
 
 _PARENT_FAILED = "Not loaded: a node that it depends on failed."
 
 
 @dataclass(frozen=True)
 class BuildScope:
-    tables: Sequence[str]  # ours, if they are known: dbt may not have parsed the project yet
+    tables: Sequence[str]  # ours, for a dry run, which does without dbt build
     flags: Sequence[str] = ()  # that select them, with any parents and tests
     snapshots: Collection[str] = ()  # those of dbt's own that count as our tables
 
@@ -34,23 +33,14 @@ class Build:
     nodes: int = 0  # how many were selected
 
 
-def build(
-    dbt: Dbt, scope: BuildScope, progress: Progress | None = None, failed: Collection[str] = ()
-) -> Build:
-    """The `failed` tables are left out, and so is all that depends on them."""
-    events, results = _Events(progress), []
-    left_out = ["--exclude", *(f"{name}+" for name in failed)] if failed else []
-    try:
-        results = dbt.invoke(["build", *scope.flags, *left_out], events).results
-    except NothingSelectedError:
-        if not failed:
-            raise
+def build(dbt: Dbt, scope: BuildScope, progress: Progress | None = None) -> Build:
+    events = _Events(progress)
+    results = dbt.invoke(["build", *scope.flags], events).results
     built = Build(
         batch=dbt.late.get("_elt_batch") or events.batch,
         as_of=max((parse_as_of(each["as_of"]) for each in events.outcomes.values()), default=None),
-        tables=_dependents(dbt, scope, failed) if failed else [],
         unmatched=events.unmatched,
-        nodes=len(results) + len(failed),
+        nodes=len(results),
     )
     for result in results:
         node, outcome = result.node, events.outcomes.get(result.node.unique_id, {})
@@ -61,14 +51,6 @@ def build(
             problem = tidy(result.message or "")
             built.errors.append(f"{node.resource_type} {node.name} failed: {problem}")
     return built
-
-
-def _dependents(dbt: Dbt, scope: BuildScope, failed: Collection[str]) -> list[TableResult]:
-    return [
-        TableResult(name, "skipped", message=_PARENT_FAILED)
-        for name in scope.tables
-        if any(ancestor.name in failed for ancestor in ancestors_of(dbt, dbt.model(name)))
-    ]
 
 
 class _Events:

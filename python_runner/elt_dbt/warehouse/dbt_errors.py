@@ -20,10 +20,6 @@ class ParseError(ConfigError):
         self.missing_ref = missing_ref
 
 
-class NothingSelectedError(ParseError):
-    """Under --warn-error, dbt takes a build of no node for an error."""
-
-
 def tidy(message: str) -> str:
     """A dbt message on one line, less its headings, macro stack and quotes from files."""
     lines = (line.strip() for line in message.splitlines())
@@ -60,8 +56,7 @@ def explain_exception(error: Exception) -> EltError:
         return explain_failure(str(error))
     where = re.search(r"Error in (.*)", str(error))
     message = f"dbt cannot parse {where[1] if where else 'the project'}: {text}"
-    kind = NothingSelectedError if "Nothing to do" in text else ParseError
-    return kind(message, getattr(error, "target_name", None))
+    return ParseError(message, getattr(error, "target_name", None))
 
 
 def _is_about_the_project(error: Exception, generic: type[Exception]) -> bool:

@@ -7,13 +7,19 @@
 no lookback: {type: int, values: [8, 9, 10, null], read: [10, null]}
 zero: {type: int, lookback: 0, values: [8, 9, 10], read: [10]}
 a whole number: {type: int, lookback: 2, values: [7, 8, 9, 10], read: [8, 9, 10]}
-a fraction of a whole number: {type: int, lookback: 1.5, values: [8, 9, 10], read: [9, 10]}
+a fraction of a whole number:  # the runner rounds its lower bound down
+  type: int
+  lookback: 1.5
+  values: [7, 8, 9, 10]
+  read: [9, 10]
+  read_by_extract: [8, 9, 10]
 below the type's range: {type: smallint, lookback: 40000, values: [-32768, 1], read: [-32768, 1]}
 a decimal:
   type: decimal(9,2)
   lookback: 0.25
-  values: ["10.00", "10.24", "10.25", "10.50"]
+  values: ["9.99", "10.24", "10.25", "10.50"]
   read: ["10.25", "10.50"]
+  read_by_extract: ["10.24", "10.25", "10.50"]
 more digits than Python's usual:
   type: decimal(36,0)
   lookback: 1

@@ -1,4 +1,4 @@
-"""An extract that is refused or fails never reaches dbt, yet is audited and reported."""
+"""An extract that is refused or fails is audited, and is an error to dbt's hooks and artifacts."""
 
 import json
 
@@ -29,7 +29,7 @@ def refusals(sandbox):
 
 
 @on_real_engines
-def test_a_refusal_is_audited_and_its_dependents_are_skipped(sandbox):
+def test_a_refusal_is_audited_and_its_dependents_are_skipped(sandbox, artifacts):
     put(sandbox, {f"in/{name}.csv": GOOD for name in ("bad", "gone", "good")})
     discover(sandbox, path="in", key="id")
     sandbox.write("models/between.sql", "select * from {{ ref('s_bad_hist') }}")
@@ -59,27 +59,29 @@ def test_a_refusal_is_audited_and_its_dependents_are_skipped(sandbox):
     assert refusals(sandbox) == [("ods.s_bad_hist", result.batch, day(1), tables["bad"].message)]
     built = json.loads(sandbox.read("target/run_results.json"))
     assert built["metadata"]["invocation_id"] == result.batch
-    assert [r["unique_id"] for r in built["results"] if r["unique_id"].startswith("model.")] == [
-        "model.sandbox.s_good_hist",
-        "model.sandbox.fine",
-    ]
+    nodes = {each["unique_id"].rpartition(".")[2]: each["status"] for each in built["results"]}
+    names = ["s_bad_hist", "s_gone_hist", "between", "fine"]
+    assert [nodes[name] for name in names] == ["error", "error", "skipped", "success"]
     assert tables["bad"].message[:30] not in json.dumps(built["args"])
 
 
 @on_real_engines
 @pytest.mark.parametrize("warn_error", ["false", "true"])
-def test_refusals_are_audited_when_nothing_is_left_to_build(sandbox, monkeypatch, warn_error):
+def test_refusals_are_audited_and_hooks_run_when_no_table_loads(sandbox, monkeypatch, warn_error):
     """The warehouse has neither the audit nor its schema yet."""
     put(sandbox, {"in/a.csv": GOOD, "in/b.csv": GOOD})
     discover(sandbox, path="in", key="id")
     add_dimension(sandbox, "selected", "s_a_hist")
     add_dimension(sandbox, "unselected", "s_b_hist")
     put(sandbox, {"in/a.csv": RAGGED, "in/b.csv": RAGGED})
+    failed = "{{ results | selectattr('status', 'eq', 'error') | list | length }}"
+    hook = f"on-run-end: {json.dumps(f'create table raw.alert as select {failed} as failed')}"
+    sandbox.write("dbt_project.yml", sandbox.read("dbt_project.yml") + hook)
     monkeypatch.setenv("DBT_WARN_ERROR", warn_error)
 
     result = sandbox.project.run(as_of=day(1), select="s_a_hist+ s_b_hist")
     assert statuses(result) == {"a": "refused", "b": "refused", "selected": "skipped"}
-    assert result.warnings == []
+    assert (result.warnings, sandbox.warehouse.value("select failed from raw.alert")) == ([], 2)
     assert [row[:3] for row in refusals(sandbox)] == [
         (f"ods.s_{name}_hist", result.batch, day(1)) for name in "ab"
     ]

@@ -25,7 +25,7 @@ def build_site(dbt: Dbt) -> Path:
     # Compiled apart, because only then does dbt read the catalog by schema. By table, it puts
     # their names into SQL unescaped.
     dbt = dbt.parsed()
-    dbt.invoke(["compile"])
+    dbt.invoke(["compile", "--write-json"])  # even under DBT_WRITE_JSON=false
     catalog = dbt.invoke(["docs", "generate", "--no-compile"], listen)
     if catalog.errors:
         raise WarehouseError(f"dbt could not read the catalog: {tidy(catalog.errors[0])}")

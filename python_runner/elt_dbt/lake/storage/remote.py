@@ -29,9 +29,11 @@ class RemoteStore(Store):
         self.scheme = scheme
         self.url = self.shown = f"{scheme}://{place.rstrip('/')}"
         self._remote = _connect(scheme, place, options, setting, options_key)
-        config = self._remote.config
-        self.account = config.get("account_name") or os.environ.get("AZURE_STORAGE_ACCOUNT_NAME")
-        self.address = (self.url, self.account, config.get("endpoint"))  # a URL names no server
+        # Not from obstore's `config`, which panics on a client option such as allow_http.
+        stated = {re.sub("^(aws|azure)_(storage_)?", "", n.lower()): v for n, v in options.items()}
+        self.account = stated.get("account_name") or os.environ.get("AZURE_STORAGE_ACCOUNT_NAME")
+        endpoint = stated.get("endpoint") or stated.get("endpoint_url")
+        self.address = (self.url, self.account, endpoint)  # a URL names no server
 
     def files(self, folder: str = "", *, missing_ok: bool = False) -> list[StoredFile]:
         files, folders = self.entries(folder)
