@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from contextlib import ExitStack
 from functools import cache
@@ -21,9 +22,10 @@ pytest_plugins = ["support.engines", "support.tiers", "support.order"]
 pytest.register_assert_rewrite("support.models", *pytest_plugins)
 
 from elt_dbt import secrets
+from elt_dbt.warehouse.package.copy import Copy
 from support import shortcuts, stores
 from support.clouds import CLOUDS, standin
-from support.engines import account_profile
+from support.engines import ENGINES, account_profile
 from support.projects import Sandbox
 from support.warehouses import DuckDb, Postgres, postgres_server
 
@@ -103,16 +105,38 @@ def new_warehouse(engine, request, tmp_path_factory, cloud_profile):
         yield make
 
 
+@pytest.fixture(scope="session")
+def package_for(tmp_path_factory):
+    """Gives the package less the other warehouses' dialects, which each dbt call would read."""
+
+    @cache
+    def package(engine):
+        folder = tmp_path_factory.mktemp("package")
+        Copy.own().write(folder)
+        for other in set(ENGINES) - {engine}:
+            shutil.rmtree(folder / "macros/dialects" / other)
+        return folder
+
+    return package
+
+
 @pytest.fixture(scope="module")
-def new_sandbox(new_warehouse, tmp_path_factory):
+def new_sandbox(engine, new_warehouse, package_for, tmp_path_factory):
     """Makes projects, each with an empty warehouse of its own unless it is given one."""
 
-    def make(warehouse=None):
-        return Sandbox(
-            tmp_path_factory.mktemp("project"), warehouse or new_warehouse(), is_new=not warehouse
-        )
+    def make(warehouse=None, is_vendored=False):
+        root, is_new = tmp_path_factory.mktemp("project"), not warehouse
+        warehouse = warehouse or new_warehouse()
+        warehouse.hold()
+        return Sandbox(root, warehouse, is_new, None if is_vendored else package_for(engine))
 
     return make
+
+
+@pytest.fixture
+def artifacts(monkeypatch):
+    """Has dbt write its JSON files, which most tests do without."""
+    monkeypatch.delenv("DBT_WRITE_JSON")
 
 
 @pytest.fixture

@@ -27,8 +27,8 @@ TESTS = ["elt_dbt.one_open_row_per_key", "elt_dbt.no_overlapping_versions"]
 
 @pytest.fixture(scope="module")
 def loaded(new_sandbox):
-    """Plain dbt installs the whole repository, demo and all, and loads twice."""
-    sandbox = new_sandbox()
+    """Plain dbt installs the whole repository, demo and all, and makes the second load."""
+    sandbox = new_sandbox(is_vendored=True)
     for ours in ("vendor", "dbt_packages"):
         shutil.rmtree(sandbox.root / ours)
     sandbox.write("packages.yml", {"packages": [{"local": str(REPOSITORY)}]})
@@ -67,9 +67,10 @@ def loaded(new_sandbox):
     for number, rows in enumerate([[[1, "a"], [2, "b"]], [[1, "x"], [3, "c"]]], 1):
         trace = "create table if not exists raw.trace (step text, versions int)"
         sandbox.warehouse.execute(table_sql("raw.orders", "id int, v text", rows) + trace)
-        as_of = f"elt_as_of: 2024-01-0{number}"
-        output = sandbox.plain_dbt("build", "--warn-error", "--vars", as_of)
-    return sandbox, output
+        build = ["build", "--warn-error", "--vars", f"elt_as_of: 2024-01-0{number}"]
+        if number == 1:
+            sandbox.dbt(*build)
+    return sandbox, sandbox.plain_dbt(*build, parses=sandbox.warehouse.name == "duckdb")
 
 
 @on_real_engines

@@ -12,7 +12,7 @@ import pytest
 
 from support.projects import PROGRAMS, REPOSITORY
 
-pytestmark = pytest.mark.duckdb
+pytestmark = [pytest.mark.duckdb, pytest.mark.usefixtures("artifacts")]
 
 
 def shell(script, folder, **variables):

@@ -1,5 +1,6 @@
 """A user's project in a scratch folder."""
 
+import os
 import re
 import subprocess
 import sys
@@ -35,8 +36,13 @@ def history_model(select, **config):
 class Sandbox:
     """Sources are in the schema raw, and history goes to ods."""
 
-    def __init__(self, root, warehouse, is_new=True):
+    def __init__(self, root, warehouse, is_new=True, package=None):
+        """With `package`, that folder is installed, and init vendors none."""
         self.root, self.warehouse = root, warehouse
+        if package:
+            self.write("packages.yml", {"packages": [{"local": str(package)}]})
+            (root / "dbt_packages").mkdir()
+            (root / "dbt_packages/elt_dbt").symlink_to(package)
         init(root, None)
         self.write("dbt_project.yml", {"name": "sandbox", "profile": "sandbox"})
         self.connect()
@@ -87,20 +93,28 @@ class Sandbox:
         results = self.project._dbt.invoke(command).results
         return {result.node.name: result for result in results}
 
-    def plain_dbt(self, *command):
+    def plain_dbt(self, command, *flags, parses=False):
         """Unpatched dbt, in a process of its own, which must succeed. Returns its output."""
-        process = self.start("dbt", *command)
+        is_spared = command == "build" and not parses
+        process = self.start_build(*flags) if is_spared else self.start("dbt", command, *flags)
         output = process.communicate()[0]
         assert process.returncode == 0, output
         return output
+
+    def start_build(self, *flags):
+        """dbt build in a process of its own, which is spared a full parse."""
+        self.project._dbt.invoke(["parse", *flags])
+        return self.start("dbt", "build", *flags)
 
     def cli(self, *arguments, typed=None):
         arguments = [*arguments, "--project-dir", str(self.root)]
         return CliRunner().invoke(app, arguments, typed, catch_exceptions=False)
 
     def start(self, program, *arguments):
+        self.warehouse.release()
         return subprocess.Popen(
             [PROGRAMS / program, *arguments],
+            env=os.environ | {"DBT_WRITE_JSON": "true"},
             cwd=self.root,
             text=True,
             stdout=subprocess.PIPE,

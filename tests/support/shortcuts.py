@@ -24,6 +24,7 @@ def take():
     gc.set_threshold(100_000)  # as the command line does
     enable_test_caching()  # parses each macro once
     os.environ["DBT_LOG_LEVEL_FILE"] = "info"
+    os.environ["DBT_WRITE_JSON"] = "false"  # unless a test asks for the fixture `artifacts`
     # This walks the whole stack, which is deep under pytest, to name a module.
     BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
     drop_unread_events()

@@ -1,6 +1,7 @@
 """A pytest plugin that chooses the tests of a tier, and says what it has left out."""
 
 import os
+import random
 from collections import Counter
 
 import pytest
@@ -36,6 +37,19 @@ def runs_long(config):
 def is_long(request):
     """Whether a sweep is to be whole, and not a sample."""
     return runs_long(request.config)
+
+
+@pytest.fixture
+def sample(request, is_long):
+    """Cuts a sweep down to so many steps, unless it is to be whole. The test's name is the seed."""
+
+    def sample(steps, size):
+        if is_long or len(steps) <= size:
+            return steps
+        chance = random.Random(request.node.name.partition("@")[0])
+        return [steps[n] for n in sorted(chance.sample(range(len(steps)), size))]
+
+    return sample
 
 
 def is_only_long(item):

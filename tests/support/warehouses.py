@@ -9,6 +9,7 @@ import tempfile
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 import duckdb
 import psycopg2
@@ -31,6 +32,12 @@ def table_sql(table, columns, rows):
 
 class Warehouse:
     prefix = table_options = ""
+
+    def hold(self):
+        """Keeps it open between dbt's calls in this process."""
+
+    def release(self):
+        """Lets another process in."""
 
     def localize(self, text):
         return text
@@ -91,15 +98,27 @@ class Warehouse:
 class DuckDb(Warehouse):
     name = "duckdb"
 
+    _held: ClassVar = {}  # a connection to the file in use, since each opening takes 30 ms
+
     def __init__(self, folder):
         self.path = str(folder / "warehouse.duckdb")
         self.zone = "UTC"
 
+    def _connect(self):
+        return duckdb.connect(self.path, config={"autoinstall_known_extensions": False})
+
+    def hold(self):
+        if self.path not in self._held:
+            self.release()
+            self._held[self.path] = self._connect()
+
+    def release(self):
+        while self._held:
+            self._held.popitem()[1].close()
+
     @contextmanager
     def cursor(self):
-        with duckdb.connect(
-            self.path, config={"autoinstall_known_extensions": False}
-        ) as connection:
+        with self._connect() as connection:
             connection.execute("set timezone = 'UTC'")
             yield connection
 
@@ -115,9 +134,11 @@ class DuckDb(Warehouse):
         self.zone = zone
 
     def save(self):
+        self.release()
         shutil.copy(self.path, f"{self.path}.saved")
 
     def restore(self):
+        self.release()
         shutil.copy(f"{self.path}.saved", self.path)
 
 

@@ -2,13 +2,13 @@
 
 import re
 import shutil
-import subprocess
 
 import pytest
 
+from elt_dbt import Project
 from elt_dbt.commands.init import init
 from support.marks import on_clouds
-from support.projects import OPEN, PROGRAMS, REPOSITORY, counts, history_model
+from support.projects import OPEN, REPOSITORY, counts, history_model
 from support.statements import intercepted
 from support.warehouses import table_sql
 
@@ -140,6 +140,10 @@ def test_a_new_project_parses_without_a_deprecation(engine, tmp_path, monkeypatc
         monkeypatch.setenv(name, "dummy")
     for folder in ("models", "seeds", "snapshots"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder)
-    command = [PROGRAMS / "dbt", "parse", "--show-all-deprecations", "--warn-error"]
-    parsed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert (parsed.returncode, "eprecat" in parsed.stdout) == (0, False), parsed.stdout
+    events = []
+    command = ["parse", "--show-all-deprecations", "--warn-error"]
+    Project(tmp_path)._dbt.invoke(command, lambda event: events.append(event.info.msg))
+    assert events
+    assert [
+        message for message in events if "eprecat" in message and "log_path" not in message
+    ] == []

@@ -5,8 +5,11 @@ import random
 import pytest
 
 from support.clouds import CLOUDS
+from support.marks import long_on
 from support.projects import OPEN, day, history_model, model
 from support.warehouses import table_sql
+
+pytestmark = long_on(*CLOUDS)  # the model cases send them the same SQL
 
 DAYS = range(1, 6)
 KEYS = [1, 2, 3, 10, None]
@@ -61,10 +64,10 @@ def write_models(sandbox, seed, load):
 
 
 @pytest.fixture(scope="module")
-def loaded(new_sandbox, engine):
+def loaded(new_sandbox, is_long):
     """The dimensions fed from a history are built on some days only."""
     sandbox, days = new_sandbox(), []
-    inputs = {seed: Members(seed) for seed in range(2 if engine in CLOUDS else 6)}
+    inputs = {seed: Members(seed) for seed in range(6 if is_long else 2)}
     for seed, members in inputs.items():
         write_models(sandbox, seed, "full" if members.is_full else "incremental")
     for today in DAYS:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.clouds import CLOUDS
+from support.marks import long_on
 from support.projects import model, write_examples
 from support.warehouses import table_sql
 
@@ -123,6 +125,7 @@ def test_each_generic_test_passes_and_can_fail(built):
     assert {name: damaged[name].status for name in DAMAGE} == dict.fromkeys(DAMAGE, "fail")
 
 
+@long_on(*CLOUDS)
 def test_the_example_in_the_docs(sandbox):
     warehouse = sandbox.warehouse
     orders = [[1, 7, "2023-06-01"], [2, 7, "2024-01-02"], [3, 8, "2024-01-02"]]

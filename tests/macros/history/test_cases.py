@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import pytest
 import yaml
 
-from support.marks import case_parameters, cases_to_play, clouds_not_told_apart
+from support.clouds import CLOUDS
+from support.marks import case_parameters, cases_to_play, clouds_not_told_apart, long_on
 from support.models import ZONES, bag, moment, plain
 from support.projects import REPOSITORY, day, outcome
 from support.warehouses import table_sql
@@ -53,8 +54,8 @@ class Case:
 
 def read_cases(path):
     for name, case in yaml.safe_load(path.read_bytes()).items():
-        long_on = clouds_not_told_apart(case.pop("tells_apart", {}))
-        yield Case(name, **case, long_on=[] if path.stem == "history" else long_on)
+        others = clouds_not_told_apart(case.pop("tells_apart", {}))
+        yield Case(name, **case, long_on=[] if path.stem == "history" else others)
 
 
 CASES = [
@@ -168,6 +169,7 @@ def verdicts(days, sandbox, cases, engine):
     return sandbox.verify()
 
 
+@long_on(*CLOUDS)
 def test_verify_passes_on_every_case_but_those_that_are_left_damaged(verdicts, cases):
     assert verdicts.keys() == {case.name for case in cases}
     found = {name: each.problems for name, each in verdicts.items() if each.status != "ok"}

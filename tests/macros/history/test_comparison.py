@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from support.clouds import CLOUDS
 from support.projects import counts
 from support.warehouses import literal
 
@@ -143,14 +144,25 @@ SETUP = {
 KEYS = {"value": ["id"], "key": ["v"], "keyless": []}
 
 
-def fill(warehouse, sample, turn):
+def roles_of(sample, is_whole):
+    """A stand-in sees each type in one role, unless the run is long."""
+    return list(KEYS) if is_whole else [list(KEYS)[SAMPLES.index(sample) % len(KEYS)]]
+
+
+@pytest.fixture(scope="module")
+def is_whole(engine, is_long):
+    return is_long or engine not in CLOUDS
+
+
+def fill(warehouse, sample, roles, turn):
     """On the second turn every value moves to the next id, and the keyless table loses one."""
     name, values = SAMPLES.index(sample), sample.column_sql()
     moved = values[turn:] + values[:turn]
     numbered = [f"select {number}, {value}" for number, value in enumerate(moved)]
     copies = [f"select 0, {value}" for value in values[turn:]]
     statements = []
-    for role, rows in {"value": numbered, "key": numbered, "keyless": copies}.items():
+    for role in roles:
+        rows = copies if role == "keyless" else numbered
         table = f"raw.{role}_{name}"
         create = f"create table {table} (id int, v {sample.type}){warehouse.table_options}"
         statements += [
@@ -161,17 +173,19 @@ def fill(warehouse, sample, turn):
 
 
 @pytest.fixture(scope="module")
-def played(new_sandbox, engine):
+def played(new_sandbox, engine, is_whole):
     sandbox, runs = new_sandbox(), []
     samples = [sample for sample in SAMPLES if engine in sample.engine.split()]
     if engine in SETUP:
         sandbox.warehouse.execute(SETUP[engine])
     tables = {
-        f"{role}_{SAMPLES.index(s)}": {"key": key} for s in samples for role, key in KEYS.items()
+        f"{role}_{SAMPLES.index(s)}": {"key": KEYS[role]}
+        for s in samples
+        for role in roles_of(s, is_whole)
     }
     for number, zone in enumerate(["America/Los_Angeles", "Asia/Tokyo", "America/Los_Angeles"], 1):
         for sample in samples if number != 2 else []:
-            fill(sandbox.warehouse, sample, turn=number // 3)
+            fill(sandbox.warehouse, sample, roles_of(sample, is_whole), turn=number // 3)
         sandbox.set_zone(zone)
         if number == 1:
             sandbox.discover(tables=tables)
@@ -180,10 +194,10 @@ def played(new_sandbox, engine):
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.type)
-def test_type_is_exact(sample, played):
+def test_type_is_exact(sample, played, is_whole):
     warehouse, (first, unchanged, moved) = played
     size = len(sample.values) + 1
-    for role in KEYS:
+    for role in roles_of(sample, is_whole):
         name = f"{role}_{SAMPLES.index(sample)}"
         assert counts(first[name]) == (size, 0, 0, 0), first[name].message
         assert counts(unchanged[name]) == (0, 0, 0, size), unchanged[name].message

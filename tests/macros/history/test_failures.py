@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from support.clouds import CLOUDS
-from support.marks import on_real_engines
+from support.marks import long_on, on_real_engines
 from support.projects import history_model, model
 from support.scenarios import DRIFT, FEED, FIRST, states
 from support.statements import intercepted, leaves_a_trace
@@ -54,8 +54,12 @@ def failing_statements(engine):
         yield sent, ways
 
 
-@pytest.mark.parametrize("scenario", [FIRST, DRIFT, FEED], ids=lambda scenario: scenario.name)
-def test_failure_at_each_statement(scenario, new_sandbox, engine):
+@pytest.mark.parametrize(
+    "scenario",
+    [DRIFT, *(pytest.param(each, marks=long_on("postgres", *CLOUDS)) for each in (FIRST, FEED))],
+    ids=lambda scenario: scenario.name,
+)
+def test_failure_at_each_statement(scenario, new_sandbox, engine, sample):
     control = new_sandbox()
     scenario.prepare(control, ["clean", "twin"])
     before = states(control.warehouse, ["clean"])["clean"]
@@ -78,6 +82,10 @@ def test_failure_at_each_statement(scenario, new_sandbox, engine):
         for n, sql in enumerate(sent[plain], 1)
         if scenario is DRIFT and leaves_a_trace(sql)
     ]
+    if engine in CLOUDS:  # the last write is the one that must take all the others back
+        last = max(n for n, (sql, _) in enumerate(ways[plain], 1) if "(load_number, " in sql)
+        errors = list(dict.fromkeys([*sample(errors, 3), f"error{last}"]))
+        cuts = sample(cuts, 2)
 
     sandbox, names = new_sandbox(), errors + cuts
     scenario.prepare(sandbox, names)

@@ -2,11 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
-from support.marks import on_real_engines
+from support.clouds import CLOUDS
+from support.marks import long_on, on_real_engines
 from support.projects import counts, day, history_model
 from support.warehouses import table_sql
 
 
+@long_on(*CLOUDS)
 def test_as_of_times_rise_strictly(sandbox):
     def load(value, as_of):
         sandbox.warehouse.execute(table_sql("raw.t", "id int, v int", [[1, value]]))
@@ -99,6 +101,7 @@ def test_a_sources_defaults_apply_where_they_fit(sandbox):
 
 
 @on_real_engines
+@long_on("postgres")
 def test_mass_deletes_need_consent(sandbox):
     # name: rows before, rows after, settings, whether that is refused
     tables = {

@@ -9,7 +9,7 @@ from hashlib import md5
 import pytest
 from dbt_common.exceptions import DbtDatabaseError
 
-from support.marks import on_clouds
+from support.marks import long_on, on_clouds
 from support.projects import OPEN, day, history_model
 from support.scenarios import DRIFT, FIRST, states
 from support.statements import intercepted
@@ -37,15 +37,24 @@ def outside_transactions(statements):
 
 
 @on_clouds
-@pytest.mark.parametrize("scenario", [FIRST, DRIFT], ids=lambda scenario: scenario.name)
-def test_a_load_is_overtaken_at_each_statement(scenario, new_sandbox):
+@pytest.mark.parametrize(
+    "scenario",
+    [DRIFT, pytest.param(FIRST, marks=long_on("redshift", "synapse"))],
+    ids=lambda scenario: scenario.name,
+)
+def test_a_load_is_overtaken_at_each_statement(scenario, new_sandbox, sample):
     """Table n's load stops before statement n, another process loads them all, and it goes on."""
     statements, after = undisturbed(scenario, new_sandbox())
-    names = [f"t{number}" for number in outside_transactions(statements)]
+    numbers = list(outside_transactions(statements))
+    # A load that has read the token and not yet swapped it is sure to be refused.
+    swap = next(n for n, sql in enumerate(statements, 1) if "claimed'" in sql)
+    before_swap = max(number for number in numbers if number <= swap)
+    names = [f"t{number}" for number in sorted({*sample(numbers, 3), before_swap})]
     slow = new_sandbox()
     fast = new_sandbox(slow.warehouse)
     scenario.prepare(slow, names)
     scenario.write_models(fast, names)
+    fast.project._dbt.parsed()  # which spares its process a full parse
     slow.connect(threads=len(names))
     sent, stopped, go_on = Counter(), threading.Semaphore(0), threading.Event()
 
@@ -59,9 +68,8 @@ def test_a_load_is_overtaken_at_each_statement(scenario, new_sandbox):
         overtaken = background.submit(slow.run, 2)
         try:
             assert all(stopped.acquire(timeout=300) for _ in names)
-            output = fast.start("elt-dbt", "run", "--json", "--as-of", "2024-01-03").communicate()[
-                0
-            ]
+            overtaking = fast.start("elt-dbt", "run", "--json", "--as-of", "2024-01-03")
+            output = overtaking.communicate()[0]
         finally:
             go_on.set()
     assert {table["status"] for table in json.loads(output[output.index("{") :])["tables"]} == {
@@ -84,10 +92,10 @@ def test_a_load_is_overtaken_at_each_statement(scenario, new_sandbox):
 
 
 @pytest.mark.redshift
-def test_redshifts_adapter_never_replays_a_statement(new_sandbox):
+def test_redshifts_adapter_never_replays_a_statement(new_sandbox, sample):
     """Each statement in turn meets an error on which the adapter reconnects and sends it again."""
     statements, after = undisturbed(DRIFT, new_sandbox())
-    sandbox, names = new_sandbox(), [f"t{n}" for n in range(1, len(statements) + 1)]
+    sandbox, names = new_sandbox(), [f"t{n}" for n in sample(range(1, len(statements) + 1), 6)]
     DRIFT.prepare(sandbox, names)
     before = states(sandbox.warehouse, names)
     sandbox.write("models/dbts_own.sql", "select 1 as id")

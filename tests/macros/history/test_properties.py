@@ -7,19 +7,18 @@ from itertools import product
 import pytest
 
 from support.clouds import CLOUDS
-from support.marks import on_real_engines
+from support.marks import long_on, on_real_engines
 from support.projects import counts, day
 from support.random_sources import FEED_COLUMNS, FEED_SETTINGS, Source, content, random_feed, replay
 from support.warehouses import table_sql
 
 DAYS = range(1, 8)
-SEEDS = range(12)
-STANDIN_SEEDS = range(6)  # each kind of key, in each mode
+SEEDS = range(12)  # each six have every kind of key in every mode
 
 
 @pytest.fixture(scope="module")
-def random_loads(new_sandbox, engine):
-    seeds = STANDIN_SEEDS if engine in CLOUDS else SEEDS
+def random_loads(new_sandbox, is_long):
+    seeds = SEEDS if is_long else SEEDS[:6]
     sandbox, sources, runs = new_sandbox(), {seed: Source(seed) for seed in seeds}, {}
     for today in DAYS:
         for seed, source in sources.items():
@@ -31,6 +30,7 @@ def random_loads(new_sandbox, engine):
     return sources, runs, sandbox.warehouse.read_schema("ods")
 
 
+@long_on(*CLOUDS)
 def test_history_equals_the_source_at_every_load(random_loads):
     sources, runs, tables = random_loads
     for (seed, source), today in product(sources.items(), DAYS):
@@ -73,6 +73,7 @@ def shuffled_feeds(new_sandbox):
 
 @pytest.mark.parametrize("seed", FEEDS)
 @on_real_engines
+@long_on("postgres")
 def test_a_feed_gives_one_history_in_any_order(seed, shuffled_feeds):
     expected = replay(random_feed(seed))
     assert len(expected) > 10

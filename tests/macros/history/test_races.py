@@ -13,7 +13,7 @@ from support.marks import on_real_engines
 from support.projects import history_model, model
 
 ROWS = int(os.environ.get("ELT_RACE_ROWS", 20_000))
-ROUNDS = int(os.environ.get("ELT_RACE_ROUNDS", 2))
+ROUNDS = int(os.environ.get("ELT_RACE_ROUNDS", 1))
 GATE = "select pg_advisory_xact_lock_shared(1)"
 
 
@@ -45,7 +45,7 @@ def pair(new_sandbox):
 
 
 @pytest.mark.postgres
-def test_a_killed_load_then_two_racing_ones(pair):
+def test_a_killed_load_then_two_racing_ones(pair, is_long):
     warehouse, chance = pair[0].warehouse, random.Random(0)
     warehouse.execute(
         f"create table raw.t as select id, 0 as v from generate_series(1, {ROWS}) as id"
@@ -53,20 +53,21 @@ def test_a_killed_load_then_two_racing_ones(pair):
     for sandbox in pair:
         sandbox.write("models/t_hist.sql", history_model("select * from raw.t", unique_key="id"))
     duration = pair[0].run()["t"].seconds
+    pair[1].project._dbt.parsed()
     is_loading = (
         "select count(*) from pg_locks"
         " where locktype = 'advisory' and database = (select oid"
         " from pg_database where datname = current_database())"
     )
 
-    for number in range(1, ROUNDS + 1):
+    for number in range(1, max(ROUNDS, 3 if is_long else 1) + 1):
         warehouse.execute(f"update raw.t set v = {number} where id % 2 = 0")
-        victim = pair[0].start("dbt", "build")
+        victim = pair[0].start_build()
         wait_for(lambda victim=victim: warehouse.value(is_loading) or victim.poll() is not None)
         time.sleep(chance.uniform(0, 2 * duration))
         victim.kill()
         victim.communicate()
-        for racer in [sandbox.start("dbt", "build") for sandbox in pair]:
+        for racer in [sandbox.start("dbt", "build") for sandbox in pair]:  # at the same instant
             finish(racer)
 
         versions = (
@@ -112,9 +113,9 @@ def test_the_loser_waits_for_the_winner(pair, second_day):
 
     with warehouse.cursor() as gate:
         gate.execute("select pg_advisory_lock(1)")
-        first = pair[0].start("dbt", "build", "--vars", "elt_as_of: 2024-01-02")
+        first = pair[0].start_build("--vars", "elt_as_of: 2024-01-02")
         wait_for(lambda: waiting(warehouse) == 1)
-        second = pair[1].start("dbt", "build", "--vars", f"elt_as_of: 2024-01-0{second_day}")
+        second = pair[1].start_build("--vars", f"elt_as_of: 2024-01-0{second_day}")
         wait_for(lambda: waiting(warehouse) == 2 or second.poll() is not None)
     assert "1 new" in finish(first)
     assert ("1 identical" if second_day == 3 else "Another load came between") in finish(second)
@@ -139,10 +140,10 @@ def test_racing_dimensions_and_maps_give_each_key_once(pair):
 
     with warehouse.cursor() as gate:
         gate.execute("select pg_advisory_lock(1)")
-        first = pair[0].start("dbt", "build", "--vars", "elt_as_of: 2024-01-02")
+        first = pair[0].start_build("--vars", "elt_as_of: 2024-01-02")
         wait_for(lambda: waiting(warehouse) == 3)
         warehouse.execute("insert into raw.t values (0)")
-        second = pair[1].start("dbt", "build", "--vars", "elt_as_of: 2024-01-03")
+        second = pair[1].start_build("--vars", "elt_as_of: 2024-01-03")
         wait_for(lambda: waiting(warehouse) == 6 or second.poll() is not None)
     assert [finish(racer).count("1 new") for racer in (first, second)] == [3, 3]
     for name in ("dimension_t1", "dimension_t2"):
@@ -161,7 +162,7 @@ def test_two_first_loads_at_once(pair):
         )
     with warehouse.cursor() as gate:
         gate.execute("select pg_advisory_lock(1)")
-        racers = [sandbox.start("dbt", "build") for sandbox in pair]
+        racers = [sandbox.start_build() for sandbox in pair]
         wait_for(lambda: waiting(warehouse) == 2)
     for racer in racers:
         finish(racer)
@@ -197,7 +198,7 @@ def test_a_kill_before_the_commit(sandbox):
     sandbox.warehouse.execute("create table raw.t as select range as id, 0 as v from range(200000)")
     sandbox.run(1)
     sandbox.warehouse.execute("update raw.t set v = 1")
-    victim = sandbox.start("dbt", "build", "--vars", "stall: true")
+    victim = sandbox.start_build("--vars", "stall: true")
     try:
         wait_for(mark.exists)
     finally:

@@ -280,36 +280,42 @@ CHANGES = [
 ]
 
 
-def tables_sql(change, side):
-    """The change as a plain column and as the key."""
+@pytest.fixture(scope="module")
+def roles_of(engine, is_long):
+    """A change is to a plain column and to the key. A stand-in sees one, unless the run is long."""
+    roles, is_whole = ["id", "v"], is_long or engine not in CLOUDS.split()
+    return lambda change: roles if is_whole else [roles[CHANGES.index(change) % 2]]
+
+
+def tables_sql(change, roles, side):
     number = CHANGES.index(change)
     kept = change.kept[side] if isinstance(change.kept, tuple) else change.kept
     rows = [[1, kept], [3, change.only_new] if side else [2, change.only_old]]
     columns = f"id int, v {change.new if side else change.old}"
-    return "".join(table_sql(f"raw.{role}_{number}", columns, rows) for role in ("id", "v"))
+    return "".join(table_sql(f"raw.{role}_{number}", columns, rows) for role in roles)
 
 
 @pytest.fixture(scope="module")
-def played(new_sandbox, engine):
+def played(new_sandbox, engine, roles_of):
     sandbox, runs = new_sandbox(), []
     changes = [change for change in CHANGES if engine in change.engine.split()]
     for number, (side, zone) in enumerate(
         [(0, "UTC"), (1, "America/Los_Angeles"), (1, "Asia/Tokyo")], 1
     ):
-        sandbox.warehouse.execute("".join(tables_sql(change, side) for change in changes))
+        sandbox.warehouse.execute("".join(tables_sql(c, roles_of(c), side) for c in changes))
         sandbox.set_zone(zone)
         if number == 1:
             sandbox.discover(
-                tables={f"{k}_{CHANGES.index(c)}": {"key": k} for c in changes for k in ("id", "v")}
+                tables={f"{k}_{CHANGES.index(c)}": {"key": k} for c in changes for k in roles_of(c)}
             )
         runs.append(sandbox.run(number))
     return sandbox.warehouse, runs
 
 
 @pytest.mark.parametrize("change", CHANGES, ids=lambda change: f"{change.old} to {change.new}")
-def test_type_change(change, played):
+def test_type_change(change, played, roles_of):
     warehouse, (_, drifted, again) = played
-    for role in ("id", "v"):
+    for role in roles_of(change):
         name = f"{role}_{CHANGES.index(change)}"
         values = [v for _, v in warehouse.texts(f"ods.s_{name}_hist order by id")]
         assert ("column v " in (drifted[name].message or "").lower()) == change.is_told_on(

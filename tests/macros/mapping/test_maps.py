@@ -3,7 +3,8 @@
 import pytest
 
 from elt_dbt import ConfigError
-from support.marks import on_real_engines
+from support.clouds import CLOUDS
+from support.marks import long_on, on_real_engines
 from support.projects import model, write_examples
 from support.warehouses import table_sql
 
@@ -29,6 +30,7 @@ def crm(sandbox):
     return sandbox
 
 
+@long_on(*CLOUDS)
 def test_the_examples_in_the_docs(crm):
     write_examples(crm, "maps.md")
     before, said = crm.warehouse.read_schema("raw"), []

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from elt_dbt import ConfigError
 from elt_dbt.cli import app
 from elt_dbt.commands.adopt.old_table import OldTable
-from support.marks import on_real_engines
+from support.marks import long_on, on_real_engines
 from support.projects import OPEN, REPOSITORY, counts, day, model
 from support.sources import discover, postgres_url, put
 from support.warehouses import table_sql
@@ -443,6 +443,7 @@ def test_a_second_adoption_may_have_other_columns(sandbox):
 
 
 @on_real_engines
+@long_on("postgres")
 def test_files_are_adopted_before_any_run(sandbox):
     columns = "id int, v decimal(9,2), e_mail text, valid_from timestamp, valid_to timestamp"
     old = [(1, "1.5", "@", day(1), day(3)), (1, "2.5", "@", day(3), None)]

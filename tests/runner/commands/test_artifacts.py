@@ -1,7 +1,6 @@
 """What a run leaves in dbt's target folder and in its log."""
 
 import json
-import shutil
 
 import pytest
 
@@ -35,7 +34,9 @@ def shop(sandbox):
 
 def test_a_run_and_a_backfill_leave_what_dbt_build_does(shop, tmp_path, monkeypatch):
     def artifacts(*command):
-        shutil.rmtree(shop.root / "target")
+        for path in (shop.root / "target").glob("*.*"):
+            if path.name != "partial_parse.msgpack":
+                path.unlink()
         process = shop.start(*command)
         output = process.communicate()[0]
         assert process.returncode == 0, output

@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from elt_dbt import ConfigError
-from support.marks import on_real_engines
+from support.marks import long_on, on_real_engines
 from support.projects import OPEN, by_name, counts, day
 from support.sources import LakeView, discover, put
 
@@ -91,6 +91,7 @@ def test_a_file_that_cannot_be_placed_in_time_stops_its_table(sandbox):
 
 
 @on_real_engines
+@long_on("postgres")
 def test_the_archive_alone_rebuilds_the_history(sandbox, new_sandbox):
     chance = random.Random(6)
     tables = {

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.clouds import CLOUDS
-from support.marks import on_clouds, on_real_engines
+from support.marks import long_on, on_clouds, on_real_engines
 from support.projects import counts
 from support.statements import intercepted
 from support.warehouses import literal, quoted
@@ -172,6 +172,7 @@ def test_queries_do_not_grow_with_the_tables(sandbox):
 
 
 @on_real_engines
+@long_on("postgres")
 def test_seeds_and_models_are_found_before_they_are_built(sandbox):
     sandbox.write("seeds/people.csv", "\ufeffperson_id,name\r\n1,Ada\r\n2,Bo\r\n")
     sandbox.write("seeds/visits.csv", "id\n1\n1\n")

@@ -3,7 +3,7 @@
 import pytest
 
 from elt_dbt import ConfigError
-from support.marks import on_real_engines
+from support.marks import long_on, on_real_engines
 from support.projects import counts, history_model
 
 
@@ -17,6 +17,7 @@ def create(sandbox, *tables):
 
 
 @on_real_engines
+@long_on("postgres")
 def test_tables_come_and_go(sandbox):
     create(sandbox, "stays", "leaves")
     sandbox.discover(include="*")
@@ -55,6 +56,7 @@ def test_tables_come_and_go(sandbox):
 
 
 @on_real_engines
+@long_on("postgres")
 def test_follow_target(sandbox):
     warehouse = sandbox.warehouse
     create(sandbox, '"Orders"', "unwanted", "placed")

@@ -143,6 +143,12 @@ def test_problems_come_first(page):
     assert texts(page, "[data-status=undone] .events") == ["◆ 1 schema change ↶ 1 undo"]
 
 
+def test_the_symbols_above_a_chart_take_one_line(page):
+    click(page, "s_orders_hist")
+    strips = [each for each in page.find_elements(CSS, ".plot .symbols") if each.is_displayed()]
+    assert [strip.size["height"] < 30 for strip in strips] == [True]
+
+
 def test_the_overview_filters_and_sorts(page):
     find(page, "th:nth-child(5) button").click()
     assert names(page)[:2] == ["busy", "s_orders_hist"]

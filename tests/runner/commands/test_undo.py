@@ -8,7 +8,7 @@ import pytest
 
 from elt_dbt import EltError
 from elt_dbt.warehouse.selection import Selection
-from support.marks import on_real_engines
+from support.marks import long_on, on_real_engines
 from support.models import bag
 from support.projects import OPEN, by_name, counts, day, history_model, model
 from support.sources import LakeView, discover, put
@@ -65,6 +65,7 @@ def test_the_command_asks_and_takes_back_one_batch(sandbox):
 
 
 @on_real_engines
+@long_on("postgres")
 def test_the_next_load_goes_on_from_the_restored_one(sandbox):
     """With its watermark, and although the undone loads renamed its key twice."""
     warehouse = sandbox.warehouse

@@ -8,6 +8,7 @@ from datetime import datetime
 import pytest
 
 from support.clouds import CLOUDS
+from support.marks import long_on
 from support.projects import OPEN, outcome
 from support.random_sources import (
     FEED_COLUMNS,
@@ -20,6 +21,8 @@ from support.random_sources import (
     replay,
 )
 from support.warehouses import table_sql
+
+pytestmark = long_on(*CLOUDS)  # test_plan and test_undo send them the same SQL
 
 LONG_WALK, SHORT_WALK = "LULLLULLUULLUUU", "LLLUUL"  # load or undo
 
@@ -86,10 +89,10 @@ class Step:
 
 
 @pytest.fixture(scope="module")
-def walk(new_sandbox, engine):
-    sandbox, is_short = new_sandbox(), engine in CLOUDS
-    tables = {f"t{seed}": Table(seed) for seed in range(3 if is_short else 9)}
-    tables |= {f"f{seed}": Feed(seed) for seed in range(1 if is_short else 3)}
+def walk(new_sandbox, engine, is_long):
+    sandbox, is_short = new_sandbox(), engine != "duckdb" and not is_long
+    tables = {f"t{seed}": Table(seed) for seed in range(9 if is_long else 3 if is_short else 6)}
+    tables |= {f"f{seed}": Feed(seed) for seed in range(3 if is_long else 1)}
     stacks, steps = {name: [] for name in tables}, []
     for kind in SHORT_WALK if is_short else LONG_WALK:
         before = steps[-1].after if steps else {}

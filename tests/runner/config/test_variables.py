@@ -10,6 +10,7 @@ from elt_dbt import ConfigError, EltError, Project
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.secrets import _known
 from elt_dbt.warehouse.dbt import Dbt
+from support.marks import long_on
 from support.sources import put
 
 SOURCE = "sources:\n  s:\n    schema: raw\n"
@@ -291,6 +292,7 @@ sources:
 
 @pytest.mark.duckdb
 @pytest.mark.postgres
+@long_on("postgres")
 def test_one_set_of_stubs_serves_every_target_and_plain_dbt(sandbox, monkeypatch):
     monkeypatch.setenv("RAW", "Real Data")
     sandbox.warehouse.execute('create schema "Real Data"; create table raw.hooks (said text)')

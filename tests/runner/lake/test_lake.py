@@ -295,3 +295,22 @@ def test_a_full_disk_deletes_nothing(sandbox, monkeypatch):
         result = sandbox.run(2)["t"]
     assert (result.status, "No space left on device" in result.message) == ("failed", True)
     assert counts(sandbox.run(2)["t"]) == (0, 0, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("url", "options", "account"),
+    [
+        ("s3://bucket/in", {"AWS_ENDPOINT_URL": "http://127.0.0.1:9"}, None),
+        ("s3://bucket/in", {"endpoint": "http://127.0.0.1:9"}, None),
+        ("az://box/in", {"endpoint": "http://127.0.0.1:9", "account_name": "mine"}, "mine"),
+        (
+            "az://box/in",
+            {"azure_endpoint": "http://127.0.0.1:9", "azure_storage_account_name": "mine"},
+            "mine",
+        ),
+    ],
+)
+def test_a_store_knows_its_address_beside_a_client_option(url, options, account, monkeypatch):
+    monkeypatch.delenv("AZURE_STORAGE_ACCOUNT_NAME", raising=False)
+    store = open_store(url, options | {"allow_http": "true"}, Path(), "the path")
+    assert store.address == (url, account, "http://127.0.0.1:9")

@@ -137,6 +137,7 @@ def test_a_kill_deletes_nothing_and_prints_stay_out_of_the_json(sandbox):
     assert sandbox.start("elt-dbt", "run", "--as-of", "2024-01-02").wait() == -9
     (sandbox.root / "die").unlink()
     command = [PROGRAMS / "elt-dbt", "run", "--json"]
+    sandbox.warehouse.release()
     printed = subprocess.run(command, cwd=sandbox.root, capture_output=True, check=True).stdout
     loads = [(table["status"], table["deleted"]) for table in json.loads(printed)["tables"]]
     assert loads == [("loaded", 0)] * 2
