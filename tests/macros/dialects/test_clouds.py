@@ -142,8 +142,6 @@ def test_a_new_project_parses_without_a_deprecation(engine, tmp_path, monkeypatc
         shutil.copytree(REPOSITORY / folder, tmp_path / folder)
     events = []
     command = ["parse", "--show-all-deprecations", "--warn-error"]
-    Project(tmp_path)._dbt.invoke(command, lambda event: events.append(event.info.msg))
+    Project(tmp_path)._dbt.invoke(command, lambda event: events.append(event.info.name))
     assert events
-    assert [
-        message for message in events if "eprecat" in message and "log_path" not in message
-    ] == []
+    assert [name for name in events if "Deprecat" in name] == []
