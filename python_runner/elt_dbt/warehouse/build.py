@@ -11,8 +11,6 @@ from elt_dbt.warehouse.dbt import Dbt, published
 from elt_dbt.warehouse.dbt_errors import tidy
 from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 
-_PARENT_FAILED = "Not loaded: a node that it depends on failed."
-
 
 @dataclass(frozen=True)
 class BuildScope:
@@ -81,7 +79,8 @@ def _table_result(result: Any, outcome: dict[str, Any]) -> TableResult:
             table, status=outcome["status"], message=outcome["message"], **outcome.get("counts", {})
         )
     if result.status == "skipped":
-        return replace(table, status="skipped", message=_PARENT_FAILED)
+        message = "Not loaded: a node that it depends on failed."
+        return replace(table, status="skipped", message=message)
     if result.status == "error" and table.status != "refused":
         done = "The load was committed, then a later step failed: " if outcome else ""
         return replace(table, status="failed", message=done + tidy(result.message))

@@ -4,7 +4,7 @@ import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 _HERE = Path(__file__).parents[2]
@@ -51,9 +51,10 @@ class Copy:
         found = re.search(rb"(?m)^version:(.*)", self.files.get("dbt_project.yml", b""))
         return self.contract, *map(int, re.findall(rb"\d+", found[1])[:3] if found else [])
 
-    def is_unedited(self, own: "Copy") -> bool:
+    @cached_property
+    def is_unedited(self) -> bool:
         """Whether each file is some release's. git and rsync can leave a mixture of two."""
-        released = b"".join([self.seal, own.seal, _FIRST_RELEASE.read_bytes()])
+        released = b"".join([self.seal, Copy.own().seal, _FIRST_RELEASE.read_bytes()])
         return {line.strip() for line in _checksums(self.files)} <= {*released.splitlines()}
 
     def write(self, folder: Path) -> None:

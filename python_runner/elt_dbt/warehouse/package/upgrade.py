@@ -57,12 +57,12 @@ def _outdated(layout: Layout) -> tuple[Copy, list[Path]]:
 def _outdated_copies(layout: Layout, folders: list[Path], own: Copy) -> tuple[Copy, list[Path]]:
     copies = {folder: Copy.read(folder) for folder in folders if folder.is_dir()}
     first, outdated = next(iter(copies.values()), own), []
-    wanted = own if first.is_unedited(own) and first.release <= own.release else first
+    wanted = own if first.is_unedited and first.release <= own.release else first
     for folder, copy in copies.items():
         # Edits of the vendored copy wait for dbt deps, as long as the installed one fits.
-        is_due = wanted.is_unedited(own) or copy.contract != own.contract
+        is_due = wanted.is_unedited or copy.contract != own.contract
         name = layout.relative(folder)
-        if not copy.is_unedited(own):
+        if not copy.is_unedited:
             remedy = "move it out of the project, run elt-dbt init, and repeat the edits."
             _check_fit(f"{name} has been edited, and", copy, own, remedy)
         elif is_due and copy.files != wanted.files:
