@@ -6,7 +6,7 @@
         "as_of": elt_dbt.time_literal(request.as_of),
         "seconds": (now - request.started).total_seconds() | round(3),
         "recorded_at": elt_dbt.time_literal(now),
-        "format_version": elt_dbt.audit_format_version(),
+        "format_version": elt_dbt.format_version_of(result.state),
     } %}
     {% for name, text in elt_dbt.audit_texts(request, result).items() if text is not none %}
         {% do row.update({name: text_literal(text)}) %}

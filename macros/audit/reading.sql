@@ -5,6 +5,7 @@
         as_of,
         recorded_at,
         load_number,
+        load_mode,
         case
             when status = 'failed'
             then 'failure'
@@ -26,6 +27,26 @@
         end as category
     from {{ elt_dbt.audit_relation() }} as loads
     where relation in ({{ names | join(", ") }})
+{% endmacro %}
+
+{#
+    What a row of the audit says that its load did to a history, unless that is a feed's: how many
+    versions it `opened` and `closed`, and a condition on their dates, with {0} for the column.
+#}
+{% macro footprint(audited) %}
+    {% set as_of, span = elt_dbt.time_literal(audited.as_of), audited.state.get("span") %}
+    {% if span %}
+        {% set is_after = elt_dbt.is_after_sql(
+            "{0}", span.after and elt_dbt.parse_time(span.after)
+        ) %}
+        {{ return(dict(span, dates="(" ~ is_after ~ " and {0} <= " ~ as_of ~ ")")) }}
+    {% endif %}
+    {% set found = {
+        "opened": audited.rows_new + audited.rows_changed,
+        "closed": audited.rows_changed + audited.rows_deleted,
+        "dates": "{0} = " ~ as_of,
+    } %}
+    {{ return(found) }}
 {% endmacro %}
 
 {% macro sortable_relation() %}

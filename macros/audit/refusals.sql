@@ -260,6 +260,11 @@
             " new, has other settings, or has not loaded the landing before this one. Run again to"
             " extract all rows or, to load it as it is, {0}."
         ),
+        "captured_by_query": (
+            "The landing holds captured changes, and this model does more than select * from its"
+            " stage, which could lose some. Take that out, using skip_when or exclude_columns in"
+            " elt.yml, or set capture: none for the table."
+        ),
         "physical_design": "{0}. Correct the table's config.",
         "has_policies": (
             "Column {0} can only be changed by rebuilding {1}, which would lose its {2}. Take"

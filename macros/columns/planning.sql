@@ -87,7 +87,7 @@
     {% set names, landing = source_columns | map(attribute="name") | list, elt_dbt.landing_of(
         source_columns
     ) %}
-    {% set excluded, readable = [landing.column] if landing else [], {} %}
+    {% set excluded, readable = landing.columns | list if landing else [], {} %}
     {% set dates = ["valid_from", "valid_to"] if settings.from_history else [] %}
     {% for name in settings.exclude_columns %}
         {% set found = [] %}
@@ -114,7 +114,7 @@
 {# A source-wide default (`optional`) may name a column that this table does not have. #}
 {% macro unknown_column(request, source_columns, setting, name) %}
     {% set landing = elt_dbt.landing_of(source_columns) or {} %}
-    {% set names = source_columns | map(attribute="name") | reject("eq", landing.column) | list %}
+    {% set names = source_columns | map(attribute="name") | reject("in", landing.columns) | list %}
     {% if names | map("lower") | select("eq", name | lower) | list | length > 1 %}
         {% do elt_dbt.refuse(request, "ambiguous_column", setting, name) %}
     {% elif setting not in request.settings.optional or setting in ["key", "changed_at"] %}

@@ -5,6 +5,11 @@
 {# The valid_to of every open version. #}
 {% macro open_end() %} {{ return(elt_dbt.time_literal("2999-12-31")) }} {% endmacro %}
 
+{# A condition in brackets. Everything is after none. #}
+{% macro is_after_sql(column, time) %}
+    {{ return("({} > {})".format(column, elt_dbt.time_literal(time)) if time else "(1 = 1)") }}
+{% endmacro %}
+
 {# An ISO date or time as UTC without a zone. A var that looks like a date arrives as one. #}
 {% macro parse_time(value) %}
     {% set hint = "is not an ISO date or time. Write it like 2024-01-31 or 2024-01-31T18:00:00Z." %}

@@ -1,8 +1,14 @@
-{# Versions from dated change rows, for a feed and for a dimension that is fed from a history. #}
+{# Versions from dated change rows: of a feed, of captured changes, or of a dimension's history. #}
 {# Returns a work table of them, and notes. #}
 {% macro derive_versions(request, plan, changes) %}
     {% set feed, notes = elt_dbt.one_change_per_moment(request, plan, changes) %}
     {{ return((elt_dbt.work_table(request, elt_dbt.versions_sql(plan, feed)), notes)) }}
+{% endmacro %}
+
+{# A work table with the effect of these versions on each of their keys' open rows. #}
+{% macro net_diff(request, plan, versions, open_rows) %}
+    {% set latest = "select * from " ~ versions ~ " where valid_to = " ~ elt_dbt.open_end() %}
+    {{ return(elt_dbt.work_table(request, elt_dbt.diff_sql(request, plan, latest, open_rows))) }}
 {% endmacro %}
 
 {# Returns a work table with one row for each key and time, and notes. #}

@@ -13,8 +13,7 @@
     {% set versions, more_notes = elt_dbt.derive_versions(
         request, plan, elt_dbt.feed_sql(stored, plan, fresh)
     ) %}
-    {% set latest = "select * from " ~ versions ~ " where valid_to = " ~ elt_dbt.open_end() %}
-    {% set diff = elt_dbt.work_table(request, elt_dbt.diff_sql(request, plan, latest, open_rows)) %}
+    {% set diff = elt_dbt.net_diff(request, plan, versions, open_rows) %}
     {{
         return(
             elt_dbt.new_result(

@@ -61,7 +61,24 @@
     {% set audited = stored.last.get("changed_until") %}
     {% if audited and not stored.last_change %} {{ return("load_number > 0") }} {% endif %}
     {% set is_behind = audited and stored.last_change < elt_dbt.parse_time(audited) %}
-    {{ return("as_of > " ~ elt_dbt.time_literal(stored.last_change) if is_behind else none) }}
+    {% if not is_behind %} {{ return(none) }} {% endif %}
+    {{ return("as_of > " ~ elt_dbt.time_literal(elt_dbt.time_reached(request, stored))) }}
+{% endmacro %}
+
+{# The as-of time of the load that made the last change. A captured one dates its changes earlier. #}
+{% macro time_reached(request, stored) %}
+    {% set select %}
+        select min(as_of) as as_of, min(case when load_mode = 'capture' then as_of end) as captured
+        from {{ request.audit }} as loads
+        where relation = {{ elt_dbt.text_literal(elt_dbt.audit_name(request.audited)) }}
+            and status = 'loaded' and as_of >= {{ elt_dbt.time_literal(stored.last_change) }}
+    {% endset %}
+    {% set next = elt_dbt.fetch_rows(select)[0] %}
+    {{
+        return(
+            next.captured if next.captured and next.captured == next.as_of else stored.last_change
+        )
+    }}
 {% endmacro %}
 
 {# The runner names what elt.yml forbids and a stub may not know of: some columns, or the whole table. #}

@@ -26,10 +26,13 @@
 {% macro compare_history(request, stored, plan) %}
     {% do elt_dbt.check_source_table(request, stored) %}
     {% set notes = elt_dbt.check_history_is_current(request, stored) %}
+    {% set notes = notes + var("_elt_gaps", {}).get(model.name, []) %}
     {% do elt_dbt.check_forbidden(request, plan) %}
     {% set open_rows = elt_dbt.open_versions_sql(stored, plan) if stored.versions else none %}
     {% if request.settings.load == "events" %}
         {% set result = elt_dbt.compare_feed(request, stored, plan, open_rows) %}
+    {% elif request.settings.load == "capture" %}
+        {% set result = elt_dbt.compare_captured(request, stored, plan, open_rows) %}
     {% elif request.settings.load == "append" %}
         {% set result = elt_dbt.compare_appended(request, stored, plan, open_rows) %}
     {% else %} {% set result = elt_dbt.compare_rows(request, plan, open_rows) %}

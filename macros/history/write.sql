@@ -5,6 +5,8 @@
         {% set writes = elt_dbt.extend_log(stored, plan, fresh) + elt_dbt.replace_versions(
             request, plan, versions, versions
         ) %}
+    {% elif request.settings.load == "capture" %}
+        {% set diff, writes = result.diff, elt_dbt.captured_writes(request, plan, result) %}
     {% else %}
         {% set diff = elt_dbt.without_identical(request, result) %}
         {% set writes = elt_dbt.close_versions(

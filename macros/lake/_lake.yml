@@ -6,8 +6,8 @@ macros:
       - name: landing
         type: any
         description: |
-          - `id`, the landing that it `follows` if it is an incremental extract, and an `attempt` that no other
-            run has.
+          - `id`, the landing that it `follows` if it is an incremental extract, what it `holds` if that
+            decides how it is loaded, and an `attempt` that no other run has.
           - `renames`, for columns that landed under an earlier name.
           - `rows`, and `columns` in the files' order. Each has its `name`, `type` (such as `bigint`
             or `decimal`), `precision` and `scale`, and what its values came to: `nulls`, `empties`

@@ -3,23 +3,51 @@
     rows, costs no query, and is there when the stage is empty.
 #}
 {% macro landing_column(landing) %}
-    {{ return("_elt_landing_" ~ landing.id ~ ("_" ~ landing.follows[-8:] if landing.follows)) }}
+    {% set parts = [landing.id, (landing.follows or "")[-8:], landing.holds] %}
+    {{ return("_elt_landing_" ~ parts | select | join("_")) }}
 {% endmacro %}
 
-{# The landing that these columns name: its `id`, `as_of` and what it `follows`. Or none. #}
+{#
+    By what a landing says that it `holds`: how it is loaded whatever the model's settings are today,
+    and the columns that it has beside the source's.
+#}
+{% macro landing_contents() %}
+    {% set as_committed = {
+        "load": "capture",
+        "watermark": none,
+        "lookback": none,
+        "dedupe_by": none,
+    } %}
+    {% set contents = {
+        "all": {"settings": {"load": "full"}, "columns": []},
+        "changes": {
+            "settings": as_committed,
+            "columns": ["_elt_commit", "_elt_step", "_elt_change"],
+        },
+    } %}
+    {{ return(contents) }}
+{% endmacro %}
+
+{# The landing that these columns name, as load/contract.sql describes it. Or none. #}
 {% macro landing_of(columns) %}
+    {% set pattern = "_elt_landing_(([0-9]{20})_[0-9a-f]{8})(?:_([0-9a-f]{8}))?(?:_([a-z]+))?" %}
     {% for column in columns | reverse if column.name.lower().startswith("_elt_landing_") %}
-        {% set match = modules.re.fullmatch(
-            "_elt_landing_(([0-9]{20})_[0-9a-f]{8})(?:_([0-9a-f]{8}))?",
-            column.name | lower,
-        ) %}
+        {% set match = modules.re.fullmatch(pattern, column.name | lower) %}
         {% if match %}
-            {% set as_of = modules.datetime.datetime.strptime(match[2], "%Y%m%d%H%M%S%f") %}
-            {{
-                return(
-                    {"column": column.name, "id": match[1], "as_of": as_of, "follows": match[3]}
-                )
-            }}
+            {% set content = elt_dbt.landing_contents().get(
+                match[4], {"settings": {}, "columns": []}
+            ) %}
+            {% set own = elt_dbt.pair_names(
+                content.columns, columns | map(attribute="name") | list
+            ) %}
+            {% set landing = {
+                "id": match[1],
+                "as_of": modules.datetime.datetime.strptime(match[2], "%Y%m%d%H%M%S%f"),
+                "follows": match[3],
+                "settings": content.settings,
+                "columns": [column.name] + own.values() | list,
+            } %}
+            {{ return(landing) }}
         {% endif %}
     {% endfor %}
     {{ return(none) }}

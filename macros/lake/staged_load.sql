@@ -27,6 +27,7 @@
         {% set message = "Not loaded: the staged landing was undone. Run elt-dbt run." %}
         {{ return((request, elt_dbt.skipped("landing_undone", message))) }}
     {% endif %}
+    {% set request = dict(request, settings=dict(request.settings, **landing.settings)) %}
     {{ return((dict(request, stage=stage, landing=landing, as_of=landing.as_of), none)) }}
 {% endmacro %}
 
@@ -34,15 +35,13 @@
     {{ return(elt_dbt.landing_of(elt_dbt.select_columns("select * from " ~ stage))) }}
 {% endmacro %}
 
-{# An incremental extract is only enough on top of the landing that it follows. #}
+{# An incremental extract, or one of changes, is only enough on top of the landing that it follows. #}
 {% macro is_enough(request, stored, plan) %}
     {% set follows = request.landing and request.landing.follows %}
+    {% set may_follow = request.settings.load == "capture" or plan.last_watermark is not none %}
     {{
         return(
-            not follows
-            or (
-                plan.last_watermark is not none and (stored.last.landing or "").endswith(follows)
-            )
+            not follows or (may_follow and ((stored.last or {}).landing or "").endswith(follows))
         )
     }}
 {% endmacro %}

@@ -29,7 +29,7 @@
 {% macro is_audited(request) %}
     {% set is_its_load %}
         lower(relation) = {{ elt_dbt.text_literal(elt_dbt.audit_name(request.target) | lower) }}
-        and load_number is not null and load_mode in ('full', 'incremental', 'events', 'append')
+        and load_number is not null and load_mode in ('full', 'incremental', 'events', 'append', 'capture')
     {% endset %}
     {{ return(elt_dbt.count_where(request.audit ~ " as loads", {"loads": is_its_load}).loads) }}
 {% endmacro %}

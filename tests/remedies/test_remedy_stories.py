@@ -92,7 +92,9 @@ def test_an_undo_that_was_overtaken_is_run_again(sandbox):
 def test_an_older_package_is_upgraded(sandbox, package_for, tmp_path_factory):
     newer = shutil.copytree(package_for("duckdb"), tmp_path_factory.mktemp("newer") / "package")
     path = newer / "macros/audit/table.sql"
-    path.write_text(re.sub(r"(format_version\(\) %} {{ return\()", r"\g<1>1 + ", path.read_text()))
+    path.write_text(
+        re.sub(r"(format_version\w*\(\w*\) %}\s*{{ return\()", r"\g<1>3 or ", path.read_text())
+    )
     load(Sandbox(tmp_path_factory.mktemp("project"), sandbox.warehouse, False, newer), 1, "a")
     assert_refused(load(sandbox, 2, "b"), "newer_format", "Upgrade the package")
     (sandbox.root / "dbt_packages/elt_dbt").unlink()

@@ -50,26 +50,24 @@
 {% endmacro %}
 
 {#
-    Any load but a feed's dated all that it did with its as-of time, and no other load has
-    that. Returns for each table the condition on the rows to keep a copy of, and the writes.
+    Any load but a feed's dated all that it did with times that no other load has.
+    Returns for each table the condition on the rows to keep a copy of, and the writes.
 #}
 {% macro undo_versions(request, undone) %}
     {% set as_of, open_end = elt_dbt.time_literal(undone.as_of), elt_dbt.open_end() %}
     {% set table, is_adopted = request.target, undone.status == "adopted" %}
-    {% set opened = "valid_from " ~ ("<= " if is_adopted else "= ") ~ as_of %}
-    {% set closed = "1 = 0" if is_adopted else "valid_to = " ~ as_of %}
+    {% set written = elt_dbt.footprint(undone) %}
+    {% set opened = (
+        "valid_from <= " ~ as_of if is_adopted else written.dates.format("valid_from")
+    ) %}
+    {% set closed = "1 = 0" if is_adopted else written.dates.format("valid_to") %}
     {% set later = "valid_from > {0} or valid_to > {0} and valid_to <> {1}".format(
         as_of, open_end
     ) %}
     {% set found = elt_dbt.count_where(
         table, {"opened": opened, "closed": closed, "later": later}
     ) %}
-    {% set expected = [
-        undone.rows_new + undone.rows_changed,
-        undone.rows_changed + undone.rows_deleted,
-        0,
-    ] %}
-    {% if found.values() | list != expected %}
+    {% if found.values() | list != [written.opened, written.closed, 0] %}
         {% do elt_dbt.refuse(request, "not_as_loaded") %}
     {% endif %}
     {% set writes = [

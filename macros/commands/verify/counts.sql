@@ -1,34 +1,43 @@
 {# Each load opened and closed as many versions as the audit says, and none is dated otherwise. #}
-{% macro verify_counts(report, stored, plan, loads) %}
-    {% set first, table = loads[-1], stored.relations.target %}
-    {% set categorized = elt_dbt.categorized_loads_sql(
-        [elt_dbt.text_literal(elt_dbt.audit_name(table))]
-    ) %}
-    {% set times = "select as_of from ({}) as categorized where category = 'in_effect' and load_number >= {}" %}
-    {% set times = times.format(categorized, first.load_number | int) %}
+{% macro verify_counts(request, stored, plan, loads) %}
+    {% set report, first, table = request.report, loads[-1], stored.relations.target %}
     {% do elt_dbt.verify_earlier_versions(report, table, first) %}
-    {% set found = elt_dbt.counts_by_time(table, times) %}
-    {% for each in loads | reverse if each.status != "adopted" %}
-        {% set there = found.get(each.as_of, {"opened": 0, "closed": 0}) %}
-        {% set opened, closed = (
-            each.rows_new + each.rows_changed,
-            each.rows_changed + each.rows_deleted,
-        ) %}
-        {% do elt_dbt.compare_count(
-            report, "Versions that begin with", each, there.opened, opened
-        ) %}
-        {% do elt_dbt.compare_count(report, "Versions that end with", each, there.closed, closed) %}
+    {% set moments = elt_dbt.work_table(request, elt_dbt.moments_sql(table, first)) %}
+    {% set select = "select dated_by, sum(opened) as opened, sum(closed) as closed from {} group by dated_by" %}
+    {% set found = {} %}
+    {% for row in elt_dbt.fetch_rows(select.format(moments)) %}
+        {% do found.update({row.dated_by: row}) %}
     {% endfor %}
-    {% set is_stray, strays = "{0} > {1} and {0} < {2} and {0} not in ({3})", [] %}
+    {% for each in loads | reverse if each.status != "adopted" %}
+        {% set there, written = found.get(
+            each.as_of, {"opened": 0, "closed": 0}
+        ), elt_dbt.footprint(each) %}
+        {% for count, what in {
+            "opened": "Versions that begin with",
+            "closed": "Versions that end with",
+        }.items() %}
+            {% do elt_dbt.compare_count(report, what, each, there[count], written[count]) %}
+        {% endfor %}
+    {% endfor %}
+    {% set is_stray, strays = "{} in (select moment from {} where dated_by is null)", [] %}
     {% for side in ["valid_from", "valid_to"] %}
-        {% set condition = is_stray.format(
-            side, elt_dbt.time_literal(first.as_of), elt_dbt.open_end(), times
+        {% do strays.append(
+            elt_dbt.versions_where_sql(stored, plan, is_stray.format(side, moments))
         ) %}
-        {% do strays.append(elt_dbt.versions_where_sql(stored, plan, condition)) %}
     {% endfor %}
     {% do elt_dbt.find_damage(
         report, "dates", strays | join(" union all "), plan.key or plan.columns[:3]
     ) %}
+{% endmacro %}
+
+{# A condition on a time: it lies before this load, which is the first that the audit has. #}
+{% macro is_before_sql(column, first) %}
+    {% set is_its_own = elt_dbt.footprint(first).dates.format(column) %}
+    {{
+        return(
+            "({} <= {} and not {})".format(column, elt_dbt.time_literal(first.as_of), is_its_own)
+        )
+    }}
 {% endmacro %}
 
 {# Those that were adopted, or were there before the audit began. #}
@@ -36,7 +45,11 @@
     {% set is_adopted, as_of = first.status == "adopted", elt_dbt.time_literal(first.as_of) %}
     {% set expected = first.rows_new if is_adopted else first.state.get("versions_before") %}
     {% if expected is none %} {{ return(none) }} {% endif %}
-    {% set opened = "valid_from " ~ ("<= " if is_adopted else "< ") ~ as_of %}
+    {% set opened = (
+        "valid_from <= " ~ as_of
+        if is_adopted
+        else elt_dbt.is_before_sql("valid_from", first)
+    ) %}
     {% set found = elt_dbt.count_where(
         table, {"opened": opened, "closed": "valid_to <= " ~ as_of}
     ) %}
@@ -49,22 +62,58 @@
     {% endif %}
 {% endmacro %}
 
-{% macro counts_by_time(table, times) %}
-    {% set count, found = elt_dbt.warehouse_facts().count, {} %}
-    {% set select %}
-        select moment, sum(opened) as opened, sum(closed) as closed
-        from (
-            select valid_from as moment, {{ count }}(*) as opened, 0 as closed from {{ table }} group by valid_from
-            union all
-            select valid_to, 0, {{ count }}(*) from {{ table }} group by valid_to
-        ) as moments
-        where moment in ({{ times }})
-        group by moment
-    {% endset %}
-    {% for row in elt_dbt.fetch_rows(select) %}
-        {% do found.update({row.moment: row}) %}
-    {% endfor %}
-    {{ return(found) }}
+{#
+    Each time since the `first` load, with how many versions it has opened and closed. It is `dated_by`
+    the load of that as-of time, or by the next load if that is of captured changes, or else by none.
+#}
+{% macro moments_sql(table, first) %}
+    {% set count = elt_dbt.warehouse_facts().count %}
+    {% set loads = elt_dbt.categorized_loads_sql(
+        [elt_dbt.text_literal(elt_dbt.audit_name(table))]
+    ) %}
+    {% set next = "min(case when reach >= {} then moment end) over (order by moment desc rows between unbounded preceding and current row)" %}
+    select
+        moment,
+        opened,
+        closed,
+        case when next_load in (moment, next_captured) then next_load end as dated_by
+    from
+        (
+            select
+                moment,
+                opened,
+                closed,
+                {{ next.format(1) }} as next_load,
+                {{ next.format(2) }} as next_captured
+            from
+                (
+                    select moment, sum(opened) as opened, sum(closed) as closed, max(reach) as reach
+                    from
+                        (
+                            select
+                                valid_from as moment,
+                                {{ count }} (*) as opened,
+                                0 as closed,
+                                0 as reach
+                            from {{ table }}
+                            group by valid_from
+                            union all
+                            select valid_to, 0, {{ count }} (*), 0
+                            from {{ table }}
+                            group by valid_to
+                            union all
+                            select as_of, 0, 0, case when load_mode = 'capture' then 2 else 1 end
+                            from ({{ loads }}) as categorized
+                            where
+                                category = 'in_effect'
+                                and load_number >= {{ first.load_number | int }}
+                        ) as times
+                    where
+                        moment < {{ elt_dbt.open_end() }}
+                        and not {{ elt_dbt.is_before_sql("moment", first) }}
+                    group by moment
+                ) as counted
+        ) as placed
 {% endmacro %}
 
 {% macro verify_logged(report, table, loads) %}

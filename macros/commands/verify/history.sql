@@ -8,7 +8,7 @@
     {% if not loads %} {{ return(none) }}
     {% elif stored.last.load_mode == "events" %}
         {% do elt_dbt.verify_feed(request, stored, plan, loads) %}
-    {% else %} {% do elt_dbt.verify_counts(report, stored, plan, loads) %}
+    {% else %} {% do elt_dbt.verify_counts(request, stored, plan, loads) %}
     {% endif %}
 {% endmacro %}
 

@@ -111,7 +111,10 @@ class CatchUp:
         return bool(self.position.loaded_until) and all(
             label
             and label.origin
-            and (not label.loaded or label.loaded.load in (None, self.settings.load))
+            and (
+                not label.loaded
+                or label.loaded.load in (None, label.load_under(self.settings.load))
+            )
             for label in labels
         )
 
@@ -167,7 +170,7 @@ class CatchUp:
         for time in sorted(times):
             label = self.ahead[time].label
             loaded = label and label.loaded
-            if loaded and loaded.load not in (None, self.settings.load):
+            if label and loaded and loaded.load not in (None, label.load_under(self.settings.load)):
                 self.warnings.append(
                     f"The batch of {spell_time(time)} was first loaded under load: {loaded.load},"
                     f" and now under {self.settings.load}, so rows may be added or closed"

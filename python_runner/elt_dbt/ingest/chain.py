@@ -24,6 +24,7 @@ def link_of(landing: Landing | None, load: str) -> Link:
     label = landing.label if landing else None
     if not label:
         return Link(load == "full")
+    load = label.load_under(load)
     earlier = [time_of(label.follows)] if label.follows else []
     if not (loaded := label.loaded) or not loaded.load:
         return Link(load == "full" and not label.follows, earlier)

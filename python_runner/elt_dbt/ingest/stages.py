@@ -62,6 +62,7 @@ class Stages:
             described = {
                 "id": landing.id,
                 "follows": manifest.follows,
+                "holds": manifest.holds,
                 "attempt": uuid.uuid4().hex[:8],
                 "renames": ColumnRules(entry, None).renames([c.name for c in landing.columns]),
                 "rows": landing.rows,

@@ -68,8 +68,13 @@ class Loaded(BaseModel):
     reached: datetime | None = None
 
 
+# What a landing holds, where that decides how it is loaded. The macro landing_contents says how.
+Holds = Literal["all", "changes"]
+_LOADS: dict[Holds | None, str] = {"all": "full", "changes": "capture"}
+
+
 class Manifest(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1  # 2 only with `holds`, which the first release would miss
     id: Annotated[str, Field(pattern=f"^{ID}$")]
     as_of: datetime
     table: str
@@ -81,6 +86,7 @@ class Manifest(BaseModel):
     is_target_assumed: bool = False  # under --land-only, the profile's default was taken
     loaded: Loaded | None = None  # once it is archived
     follows: str | None = None  # of an incremental extract, the landing whose watermark it took
+    holds: Holds | None = None
     settings: str  # a digest of those that decide what is read
     watermark: str | None = None  # the highest value read so far
     dated_file: DatedFile | None = None
@@ -91,3 +97,7 @@ class Manifest(BaseModel):
     absent: list[str] = []  # the columns that only the other extracts have
     rows: int
     files: list[Part]
+
+    def load_under(self, setting: str) -> str:
+        """How it is loaded, if that is today's setting `load`."""
+        return _LOADS.get(self.holds, setting)
