@@ -28,7 +28,7 @@ _KINDS = {
     **dict.fromkeys(FileSettings.model_fields, ("path",)),
     **dict.fromkeys(("columns", "extracts", "retention_days"), _EXTRACTED),
     **dict.fromkeys(("path", "storage_options", "files"), ("path",)),
-    "query": ("url",),
+    **dict.fromkeys(("query", "consistent"), ("url",)),
     "python": ("python",),
     "table": _EXTRACTED,
     "schema_name": ("schema", "url"),

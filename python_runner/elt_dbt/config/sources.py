@@ -137,6 +137,7 @@ class Source(Settings, Varying):
     path: Text | None = None
     storage_options: dict[str, str] = {}
     database: Text | None = None
+    consistent: bool | None = None  # by default, as suits the database
     prefix: str | None = None
     include: Names = ["*"]
     exclude: Names = []
@@ -191,7 +192,7 @@ class Source(Settings, Varying):
     def fingerprint(self) -> str:
         """Of what the stubs follow from. The address is no part of that, and may hold a secret."""
         tables = {name: excluding(table.varying) for name, table in self.tables.items()}
-        own = excluding([*self.varying, *ADDRESS]) | {"tables": tables}
+        own = excluding([*self.varying, *ADDRESS, "consistent"]) | {"tables": tables}
         texts = [self.model_dump_json(exclude_unset=True, exclude=own)]
         sections: list[Varying] = [self, *self.tables.values()]
         if self._defaults_for:

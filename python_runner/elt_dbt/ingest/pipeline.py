@@ -14,6 +14,7 @@ from functools import partial
 from elt_dbt.config import Config
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import EltError, RefusedError
+from elt_dbt.ingest.instants import at_one_instant
 from elt_dbt.ingest.lander import RowMeter
 from elt_dbt.ingest.options import RunOptions
 from elt_dbt.ingest.planner import TablePlanner
@@ -60,10 +61,13 @@ class Pipeline:
             planner = TablePlanner(self._dbt, self._config, self._lock, self._store, self._options)
             tables = planner.table_runs(names)
             meter = RowMeter(self._options.progress, self._stop)
-            self._read_sources(partial(self._extract, meter), [t for t in tables if not t.end])
+            unread, warnings = [t for t in tables if not t.end], list[str]()
+            with at_one_instant(partial(self._extract, meter), unread, warnings) as extract:
+                self._read_sources(extract, unread)
             built = self._load_all(tables, scope) if self._options.loads else self._land_all(tables)
         built.tables = [t for t in built.tables if t.name not in names]
         built.tables += [table.result() for table in tables]
+        built.warnings += warnings
         built.warnings += a_few_of_each([each for t in tables for each in t.doubts().items()])
         built.warnings += [f"{t.name}: {warning}" for t in tables for warning in t.pending.warnings]
         built.from_the_past = [t.name for t in tables if t.pending.files or not t.pending.landed]

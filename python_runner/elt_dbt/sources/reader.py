@@ -1,8 +1,8 @@
 """What every kind of source offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -117,6 +117,15 @@ class Connector(ABC):
         self, table: str, extract: Extract, when: datetime | None = None
     ) -> AbstractContextManager[Reader]:
         """Of dated files, it opens the one of that time, or else the newest."""
+
+    def one_instant(
+        self, reads: Sequence[tuple[str, Extract]], warnings: list[str], *, is_needed: bool = False
+    ) -> AbstractContextManager[None]:
+        """
+        Within it, these tables are opened as of one moment, or else a warning says why not.
+        If that `is_needed`, no setting turns it off, and a table fails once the moment is lost.
+        """
+        return nullcontext()
 
     def deliveries(self, table: str, extract: Extract) -> Mapping[datetime | None, Delivery] | None:
         """Only of files: in the order of their times, or under None if they are undated."""

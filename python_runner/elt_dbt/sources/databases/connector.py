@@ -2,22 +2,23 @@
 
 import re
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from elt_dbt.config import Extract, Source
-from elt_dbt.errors import ConfigError, did_you_mean
-from elt_dbt.names import find_name
+from elt_dbt.errors import ConfigError, EltError, did_you_mean
+from elt_dbt.names import a_few_of_each, find_name
 from elt_dbt.secrets import describe_error, keep_secret
 from elt_dbt.sources.catalog import CatalogTable
+from elt_dbt.sources.databases.instant import Instant, NoInstantError, Read
 from elt_dbt.sources.databases.mysql import MySql
 from elt_dbt.sources.databases.oracle import Oracle
 from elt_dbt.sources.databases.postgres import Postgres
-from elt_dbt.sources.databases.query import QueryReader
+from elt_dbt.sources.databases.query import QueryReader, touching_select
 from elt_dbt.sources.databases.sqlite import Sqlite
 from elt_dbt.sources.databases.sqlserver import SqlServer
 from elt_dbt.sources.databases.vendor import Vendor, reason_of
@@ -40,6 +41,8 @@ _DRIVERS = {
     "oracle": "oracle+oracledb",
 }
 _PACKAGES = {"psycopg2": "psycopg2-binary", "MySQLdb": "mysqlclient"}
+_CHECK = "Check that it is up, and its url in elt.yml."
+_CORRECT = "Correct that, in the source or in elt.yml, and run again."
 
 
 class Database(Connector):
@@ -50,6 +53,11 @@ class Database(Connector):
         self._vendor = _VENDORS.get(url.get_backend_name(), Vendor)()
         self._names: list[str] | None = None
         self._listing = threading.Lock()
+        stated = source.consistent
+        self._is_consistent = self._vendor.is_consistent if stated is None else stated
+        self._instant: Instant | None = None
+        self._no_instant: str | None = None  # why, if one is wanted
+        self._needs_instant, self._warnings = False, list[str]()
         try:
             self._engine = self._vendor.engine(url, root)
         except ModuleNotFoundError as error:
@@ -69,21 +77,110 @@ class Database(Connector):
             ) from None
 
     def catalog(self, warnings: list[str]) -> dict[str, CatalogTable]:
-        with self._connection() as connection:
+        with self.connection() as connection:
             names = self._table_names(connection)
             warnings += [f"{self._name}: {text}" for text in self._vendor.doubts(connection)]
             return self._vendor.catalog(connection, self._schema, names)
 
     @contextmanager
     def open(self, table: str, extract: Extract, when: datetime | None = None) -> Iterator[Reader]:
-        with self._connection() as connection:
-            names, wanted = self._table_names(connection), extract.table or table
-            name = None if extract.query else _listed(wanted, names)
-            if not name and not extract.query:
-                raise MissingTableError(f"table {wanted}")
-            if self._schema:
-                self._vendor.use_schema(connection, self._schema)
-            yield QueryReader(connection, self._vendor, self._schema, name, extract)
+        with self._explaining(_CORRECT), ExitStack() as cleanup:
+            connection = self._at_the_instant(table, extract, cleanup)
+            if not connection:
+                connection = cleanup.enter_context(self.connection())
+                self._tell_of_no_instant()
+            if not (read := self._read(table, extract, self._table_names(connection))):
+                raise MissingTableError(f"table {extract.table or table}")
+            self._use_schema(connection)
+            reader = QueryReader(connection, self._vendor, self._schema, read.table, extract)
+            yield cleanup.enter_context(closing(reader))
+
+    @property
+    def holder(self) -> sa.Connection | None:
+        """Within `one_instant`, the connection whose transaction has the locks and the snapshot."""
+        return self._instant.holder if self._instant else None
+
+    @contextmanager
+    def one_instant(
+        self, reads: Sequence[tuple[str, Extract]], warnings: list[str], *, is_needed: bool = False
+    ) -> Iterator[None]:
+        self._warnings, self._needs_instant = warnings, is_needed
+        with ExitStack() as cleanup:
+            try:
+                if is_needed or self._is_consistent:
+                    self._instant = self._hold(reads, cleanup)
+            except (NoInstantError, EltError) as error:  # each table meets the latter for itself
+                self._no_instant = str(error)
+            try:
+                yield
+            finally:
+                self._instant = self._no_instant = None
+
+    def _hold(self, reads: Sequence[tuple[str, Extract]], cleanup: ExitStack) -> Instant:
+        if not self._vendor.instant:
+            raise NoInstantError("that takes PostgreSQL, MariaDB, MySQL or SQLite")
+        with ExitStack() as attempt:
+            holder = attempt.enter_context(self.connection())
+            try:
+                names = self._table_names(holder)
+                found = list(filter(None, (self._read(*read, names) for read in reads)))
+                instant = self._vendor.instant(holder, self._schema, self._start, self._joining)
+                instant.hold(found)
+                outsiders = instant.outsiders(found)
+            except sa.exc.SQLAlchemyError as error:
+                raise NoInstantError(f"the server said: {reason_of(error)}") from None
+            cleanup.push(attempt.pop_all())
+        start, end = f"{self._name}: ", ", so it is not read at the same instant as the others."
+        self._warnings += a_few_of_each(("", f"{start}{text}{end}") for text in outsiders)
+        return instant
+
+    def _at_the_instant(
+        self, table: str, extract: Extract, cleanup: ExitStack
+    ) -> sa.Connection | None:
+        if not self._instant:
+            return None
+        if not (read := self._read(table, extract, self._names or [])):
+            raise MissingTableError(f"table {extract.table or table}")
+        try:
+            return cleanup.enter_context(self._instant.reading(read))
+        except NoInstantError as error:
+            if self._needs_instant:
+                raise SourceError(
+                    f"Source {self._name} could not be read at one instant, since {error}. Run"
+                    " again."
+                ) from None
+            self._no_instant = str(error)
+            return None
+
+    def _tell_of_no_instant(self) -> None:
+        warning = (
+            f"{self._name}: Its tables were not all read at one instant, since"
+            f" {(self._no_instant or '').rstrip('.')}. If they need not be, set consistent: false."
+        )
+        with self._listing:
+            if self._no_instant and warning not in self._warnings:
+                self._warnings.append(warning)
+
+    def _read(self, table: str, extract: Extract, names: list[str]) -> Read | None:
+        """None if the table is missing."""
+        name = None if extract.query else _listed(extract.table or table, names)
+        if not name and not extract.query:
+            return None
+        return Read(name, touching_select(self._vendor, self._schema, name, extract))
+
+    def _start(self, connection: sa.Connection) -> None:
+        self._vendor.start(connection)
+        self._use_schema(connection)
+
+    def _use_schema(self, connection: sa.Connection) -> None:
+        if self._schema:
+            self._vendor.use_schema(connection, self._schema)
+
+    @contextmanager
+    def _joining(self, first: Sequence[str]) -> Iterator[sa.Connection]:
+        with self.connection(first) as connection:
+            self._use_schema(connection)
+            yield connection
 
     def _table_names(self, connection: sa.Connection) -> list[str]:
         with self._listing:
@@ -102,18 +199,24 @@ class Database(Connector):
         return schema
 
     @contextmanager
-    def _connection(self) -> Iterator[sa.Connection]:
-        driver_errors = (sa.exc.SQLAlchemyError, self._engine.dialect.loaded_dbapi.Error)
-        remedy = "Check that it is up, and its url in elt.yml."
-        try:
-            with self._engine.connect() as connection:
-                self._vendor.start(connection)
-                remedy = "Correct that, in the source or in elt.yml, and run again."
-                try:
+    def connection(self, first: Sequence[str] = ()) -> Iterator[sa.Connection]:
+        """A new one, outside any instant. The statements `first` precede the session's settings."""
+        with self._explaining(_CHECK), self._engine.connect() as connection:
+            for statement in first:
+                connection.exec_driver_sql(statement)
+            self._vendor.start(connection)
+            try:
+                with self._explaining(_CORRECT):
                     yield connection
-                finally:
-                    # Closing would first read the rest of an abandoned result.
-                    connection.invalidate()
+            finally:
+                # Closing would first read the rest of an abandoned result.
+                connection.invalidate()
+
+    @contextmanager
+    def _explaining(self, remedy: str) -> Iterator[None]:
+        driver_errors = (sa.exc.SQLAlchemyError, self._engine.dialect.loaded_dbapi.Error)
+        try:
+            yield
         except (*driver_errors, UnicodeError) as error:
             text = reason_of(error)
             raise SourceError(f"Source {self._name} could not be read: {text}. {remedy}") from None

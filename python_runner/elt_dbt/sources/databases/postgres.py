@@ -11,6 +11,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from elt_dbt.lake.csv_text import read_rows
+from elt_dbt.sources.databases.postgres_instant import PostgresInstant
 from elt_dbt.sources.databases.reports import raising_what_is_printed
 from elt_dbt.sources.databases.vendor import Vendor
 from elt_dbt.sources.reader import BATCH_BYTES
@@ -43,6 +44,7 @@ _NO_TIMEOUTS = """
 
 class Postgres(Vendor):
     enforces_keys = True
+    instant, is_consistent = PostgresInstant, True
     session = (
         "set transaction read only; set local timezone = 'UTC'; set local datestyle = 'ISO';"
         " set local intervalstyle = 'postgres'; set local bytea_output = 'hex';"

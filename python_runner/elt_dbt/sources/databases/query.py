@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -31,12 +31,12 @@ class QueryReader(Reader):
         self._connection, self._vendor = connection, vendor
         self.origin = f"The table {table}" if table else "The query"
         self._denied: dict[str, sa.exc.DBAPIError] = {}  # columns that are fine until wanted
+        self._rows = _rows_of(vendor, schema, table, extract)
+        self._unread = ExitStack()
         if table:
-            self._rows = sa.select().select_from(sa.table(table, schema=schema))
             declared = vendor.declared_types(connection, schema, table)
             named = self._describe_table(list(declared), extract.of_table.excluded)
         else:
-            self._rows = vendor.from_query(re.sub(r"[;\s]+$", "", extract.query or ""))
             declared = {}
             named = [(column[0], column) for column in self._describe(sa.literal_column("*"))]
         descriptions = dict(named)
@@ -46,7 +46,7 @@ class QueryReader(Reader):
         for name, column in extract.columns.items():
             if column.expression:
                 name = find_name(name, [*descriptions, *self._denied]) or name
-                self._values[name] = sa.literal_column(f"({column.expression}\n)")
+                self._values[name] = _expression(column.expression)
                 (descriptions[name],) = self._describe(self._values[name])
                 declared.pop(name, None)
                 self._denied.pop(name, None)
@@ -79,7 +79,13 @@ class QueryReader(Reader):
         if bound:
             select = select.where(self._vendor.at_or_past(self._values[bound.column], bound))
         self.estimate = self._vendor.estimate(self._connection, select)
-        return self._vendor.batches(self._connection, select, names, self.doubts)
+        batches: Any = self._vendor.batches(self._connection, select, names, self.doubts)
+        self._unread.callback(batches.close)
+        return iter(batches)
+
+    def close(self) -> None:
+        """Gives up the rows that were not read, before the connection serves another table."""
+        self._unread.close()
 
     def _describe_table(
         self, declared: list[str], excluded: Collection[str]
@@ -119,6 +125,27 @@ class QueryReader(Reader):
     def _describe(self, value: Any) -> list[Any]:
         select = self._rows.add_columns(value).where(sa.text("1 = 0"))
         return self._vendor.describe(self._connection, select)
+
+
+def touching_select(
+    vendor: Vendor, schema: str | None, table: str | None, extract: Extract
+) -> sa.Select[Any]:
+    """It names every table that the extract does, and no column that may be denied."""
+    values = [_expression(each.expression) for each in extract.columns.values() if each.expression]
+    first: Any = sa.literal_column("1" if table else "*")
+    return _rows_of(vendor, schema, table, extract).add_columns(first, *values)
+
+
+def _rows_of(
+    vendor: Vendor, schema: str | None, table: str | None, extract: Extract
+) -> sa.Select[Any]:
+    if table:
+        return sa.select().select_from(sa.table(table, schema=schema))
+    return vendor.from_query(re.sub(r"[;\s]+$", "", extract.query or ""))
+
+
+def _expression(sql: str) -> Any:
+    return sa.literal_column(f"({sql}\n)")
 
 
 def _column(name: str) -> Any:

@@ -11,6 +11,7 @@ from sqlalchemy import types
 
 from elt_dbt.secrets import describe_error
 from elt_dbt.sources.catalog import CatalogTable
+from elt_dbt.sources.databases.instant import Instant
 from elt_dbt.sources.databases.reflection import reflect
 from elt_dbt.sources.reader import BATCH_BYTES, BATCH_ROWS, LowerBound
 from elt_dbt.sources.records import batch_of_columns
@@ -23,6 +24,8 @@ class Vendor:
     session: tuple[str, ...] = ()  # statements that start each connection
     enforces_keys = False
     hides_denied_columns = False  # from its catalog
+    instant: type[Instant] | None = None  # how several tables are read as of one moment
+    is_consistent = False  # unless the source's setting says otherwise
 
     def engine(self, url: sa.URL, root: Path) -> sa.Engine:
         return sa.create_engine(url, poolclass=sa.NullPool)
