@@ -3,6 +3,7 @@
 import io
 import json
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -26,6 +27,13 @@ def read_table(url, table="t", bound=None, **extract):
         shape = Shape(extract, keep=list)
         rows = [row for batch in shape.batches(reader, bound) for row in batch.to_pylist()]
         return shape.types(reader), rows
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def put(sandbox, files):

@@ -10,7 +10,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from elt_dbt.config import Extract, Source
-from elt_dbt.errors import ConfigError, EltError, did_you_mean
+from elt_dbt.errors import ConfigError, did_you_mean
 from elt_dbt.names import a_few_of_each, find_name
 from elt_dbt.secrets import describe_error, keep_secret
 from elt_dbt.sources.catalog import CatalogTable
@@ -109,8 +109,10 @@ class Database(Connector):
             try:
                 if is_needed or self._is_consistent:
                     self._instant = self._hold(reads, cleanup)
-            except (NoInstantError, EltError) as error:  # each table meets the latter for itself
+            except NoInstantError as error:
                 self._no_instant = str(error)
+            except Exception as error:  # if it lasts, each table fails with it, and none warns
+                self._no_instant = f"the first attempt failed: {describe_error(error)}"
             try:
                 yield
             finally:

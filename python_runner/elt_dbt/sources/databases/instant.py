@@ -1,15 +1,16 @@
 """Reads several tables as of one moment, which a transaction of one connection holds."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from time import monotonic, sleep
 from typing import Any
 
 import sqlalchemy as sa
 
 LOCK_PATIENCE = 30.0  # seconds
+CURSORS = "elt_cursors"  # in a holder's `info`: those to close before it reads the next table
 _PAUSE = 0.2  # seconds between two attempts
 
 
@@ -34,8 +35,6 @@ class Read:
 class Instant:
     """Tables take turns on the holder. Each database that has instants has a subclass."""
 
-    undo_reading: tuple[str, ...] = ("release savepoint elt_reading",)
-
     def __init__(
         self,
         holder: sa.Connection,
@@ -45,20 +44,20 @@ class Instant:
     ) -> None:
         """`start` gives a transaction its settings. `connect` takes statements to run first."""
         self.holder, self._schema, self._start, self._connect = holder, schema, start, connect
-        self._turn = threading.Lock()
+        self._turn, self._cursors = threading.Lock(), list[Any]()
 
     def hold(self, reads: Sequence[Read]) -> None:
         """It waits with no lock in hand, since a deadlock could end the source's own migration."""
-        deadline = time.monotonic() + LOCK_PATIENCE
+        deadline = monotonic() + LOCK_PATIENCE
         while True:
             self.holder.rollback()
             try:
                 return self._begin(reads)
             except BusyError:
                 self.holder.rollback()
-                if time.monotonic() > deadline:
+                if monotonic() > deadline:
                     raise
-            time.sleep(_PAUSE)
+            sleep(_PAUSE)
 
     def _begin(self, reads: Sequence[Read]) -> None:
         """Starts the holder's transaction."""
@@ -73,22 +72,37 @@ class Instant:
         """A connection for one table. If the instant is lost, entering raises NoInstantError."""
         with self._turn:
             try:
-                self.holder.exec_driver_sql("savepoint elt_reading")
+                self._before_reading()
             except sa.exc.SQLAlchemyError:
                 raise NoInstantError("the connection that held it was lost") from None
+            self.holder.info[CURSORS] = self._cursors
             try:
                 yield self.holder
             except Exception:
-                with suppress(sa.exc.SQLAlchemyError):
+                with suppress(Exception):
                     self._end_reading()
+                raise
+            except BaseException as error:  # Ctrl+C does not wait for the rest of the rows
+                self._drop(error)
                 raise
             self._end_reading()
 
+    def _before_reading(self) -> None:
+        self.holder.exec_driver_sql("savepoint elt_reading")
+
+    def _after_reading(self) -> None:
+        """It fails if the server has rolled back, which ends the instant."""
+        self.holder.exec_driver_sql("release savepoint elt_reading")
+
     def _end_reading(self) -> None:
-        """The savepoint is gone if the server has rolled back, and with it the instant."""
         try:
-            for statement in self.undo_reading:
-                self.holder.exec_driver_sql(statement)
-        except sa.exc.SQLAlchemyError:
-            self.holder.invalidate()
+            while self._cursors:
+                self._cursors.pop().close()
+            self._after_reading()
+        except BaseException as error:
+            self._drop(error)
             raise
+
+    def _drop(self, error: BaseException) -> None:
+        self.holder.invalidate()
+        self._cursors.clear()

@@ -8,6 +8,8 @@ from sqlalchemy.dialects import mysql
 
 from elt_dbt.sources.catalog import CatalogTable
 from elt_dbt.sources.databases import mysql_catalog
+from elt_dbt.sources.databases.instant import CURSORS
+from elt_dbt.sources.databases.mysql_instant import MySqlInstant
 from elt_dbt.sources.databases.reports import finalizing_quietly
 from elt_dbt.sources.databases.vendor import Vendor
 
@@ -17,6 +19,7 @@ _FLOAT, _TIMESTAMP, _TIME = 4, 7, 11
 
 class MySql(Vendor):
     hides_denied_columns = True
+    instant = MySqlInstant
     session = (
         # A server may cut every result short, and drops a client that pauses for a minute.
         "set time_zone = '+00:00', sql_select_limit = 18446744073709551615",
@@ -67,6 +70,9 @@ class MySql(Vendor):
         self, connection: sa.Connection, select: Any, names: list[str], doubts: dict[str, str]
     ) -> Iterator[Any]:
         batches = super().batches(connection, select, names, doubts)
+        if CURSORS in connection.info:  # it holds an instant, which must outlive this table
+            yield from batches
+            return
         try:
             for batch in batches:  # noqa: UP028, since `yield from` would close it first
                 yield batch

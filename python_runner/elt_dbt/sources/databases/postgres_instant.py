@@ -4,8 +4,8 @@ To a snapshot, a table that was truncated or rewritten since looks empty. Locks 
 happening, and each reading checks that it has not, since not every table can be locked in time.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 import sqlalchemy as sa
 
@@ -16,6 +16,8 @@ from elt_dbt.sources.reader import SourceError
 _REPEATABLE = "set transaction isolation level repeatable read, read only"
 _NO_WAITING = "set local lock_timeout = '10ms'"
 _BUSY = ("55P03", "40P01")  # lock_not_available, deadlock_detected
+_FULL = "53200"  # out_of_memory
+_VIEWS = "select viewname from pg_views where schemaname = :schema"
 # All sessions share one table of locks, and the application's statements fail while it is full.
 _HAS_ROOM = """
     with recursive tables as (
@@ -36,36 +38,54 @@ _LOCKED = """
     )
 """
 _FOREIGN = f"{_LOCKED} select identity from locked where type = 'foreign table' order by 1"
-# A new partition or child is rightly empty.
+# A new partition is rightly empty, and so is a new table that may inherit from a locked one.
 _REPLACED = f"""{_LOCKED}
     select identity from locked
     left join pg_class on pg_class.oid = relation
     left join pg_namespace on pg_namespace.oid = relnamespace
     where type in ('table', 'view', 'materialized view') and case
-        when pg_class.oid is null then not exists (
-            select from locked inner join pg_class as parent on parent.oid = relation
-            where parent.relhassubclass or parent.relkind = 'p'
-        )
+        when pg_class.oid is null then coalesce(pg_partition_root(relation), relation) = relation
+            and not exists (
+                select from locked inner join pg_class as parent on parent.oid = relation
+                where parent.relhassubclass and parent.relkind = 'r'
+            )
         else (quote_ident(nspname), quote_ident(relname), relfilenode)
             <> (schema, name, coalesce(pg_relation_filenode(relation), relfilenode))
     end
+    union
+    select identity from locked
+    inner join pg_inherits on inhparent = relation
+    inner join pg_class as child on child.oid = inhrelid
+    where type = 'table' and (
+        pg_partition_root(inhrelid) is distinct from pg_partition_root(relation)
+        or child.relkind = 'r' and pg_relation_filenode(inhrelid) is null
+    )
     order by 1
 """
 
 
+class _NoRoomError(Exception):
+    """For more locks."""
+
+
 class PostgresInstant(Instant):
-    undo_reading = ("rollback to savepoint elt_reading", "release savepoint elt_reading")
     _snapshot: str | None = None  # while other connections can join it
+    _views: Collection[str] = ()
 
     def hold(self, reads: Sequence[Read]) -> None:
+        """Too many tables are not locked. Then the check of each reading stands alone."""
         schema = self._schema or self.holder.dialect.default_schema_name
         place = {"schema": schema, "tables": [read.table for read in reads if read.table]}
-        super().hold(reads if self.holder.scalar(sa.text(_HAS_ROOM), place) else [])
+        self._views = set(self.holder.scalars(sa.text(_VIEWS), place))
+        if self.holder.scalar(sa.text(_HAS_ROOM), place):
+            with suppress(_NoRoomError):
+                return super().hold(reads)
+        return super().hold([])
 
     def _begin(self, reads: Sequence[Read]) -> None:
         holder = self.holder
         holder.exec_driver_sql(f"{_REPEATABLE}; {_NO_WAITING}")
-        others = [read for read in reads if not self._lock(read)]
+        others = [read for read in reads if not self._lock(read) or self._reaches_further(read)]
         self._start(holder)  # whose first select takes the snapshot
         for read in others:
             _plan(holder, read)
@@ -75,6 +95,10 @@ class PostgresInstant(Instant):
         may_export = "select has_function_privilege('pg_export_snapshot()', 'execute')"
         if holder.exec_driver_sql(may_export).scalar():
             self._snapshot = holder.exec_driver_sql("select pg_export_snapshot()").scalar()
+
+    def _reaches_further(self, read: Read) -> bool:
+        """LOCK misses a materialized view behind a view, and the tables of an expression."""
+        return read.table in self._views or len(read.select.selected_columns) > 1
 
     def _lock(self, read: Read) -> bool:
         """LOCK takes no snapshot. It refuses a materialized view, and a grant on some columns."""
@@ -86,8 +110,7 @@ class PostgresInstant(Instant):
         return _attempt(self.holder, f"lock table {name} in access share mode", read)
 
     def outsiders(self, reads: Sequence[Read]) -> list[str]:
-        names = self.holder.exec_driver_sql(_FOREIGN).scalars()
-        return [f"{name} is a foreign table" for name in names]
+        return [f"{name} is a foreign table" for (name,) in self.holder.exec_driver_sql(_FOREIGN)]
 
     @contextmanager
     def reading(self, read: Read) -> Iterator[sa.Connection]:
@@ -99,6 +122,10 @@ class PostgresInstant(Instant):
                     f"{replaced} was truncated, rewritten or replaced after the instant at which"
                     " its source is read, so rows may be missing. Run again."
                 )
+
+    def _after_reading(self) -> None:
+        self.holder.exec_driver_sql("rollback to savepoint elt_reading")  # past any error
+        super()._after_reading()
 
     def _join(self, read: Read, cleanup: ExitStack) -> sa.Connection | None:
         """Another connection in the snapshot, or None if the holder must read the table."""
@@ -114,7 +141,7 @@ class PostgresInstant(Instant):
                 connection.exec_driver_sql(f"set local lock_timeout = '{instant.LOCK_PATIENCE}s'")
                 cleanup.push(attempt.pop_all())
                 return connection
-        except BusyError:
+        except (BusyError, _NoRoomError):
             return None
         except SourceError:  # as at a limit of connections, or if a pooler has several servers
             self._snapshot = None
@@ -128,15 +155,17 @@ def _plan(connection: sa.Connection, read: Read) -> None:
 
 def _attempt(connection: sa.Connection, statement: str, read: Read) -> bool:
     """A table that is missing or denied says so when it is read."""
+    connection.exec_driver_sql("savepoint elt")
     try:
         # SQLAlchemy has doubled each %, which the driver undoes only if there are parameters.
-        guarded = f"savepoint elt; {statement}; release savepoint elt"
-        connection.exec_driver_sql(guarded, {"_": None})
+        connection.exec_driver_sql(f"{statement}; release savepoint elt", {"_": None})
     except sa.exc.DBAPIError as error:
         if error.connection_invalidated:
             raise
         connection.exec_driver_sql("rollback to savepoint elt; release savepoint elt")
-        if getattr(error.orig, "pgcode", None) in _BUSY:
+        if (code := getattr(error.orig, "pgcode", None)) == _FULL:
+            raise _NoRoomError from None
+        if code in _BUSY:
             raise BusyError(f"another session kept {read.shown} locked") from None
         return False
     return True

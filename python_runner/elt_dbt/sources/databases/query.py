@@ -1,7 +1,7 @@
 """Reads a table or a query with one statement, and so as of one moment."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -79,9 +79,10 @@ class QueryReader(Reader):
         if bound:
             select = select.where(self._vendor.at_or_past(self._values[bound.column], bound))
         self.estimate = self._vendor.estimate(self._connection, select)
-        batches: Any = self._vendor.batches(self._connection, select, names, self.doubts)
-        self._unread.callback(batches.close)
-        return iter(batches)
+        batches = self._vendor.batches(self._connection, select, names, self.doubts)
+        if isinstance(batches, Generator):
+            self._unread.callback(batches.close)
+        return batches
 
     def close(self) -> None:
         """Gives up the rows that were not read, before the connection serves another table."""

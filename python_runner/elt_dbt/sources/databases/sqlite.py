@@ -2,20 +2,30 @@
 
 import math
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
+from elt_dbt.sources.databases.instant import Instant, Read
 from elt_dbt.sources.databases.vendor import Vendor
 from elt_dbt.sources.reader import LowerBound, SourceError
 
 _TIMES = ("date", "timestamp", "timestamptz")
 
 
+class SqliteInstant(Instant):
+    def _begin(self, reads: Sequence[Read]) -> None:
+        """The first read takes the snapshot, which covers the whole file."""
+        self.holder.exec_driver_sql("begin")
+        self.holder.exec_driver_sql("select count(*) from sqlite_master").all()
+
+
 class Sqlite(Vendor):
     enforces_keys = True
+    instant = SqliteInstant
 
     def engine(self, url: sa.URL, root: Path) -> sa.Engine:
         path = root / (url.database or "").removeprefix("file:")
@@ -26,7 +36,8 @@ class Sqlite(Vendor):
                     f"There is no SQLite file {path}. Correct url in elt.yml: three slashes start"
                     " a path in the project, and four an absolute one."
                 )
-            return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=30)
+            address = f"{path.as_uri()}?mode=ro"  # threads take turns on the holder of an instant
+            return sqlite3.connect(address, uri=True, timeout=30, check_same_thread=False)
 
         return sa.create_engine("sqlite://", creator=connect, poolclass=sa.NullPool)
 

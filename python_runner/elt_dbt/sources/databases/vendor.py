@@ -11,7 +11,7 @@ from sqlalchemy import types
 
 from elt_dbt.secrets import describe_error
 from elt_dbt.sources.catalog import CatalogTable
-from elt_dbt.sources.databases.instant import Instant
+from elt_dbt.sources.databases.instant import CURSORS, Instant
 from elt_dbt.sources.databases.reflection import reflect
 from elt_dbt.sources.reader import BATCH_BYTES, BATCH_ROWS, LowerBound
 from elt_dbt.sources.records import batch_of_columns
@@ -119,6 +119,7 @@ class Vendor:
     ) -> Iterator[Any]:
         """Adds to `doubts` what the user should know of this reading."""
         result = connection.execute(select, execution_options={"stream_results": True})
+        connection.info.get(CURSORS, []).append(result.cursor)
         size = 16  # and then as many rows as fill a batch
         while rows := result.fetchmany(size):
             batch = batch_of_columns(zip(names, zip(*rows, strict=True), strict=True), "The source")
