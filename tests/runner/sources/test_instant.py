@@ -130,6 +130,12 @@ def test_what_lock_refuses_is_locked_too_and_what_is_denied_fails_alone(postgres
     assert reading.warnings == []
 
 
+def test_the_tables_of_an_expression_are_locked(postgres):
+    extract = Extract(columns={"most": {"expression": "select max(id) from b"}})
+    with Reading(postgres_url(postgres)).database.one_instant([("a", extract)], []):
+        assert is_locked(postgres, "truncate b")
+
+
 def test_a_foreign_table_is_named(postgres):
     postgres.execute(
         """
@@ -298,7 +304,8 @@ def test_more_tables_than_the_server_has_locks_for():
         queries = {f"q{name}": f"select * from {name}" for name in names}
         for first, tables in enumerate([names, list(queries)]):
             with Reading(postgres_url(source), queries).of(*tables) as reading:
-                source.execute(f"truncate t{first}; delete from t{first + 10}")
+                source.execute(f"delete from t{first + 10}")
+                assert not is_locked(source, f"truncate t{first}")
                 assert (reading.ids(tables[first + 10]), reading.warnings) == ([1], [])
                 with pytest.raises(SourceError, match=STALE):
                     reading.ids(tables[first])
@@ -330,7 +337,7 @@ class Shop:
 
     def kill(self):
         sessions = f"information_schema.processlist where db = '{self._name}'"
-        self._server.execute(f"select min(id) into @id from {sessions}; kill @id")
+        self._server.execute(f"select max(id) into @id from {sessions}; kill @id")
 
 
 @pytest.fixture
@@ -368,6 +375,12 @@ def test_mariadb_keeps_its_snapshot_through_failures(shop, caplog, capfd):
         with ThreadPoolExecutor() as pool:
             assert list(pool.map(reading.ids, "aqaq")) == [[1]] * 4
     assert (reading.ids("a"), reading.warnings) == ([], [])
+
+
+def test_mariadb_takes_its_snapshot_after_its_locks(shop):
+    with Reading(shop.url, QUERIES, consistent=True).of("a", "q") as reading:
+        shop.execute("insert into b values (2)")
+        assert (reading.ids("a"), reading.ids("q")) == ([1], [1, 2])
 
 
 def test_mariadb_keeps_tables_from_being_emptied_or_swapped(shop):

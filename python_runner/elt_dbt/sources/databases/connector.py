@@ -155,12 +155,12 @@ class Database(Connector):
             return None
 
     def _tell_of_no_instant(self) -> None:
-        warning = (
-            f"{self._name}: Its tables were not all read at one instant, since"
-            f" {(self._no_instant or '').rstrip('.')}. If they need not be, set consistent: false."
-        )
+        if not (why := self._no_instant):
+            return
+        way = "" if self._needs_instant else " If they need not be, set consistent: false."
+        warning = f"{self._name}: Its tables were not all read at one instant, since {why}"
         with self._listing:
-            if self._no_instant and warning not in self._warnings:
+            if (warning := f"{warning.rstrip('.')}.{way}") not in self._warnings:
                 self._warnings.append(warning)
 
     def _read(self, table: str, extract: Extract, names: list[str]) -> Read | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -42,14 +43,17 @@ class MySqlInstant(Instant):
 
     def outsiders(self, reads: Sequence[Read]) -> list[str]:
         """The server does not say which tables a query or a view reads, so their text must."""
-        if not (engines := self.holder.exec_driver_sql(_ENGINES).all()):
+        if not (engines := self._rows(_ENGINES)):
             return []
-        views = {name: text or "" for name, text in self.holder.exec_driver_sql(_VIEWS)}
+        views = {name: text or "" for name, text in self._rows(_VIEWS)}
         texts = [str(read.select.compile(self.holder)) for read in reads]
         for text in texts:  # which grow
             texts += [views.pop(name) for name in list(views) if _is_named(name, text)]
         whole = " ".join(texts)
         return [f"{name} has the engine {kind}" for name, kind in engines if _is_named(name, whole)]
+
+    def _rows(self, query: str) -> list[Any]:
+        return list(self.holder.exec_driver_sql(query))
 
     def _before_reading(self) -> None:
         """Aria allows no savepoint, and MySQL lacks @@in_transaction. This fails within one."""
