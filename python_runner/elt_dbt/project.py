@@ -31,6 +31,7 @@ from elt_dbt.warehouse.selection import Selection, find_history
 if TYPE_CHECKING:
     from elt_dbt.commands.adopt.command import AdoptResult
     from elt_dbt.commands.adopt.old_table import OldTable
+    from elt_dbt.commands.capture import Action, CaptureResult
     from elt_dbt.commands.doctor.report import DoctorResult
     from elt_dbt.commands.show.command import Question, Shown
     from elt_dbt.commands.verify import VerifyResult
@@ -151,7 +152,14 @@ class InternalProject(Project):
     """Adds the commands that only the command line offers, whose signatures may still change."""
 
     def status(self, selection: Selection, max_age: timedelta | None = None) -> StatusResult:
-        return status(CommandContext(self._dbt).parsed(), selection, max_age)
+        return status(CommandContext(self._dbt), selection, max_age)
+
+    def capture(
+        self, source: str, action: "Action", agree: Callable[["CaptureResult"], bool]
+    ) -> "CaptureResult":
+        from elt_dbt.commands.capture import capture
+
+        return capture(CommandContext(self._dbt), source, action, agree)
 
     def show(self, table: str, question: "Question", path: Path | None = None) -> "Shown":
         from elt_dbt.commands.show.command import show

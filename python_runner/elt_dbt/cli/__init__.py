@@ -2,6 +2,6 @@
 
 from elt_dbt.cli.app import app
 
-from elt_dbt.cli.commands import setup, loads, utilities, history  # isort: skip  # as in --help
+from elt_dbt.cli.commands import setup, capture, loads, utilities, history  # isort: skip  # as in --help
 
-__all__ = ["app", "history", "loads", "setup", "utilities"]
+__all__ = ["app", "capture", "history", "loads", "setup", "utilities"]

@@ -46,8 +46,12 @@ def as_of_warnings(context: CommandContext, built: Build) -> list[str]:
         for *_, entry in lock.entries()
         if entry.settings.method == "history" and entry.settings.load != "events"
     }
-    read = [t.name for t in built.tables if t.status in ("loaded", "landed")]
-    live = sorted(histories.intersection(read) - {*built.from_the_past})
+    read = {t.name for t in built.tables if t.status in ("loaded", "landed")}
+    read -= {*built.from_the_past}
+    captured = {entry.node for *_, entry in lock.entries() if entry.settings.is_captured}
+    if read & captured:
+        warnings.append("Captured tables take no as-of time. They are dated by their commits.")
+    live = sorted(histories & read - captured)
     # Settings that read the as-of time can ask their source for the past.
     if (
         live

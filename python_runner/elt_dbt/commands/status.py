@@ -1,14 +1,14 @@
 """`elt-dbt status`: each table's last load."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from elt_dbt.commands.context import CommandContext
 from elt_dbt.errors import ConfigError
 from elt_dbt.results import COUNTS
 from elt_dbt.values.times import UNIT_SECONDS
 from elt_dbt.warehouse.audit import Record, read_records
-from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection
 
 
@@ -33,6 +33,7 @@ class TableStatus:
 @dataclass(frozen=True)
 class StatusResult:
     tables: list[TableStatus]
+    warnings: list[str] = field(default_factory=list)  # of captured sources' slots
 
     @property
     def ok(self) -> bool:
@@ -50,12 +51,26 @@ def parse_age(text: str) -> timedelta:
     return timedelta(seconds=float(match[1]) * UNIT_SECONDS[match[2][0]])
 
 
-def status(dbt: Dbt, selection: Selection, max_age: timedelta | None) -> StatusResult:
+def status(
+    context: CommandContext, selection: Selection, max_age: timedelta | None
+) -> StatusResult:
+    dbt = context.parsed()
     if not (nodes := selection.nodes(dbt)):
         raise selection.has_no("history table, dimension or mapped write")
     with dbt.session() as session:
         records = read_records(session, nodes)
-    return StatusResult([_table(name, record, max_age) for name, record in records.items()])
+    tables = [_table(name, record, max_age) for name, record in records.items()]
+    return StatusResult(tables, _slot_warnings(context))
+
+
+def _slot_warnings(context: CommandContext) -> list[str]:
+    entries = (each for each in context.stored_lock.entries() if each[2].active)
+    sources = {s for s, _, e in entries if e.settings.is_captured or "capture" in e.varying}
+    if not sources:
+        return []
+    from elt_dbt.commands.capture import slot_warnings  # SQLAlchemy and Arrow are slow to import
+
+    return [warning for source in sorted(sources) for warning in slot_warnings(context, source)]
 
 
 def _table(name: str, record: Record, max_age: timedelta | None) -> TableStatus:

@@ -28,7 +28,7 @@ _KINDS = {
     **dict.fromkeys(FileSettings.model_fields, ("path",)),
     **dict.fromkeys(("columns", "extracts", "retention_days"), _EXTRACTED),
     **dict.fromkeys(("path", "storage_options", "files"), ("path",)),
-    **dict.fromkeys(("query", "consistent"), ("url",)),
+    **dict.fromkeys(("query", "consistent", "capture"), ("url",)),
     "python": ("python",),
     "table": _EXTRACTED,
     "schema_name": ("schema", "url"),
@@ -119,6 +119,12 @@ def _misplaced(name: str, source: Source) -> Iterator[tuple[list[str], str]]:
         if isinstance(section, Extract) and section.table and (section.query or section.files):
             other = "query" if section.query else "files"
             yield place, f"table and {other} exclude each other. Remove one."
+        if isinstance(section, Settings) and section.capture == "log" and section.load == "events":
+            yield (
+                [*place, "capture"],
+                "capture: log and load: events exclude each other, since both say what has"
+                " changed. Remove one.",
+            )
         if isinstance(section, Settings) and section.load == "append" and source.kind != "path":
             yield (
                 [*place, "load"],

@@ -105,6 +105,14 @@ class Lock(BaseModel):
             if entry.is_enabled and entry.staged and source in external and only in (None, source)
         ]
 
+    def captured_tables(self) -> dict[str, dict[str, str]]:
+        """For each source that has any, their names in the source by their own."""
+        found: dict[str, dict[str, str]] = {}
+        for source, table, entry in self.entries():
+            if entry.is_enabled and entry.staged and entry.settings.is_captured:
+                found.setdefault(source, {})[entry.name] = table
+        return found
+
     def snapshots(self) -> list[str]:
         active = (entry for _, _, entry in self.entries() if entry.active)
         return sorted(entry.node for entry in active if entry.settings.method == "snapshot")

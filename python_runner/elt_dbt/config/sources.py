@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PrivateAttr, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, field_validator
 from pydantic_core import to_jsonable_python
 
 from elt_dbt.config.extracts import Extract, ExtractDefaults, OfTable
@@ -39,6 +39,10 @@ class Varying(Scoped):
         self._varying = units
 
 
+def _off_is_none(value: Any) -> Any:
+    return "none" if value is False else value
+
+
 class Settings(ExtractDefaults):
     """What may stand on a table, or on its source as the default."""
 
@@ -51,6 +55,7 @@ class Settings(ExtractDefaults):
     deleted_when: Text | None = None
     skip_when: Text | None = None
     detect_deletes: bool | None = None
+    capture: Annotated[Literal["log", "none"], AnyCase, BeforeValidator(_off_is_none)] = "none"
     changed_at: Text | None = None
     watermark: Text | None = None
     lookback: Text | None = None
@@ -112,6 +117,11 @@ class Table(Settings, Extract, Varying):
     def is_defined_here(self) -> bool:
         """Whether the settings say what to read, so that the source need not list the table."""
         return any(each.says_what_to_read for each in [self, *self.extracts.values()])
+
+    @property
+    def is_captured(self) -> bool:
+        """A source's default passes over a table that is a feed itself."""
+        return self.capture == "log" and self.load in ("full", "incremental")
 
     def excluded_names(self) -> set[str]:
         """A column stays excluded under its new name."""

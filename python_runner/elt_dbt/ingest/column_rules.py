@@ -41,15 +41,13 @@ class ColumnRules:
 
     def find(self, name: str, names: Collection[str]) -> str | None:
         """The column that a setting means, which may know it by an earlier name."""
-        return next(
-            filter(None, (find_name(each, names) for each in self._later_names(name))), None
-        )
+        return next(filter(None, (find_name(each, names) for each in self.later_names(name))), None)
 
     def renames(self, names: Collection[str]) -> dict[str, str]:
         """A landing from before a rename is read under today's names."""
         renames: dict[str, str] = {}
         for name in names:
-            _, *later = self._later_names(name)
+            _, *later = self.later_names(name)
             # A source's default does not mean a table that has kept the old name.
             is_meant = later and (
                 "renamed" not in self.entry.inherited or find_name(later[-1], self.entry.columns)
@@ -100,7 +98,7 @@ class ColumnRules:
             if hint or name not in lacking
         ]
 
-    def _later_names(self, name: str) -> list[str]:
+    def later_names(self, name: str) -> list[str]:
         renamed, names = self.entry.settings.renamed, [name]
         for _ in renamed:
             names += [renamed[old] for old in [find_name(names[-1], renamed)] if old]

@@ -1,30 +1,33 @@
 """Has the tables of each source extracted as of one moment."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
-from elt_dbt.ingest.lander import Lander
+from elt_dbt.ingest.capture.source import SourceCapture
+from elt_dbt.ingest.lander import RowMeter
 from elt_dbt.ingest.table_run import TableRun
 
-Work = Callable[[TableRun], None]
 
-
-class _SourceInstant:
+class SourceInstant:
     """It lasts from the start of a source's first table to the end of its last."""
 
-    def __init__(self, landers: list[Lander], warnings: list[str]) -> None:
-        self._landers, self._warnings, self._left = landers, warnings, len(landers)
+    def __init__(
+        self, tables: list[TableRun], capture: SourceCapture | None, meter: RowMeter
+    ) -> None:
+        self._landers = [table.pending.lander for table in tables if table.pending.lander]
+        self._capture, self._meter, self._left = capture, meter, len(tables)
         self._held, self._is_entered, self._lock = ExitStack(), False, threading.Lock()
+        self._capture_error: Exception | None = None
+        self.warnings: list[str] = capture.warnings if capture else []
 
     @contextmanager
     def for_one_table(self) -> Iterator[None]:
-        with self._lock:
-            if not self._is_entered:
-                self._is_entered = True
-                self._enter()
         try:
+            with self._lock:
+                if not self._is_entered:
+                    self._is_entered = True
+                    self._enter()
             yield
         finally:
             with self._lock:
@@ -32,35 +35,52 @@ class _SourceInstant:
                 if not self._left:
                     self.close()
 
+    def extract(self, table: TableRun) -> None:
+        pending, capture = table.pending, self._capture
+        if not pending.lander:
+            return
+        is_captured = table.entry.settings.is_captured
+        if capture and is_captured and self._capture_error:
+            raise self._capture_error
+        if capture and (is_captured or not pending.options.is_dated):
+            pending.as_of = capture.as_of
+        if not pending.needs_extract():
+            return
+        if capture and is_captured:
+            capture.land(table.name, self._meter)
+        elif is_captured:  # it is only compared with its source
+            pending.note_extract(pending.lander.land_as(pending.as_of, self._meter, holds="all"))
+        else:
+            landing = pending.lander.land(
+                pending.as_of, self._meter, is_dated=False, base=pending.base()
+            )
+            pending.note_extract(landing)
+
+    def close(self) -> None:
+        self._held.close()
+
     def _enter(self) -> None:
+        if not self._landers:
+            return
+        if capture := self._capture:
+            self._held.callback(capture.release)  # once the locks are let go
+            with self._noting_capture_error():
+                capture.open()
         reads = [
             (lander.table, extract)
             for lander in self._landers
             for extract in lander.deliveries.extracts.values()
         ]
-        self._held.enter_context(self._landers[0].connector.one_instant(reads, self._warnings))
+        instant = self._landers[0].connector.one_instant
+        self._held.enter_context(instant(reads, self.warnings, is_needed=bool(capture)))
+        if capture and not self._capture_error:
+            with self._noting_capture_error():
+                self._held.enter_context(capture.reading(self._meter))
 
-    def close(self) -> None:
-        self._held.close()
-
-
-@contextmanager
-def at_one_instant(work: Work, tables: list[TableRun], warnings: list[str]) -> Iterator[Work]:
-    """Wraps the work on each table. Start them source by source, so that no lock is kept idle."""
-    landers = defaultdict(list)
-    for table in tables:
-        if table.pending.lander:
-            landers[table.source].append(table.pending.lander)
-    with ExitStack() as cleanup:  # after Ctrl+C, some tables never start
-        instants = {
-            source: cleanup.enter_context(closing(_SourceInstant(own, warnings)))
-            for source, own in landers.items()
-        }
-
-        def wrapped(table: TableRun) -> None:
-            if not table.pending.lander:
-                return work(table)
-            with instants[table.source].for_one_table():
-                return work(table)
-
-        yield wrapped
+    @contextmanager
+    def _noting_capture_error(self) -> Iterator[None]:
+        """It stops each captured table, and no other."""
+        try:
+            yield
+        except Exception as error:
+            self._capture_error = error

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -68,14 +68,20 @@ class Lander:
         if incremental and not incremental.is_allowed(self.connector.address):
             incremental = None
         attempt = _Attempt(self, as_of, is_dated, incremental, meter)
-        try:
-            manifests = attempt.write_files()
-        except BaseException:
-            attempt.remove_files()
-            raise
+        manifests = attempt.write_or_remove()
         if incremental and attempt.is_incremental and not incremental.was_enough(manifests):
             attempt.remove_files()
             return self.land(as_of, meter, is_dated=is_dated)
+        return self.archive.publish(manifests) if manifests else None
+
+    def land_as(
+        self, as_of: datetime, meter: RowMeter, reader: Reader | None = None, **label: Any
+    ) -> Landing | None:
+        """All of the table, or what `reader` gives. Its manifests get the fields in `label`."""
+        self.archive.make_room()
+        manifests = _Attempt(self, as_of, False, None, meter, reader).write_or_remove()
+        notes, label = label.pop("notes", []), {"format_version": 2, **label}
+        manifests = [m.model_copy(update={"notes": notes + m.notes, **label}) for m in manifests]
         return self.archive.publish(manifests) if manifests else None
 
 
@@ -94,18 +100,27 @@ class _Attempt:
         is_dated: bool,
         incremental: IncrementalExtract | None,
         meter: RowMeter,
+        reader: Reader | None = None,
     ) -> None:
         self._lander, self._rules, self._incremental = lander, lander.rules, incremental
         self._id, self._as_of, self._is_dated = new_id(as_of), as_of, is_dated
         self._started, self._meter, self._rows = datetime.now(UTC), meter, 0
         self._readings: dict[str, _Reading] = {}
         self._keys: list[str] = []
+        self._reader = reader
 
     @property
     def is_incremental(self) -> bool:
         return any(reading.bound for reading in self._readings.values())
 
-    def write_files(self) -> list[Manifest]:
+    def write_or_remove(self) -> list[Manifest]:
+        try:
+            return self._write_files()
+        except BaseException:
+            self.remove_files()
+            raise
+
+    def _write_files(self) -> list[Manifest]:
         """Straight through if the types are known beforehand, and otherwise by way of the disk."""
         extracts = self._lander.deliveries.extracts_at(self._as_of if self._is_dated else None)
         union, spools = Union(), {}
@@ -132,8 +147,9 @@ class _Attempt:
     @contextmanager
     def _open(self, name: str, extract: Extract) -> Iterator[tuple[_Reading, Iterator[Any]]]:
         when = self._as_of if self._is_dated else None
-        with self._lander.connector.open(self._lander.table, extract, when) as reader:
-            shape = Shape(extract, self._rules.keep)
+        given, open = self._reader, self._lander.connector.open
+        with nullcontext(given) if given else open(self._lander.table, extract, when) as reader:
+            shape = Shape(extract, lambda names: [*self._rules.keep(names), *reader.own_columns])
             bound = (
                 self._incremental.lower_bound(name, shape, reader) if self._incremental else None
             )

@@ -8,6 +8,8 @@ from elt_dbt.ingest.dry_run import DryRun
 from elt_dbt.results import Progress, RunResult
 from elt_dbt.warehouse.build import Build
 
+NO_TARGET = "default"  # as dbt calls a target without a name
+
 
 @dataclass(frozen=True)
 class RunOptions:
@@ -20,6 +22,7 @@ class RunOptions:
     extracts: bool = True  # not under --load-only
     loads: bool = True  # not under --land-only
     is_backfill: bool = False
+    full: bool = False  # read all rows, whatever the watermark
     allow_gaps: bool = False  # go on without landings that a history needs
     from_target: str | None = None  # whose landings are to be loaded on purpose
     forbidden: Forbidden = field(default_factory=dict)
@@ -29,6 +32,10 @@ class RunOptions:
     def reads_now(self) -> bool:
         """Whether the sources are read as they are now, and not only the lake or dated files."""
         return self.extracts and not self.is_backfill
+
+    @property
+    def target_name(self) -> str:
+        return self.target or NO_TARGET
 
     def result(self, built: Build) -> RunResult:
         tables = sorted(built.tables, key=lambda table: table.name)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from elt_dbt.config import Source, Table
 from elt_dbt.errors import EltError, RefusedError
+from elt_dbt.ingest.capture.backlog import Backlog, holds_changes
 from elt_dbt.ingest.catch_up import CatchUp
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.ingest.lander import Lander
@@ -32,6 +33,7 @@ class PendingLoads:
         """`name` is the source's. Without a `lander`, that is not read."""
         self.own, self.archive, self.options = own, own.archive, own.options
         self.position, self.lander, self._settings = position, lander, rules.entry.settings
+        self.as_of = self.options.as_of  # of what is read now
         self.files: dict[datetime, str] | None = None  # if the source has dated files
         self.landed: list[Landing] = []  # by this run
         self.notes: list[str] = []
@@ -77,7 +79,7 @@ class PendingLoads:
             )
         if self._compares:
             return True
-        as_of, last = self.options.as_of, self.position.last
+        as_of, last = self.as_of, self.position.last
         until = max([*self._batches, *([last.as_of] if last else [])], default=None)
         _check_time(as_of, until)
         if as_of == until:
@@ -101,7 +103,28 @@ class PendingLoads:
         else:
             base = self.archive.find(last.state.get("landing", ""))
         is_usable = base and not base.was_undone and self.own.is_own(base)
-        return base if base and is_usable and base.as_of < self.options.as_of else None
+        return base if base and is_usable and base.as_of < self.as_of else None
+
+    def last_landing(self) -> Landing | None:
+        """The one that the history has loaded last. Without the warehouse, the lake tells it."""
+        if not self.options.loads:
+            return next(self.own.newest_first(), None)
+        last = self.position.last
+        return self.archive.find(last.state.get("landing", "")) if last else None
+
+    def was_undone(self) -> bool:
+        """Whether an undo is the latest that has happened to the history."""
+        if record := self.position.record:
+            return bool(record.undo)
+        newest = next(filter(self.own.is_own, reversed(self.archive.whole_archive())), None)
+        return bool(newest and newest.was_undone)
+
+    def backlog(self) -> Backlog:
+        if self._batches:
+            start: Landing | None = self._batches[max(self._batches)]
+        else:
+            start = None if self._catch_up.ahead or self.was_undone() else self.last_landing()
+        return Backlog(start, self.own.waiting())
 
     def note_extract(self, landing: Landing | None) -> None:
         if landing:
@@ -112,6 +135,8 @@ class PendingLoads:
     def steps(self) -> list[Step]:
         if self._compares:
             return [*self.landed] if self.files is None else self._file_to_compare(self.files)
+        if self.options.loads and not self.options.allow_gaps:
+            self.waiting.set_aside_stranded(self.backlog())
         self.waiting.set_aside_replaced()
         if self.files is not None:
             self.waiting.set_aside_without_file(self.files)
@@ -140,11 +165,17 @@ class PendingLoads:
                 f" This is the archived batch in {landing.place}, which the history lacks. To go"
                 f" on without it, run with {self._catch_up.select} --allow-gaps."
             )
-        is_full = self._settings.load == "full"
+        mode = landing.label.load_under(self._settings.load) if landing.label else None
+        is_full = (mode or self._settings.load) == "full"
         if not landing.is_in("landing") or self.options.dry_run or self.files is not None:
             return ""
         if landing.was_refused and is_full:
             return ""
+        if holds_changes(landing):
+            return (
+                f" The changes wait in {landing.place}, and later ones behind them. To give them"
+                " up, delete that folder."
+            )
         if landing.was_refused and any(each.as_of > landing.as_of for each in self.own.waiting()):
             return (
                 f" This landing waits in {landing.place}, since no later one has all of its keys."

@@ -6,7 +6,7 @@ Tables with several landings catch up first, so that every last landing is part 
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -14,7 +14,8 @@ from functools import partial
 from elt_dbt.config import Config
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import EltError, RefusedError
-from elt_dbt.ingest.instants import at_one_instant
+from elt_dbt.ingest.capture.checkpoints import FOLDER, abandoned_slots
+from elt_dbt.ingest.instants import SourceInstant
 from elt_dbt.ingest.lander import RowMeter
 from elt_dbt.ingest.options import RunOptions
 from elt_dbt.ingest.planner import TablePlanner
@@ -60,10 +61,8 @@ class Pipeline:
                 self._claim_lake(names, cleanup)
             planner = TablePlanner(self._dbt, self._config, self._lock, self._store, self._options)
             tables = planner.table_runs(names)
-            meter = RowMeter(self._options.progress, self._stop)
-            unread, warnings = [t for t in tables if not t.end], list[str]()
-            with at_one_instant(partial(self._extract, meter), unread, warnings) as extract:
-                self._read_sources(extract, unread)
+            self._read_sources(self._look, [table for table in tables if not table.end])
+            warnings = self._extract_all(planner, [table for table in tables if not table.end])
             built = self._load_all(tables, scope) if self._options.loads else self._land_all(tables)
         built.tables = [t for t in built.tables if t.name not in names]
         built.tables += [table.result() for table in tables]
@@ -77,31 +76,53 @@ class Pipeline:
         entries = [entry for _, _, entry in self._lock.entries()]
         folders = [entry.name for entry in entries if entry.node in names]
         ignore_in_git(self._store, folders, known=[entry.name for entry in entries])
-        has_waited = cleanup.enter_context(claimed(self._store, folders))
+        # The captured tables of a source share its checkpoints.
+        captured = self._lock.captured_tables()
+        logs = [f"{FOLDER}/{name}" for name, own in captured.items() if {*own} & {*folders}]
+        has_waited = cleanup.enter_context(claimed(self._store, folders + logs))
         if has_waited and not self._options.is_dated:  # the other run may have a later time
             self._options = replace(self._options, as_of=datetime.now(UTC))
             self._dbt = self._dbt.with_late(elt_as_of=self._options.as_of.isoformat())
 
-    def _extract(self, meter: RowMeter, table: TableRun) -> None:
-        """Reads the source into the lake, and lists what there is to load, oldest first."""
-        pending, lander, problems = table.pending, table.pending.lander, list[EltError]()
+    def _look(self, table: TableRun) -> None:
+        """Finds what the lake and the source's files hold for the table."""
+        pending = table.pending
         with table.working():
             pending.waiting.check_former_folder()
             pending.waiting.recover()
-            with _noting(problems):  # what is waiting in the lake still loads
-                if lander:
-                    pending.find_files(lander)
+            with _noting(table.problems):  # what is waiting in the lake still loads
+                if pending.lander:
+                    pending.find_files(pending.lander)
             pending.find_batches()
-            with _noting(problems):
-                if lander and not problems and pending.needs_extract():
-                    as_of, base = self._options.as_of, pending.base()
-                    pending.note_extract(lander.land(as_of, meter, is_dated=False, base=base))
-            table.steps.extend([*pending.steps(), *problems])
+
+    def _extract_all(self, planner: TablePlanner, tables: list[TableRun]) -> list[str]:
+        """Source by source, so that no lock is kept idle. Returns warnings."""
+        meter, options = RowMeter(self._options.progress, self._stop), self._options
+        with ExitStack() as cleanup:  # after Ctrl+C, some tables never start
+            instants = {}
+            for source in dict.fromkeys(table.source for table in tables):
+                own = [table for table in tables if table.source == source]
+                instant = SourceInstant(own, planner.capture(source, own), meter)
+                instants[source] = cleanup.enter_context(closing(instant))
+            self._read_sources(lambda table: self._extract(instants[table.source], table), tables)
+        warnings = [warning for instant in instants.values() for warning in instant.warnings]
+        if options.reads_now and tables:
+            captured = self._lock.captured_tables()
+            warnings += abandoned_slots(self._store, captured, options.target_name)
+        return warnings
+
+    def _extract(self, instant: SourceInstant, table: TableRun) -> None:
+        """Reads the source into the lake, and lists what there is to load, oldest first."""
+        with instant.for_one_table(), table.working():
+            with _noting(table.problems):
+                if not table.problems:
+                    instant.extract(table)
+            table.steps.extend([*table.pending.steps(), *table.problems])
 
     def _land_all(self, tables: list[TableRun]) -> Build:
         while any(table.steps for table in tables):
             self._take_steps(tables, self._options.progress)
-        return Build(as_of=self._options.as_of)
+        return Build(as_of=self._as_of(tables))
 
     def _load_all(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
         built, errors, done = Build(), list[str](), 0
@@ -123,8 +144,12 @@ class Pipeline:
         times = [landing.as_of for table in tables for landing, _ in table.loads]
         loaded = {table.name for table in built.tables if table.status == "loaded"}
         is_now = not times or loaded - {table.name for table in tables}
-        as_of = self._options.as_of if is_now else max(times)
+        as_of = self._as_of(tables) if is_now else max(times)
         return replace(built, as_of=as_of, errors=list(dict.fromkeys(errors)))
+
+    def _as_of(self, tables: list[TableRun]) -> datetime:
+        """A captured source is read as of its own instant, a moment after the run's start."""
+        return max([self._options.as_of, *(table.pending.as_of for table in tables)])
 
     def _round(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
         progress = self._options.progress if scope else None
@@ -182,6 +207,9 @@ class Pipeline:
         # The lake's own record has vouched for a replayed landing, whatever the audit knows.
         if replayed := [t.name for t in tables if t.staged and t.pending.is_replayed(t.staged)]:
             dbt = dbt.with_late(_elt_replayed=replayed)
+        labels = {table.name: table.staged.label for table in tables if table.staged}
+        if gaps := {name: [label.gap] for name, label in labels.items() if label and label.gap}:
+            dbt = dbt.with_late(_elt_gaps=gaps)
         if scope:
             if dry_run:
                 return dry_run.build(dbt, scope.tables)

@@ -6,6 +6,8 @@ from functools import partial
 from elt_dbt.config import Config
 from elt_dbt.config.lock import Lock, LockedTable
 from elt_dbt.errors import RefusedError
+from elt_dbt.ingest.capture.source import SourceCapture
+from elt_dbt.ingest.capture.table import TableCapture
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.ingest.lander import Lander
 from elt_dbt.ingest.options import RunOptions
@@ -16,7 +18,7 @@ from elt_dbt.ingest.table_run import TableRun
 from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.storage.store import Store
 from elt_dbt.results import TableResult
-from elt_dbt.sources.connectors import connect
+from elt_dbt.sources.connectors import change_log, connect
 from elt_dbt.sources.origin import origin_of
 from elt_dbt.sources.reader import Connector
 from elt_dbt.warehouse.dbt import Dbt
@@ -47,6 +49,20 @@ class TablePlanner:
             own = OwnLandings(archive, self.options, origin, (name, table), everyone)
             runs.append(self._table_run(entry, own, positions[entry.node], connectors[name]))
         return runs
+
+    def capture(self, source: str, tables: list[TableRun]) -> SourceCapture | None:
+        """If any of these tables of the source is to be read from its log."""
+        captures = {
+            table.name: TableCapture(table.pending, table.pending.lander)
+            for table in tables
+            if table.pending.lander and table.entry.settings.is_captured
+        }
+        if not captures or (self.options.dry_run and self.options.dry_run.compares):
+            return None
+        connector = next(iter(captures.values())).lander.connector
+        log = change_log(connector, self.dbt.root, source, self.options.target_name)
+        captured = self.lock.captured_tables()[source]
+        return SourceCapture(log, source, captures, captured, self.store, self.options)
 
     def _connect(self, name: str) -> Connector | None:
         """A backfill reads only dated files, and not even those when it copies another target."""

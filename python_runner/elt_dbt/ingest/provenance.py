@@ -11,12 +11,11 @@ from enum import Enum, auto
 from functools import cached_property
 
 from elt_dbt.errors import EltError
-from elt_dbt.ingest.options import RunOptions
+from elt_dbt.ingest.options import NO_TARGET, RunOptions
 from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.landing import Landing
 from elt_dbt.lake.manifest import Manifest, Origin
 
-_NO_TARGET = "default"  # as dbt calls a target without a name
 _RECENT = 50  # batches
 
 
@@ -131,7 +130,7 @@ class OwnLandings:
         if not label or not (label.origin or label.target or label.loaded):
             return True
         stated = None if label.is_target_assumed else label.target
-        is_named = (target or _NO_TARGET) in (target_of(label), stated)
+        is_named = (target or NO_TARGET) in (target_of(label), stated)
         return is_named and not self._is_other_table(label)
 
     def _is_other_table(self, label: Manifest) -> bool:
@@ -176,7 +175,7 @@ class OwnLandings:
 
 def target_of(label: Manifest) -> str:
     """The one that has loaded it, or else the one for which it was read."""
-    return (label.loaded.target if label.loaded else label.target) or _NO_TARGET
+    return (label.loaded.target if label.loaded else label.target) or NO_TARGET
 
 
 def _are_alike(one: Manifest, other: Manifest) -> bool:

@@ -22,6 +22,7 @@ class TableRun:
     def __init__(self, source: str, entry: LockedTable, pending: PendingLoads) -> None:
         self.name, self.source, self.entry, self.pending = entry.node, source, entry, pending
         self.steps = deque[Step]()
+        self.problems: list[EltError] = []  # of its source, which end its steps
         self.staged: Landing | None = None  # for the next build
         self.loads: list[tuple[Landing, TableResult]] = []
         self.end: TableResult | None = None  # the step that did not load
@@ -69,7 +70,8 @@ class TableRun:
             with suppress(EltError):  # without the marker, it is tried and refused once more
                 self.pending.archive.mark_refused(landing, end.message or "")
         sequel = self.pending.sequel(landing)
-        start = "" if landing.as_of == options.as_of else f"As of {spell_time(landing.as_of)}: "
+        is_now = landing.as_of == self.pending.as_of
+        start = "" if is_now else f"As of {spell_time(landing.as_of)}: "
         sentence = (end.message or "").rstrip(".")
         stop = "" if sentence.endswith(("?", ";", '"')) else "."
         self.end = replace(end, message=f"{start}{sentence}{stop}{sequel}")

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from elt_dbt.errors import RefusedError
+from elt_dbt.ingest.capture.backlog import Backlog, holds_changes
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.ingest.position import Position
 from elt_dbt.ingest.provenance import OwnLandings
@@ -72,7 +73,9 @@ class WaitingLandings:
             follows = landing.label and landing.label.follows
             if landing.was_refused or follows in [each.id for each in blocked]:
                 blocked.append(landing)
-        for earlier in blocked:
+        # No read has the states that captured changes tell, and those need what they follow.
+        is_kept = self.rules.entry.settings.is_captured and any(map(holds_changes, blocked))
+        for earlier in [] if is_kept else blocked:
             sound = [e for e in self.own.waiting() if e not in blocked and e.is_whole]
             later = [each for each in sound if each.as_of >= earlier.as_of]
             twin = next((each for each in later if each.as_of == earlier.as_of), None)
@@ -80,6 +83,13 @@ class WaitingLandings:
                 self.set_aside(earlier, "A later one has replaced it")
             elif twin:
                 self.own.archive.postpone(twin)
+
+    def set_aside_stranded(self, backlog: Backlog) -> None:
+        """Once a whole read is there to go on from."""
+        whole = [each.as_of for each in backlog.waiting if each.label and not each.label.follows]
+        for landing in backlog.stranded():
+            if any(time > landing.as_of for time in whole):
+                self.set_aside(landing, "The history lacks the load that its changes follow")
 
     def set_aside_without_file(self, files: Collection[datetime]) -> None:
         """Moving a file away is the way past it, whether it was refused or came too late."""
@@ -126,7 +136,7 @@ class WaitingLandings:
         settings = self.rules.entry.settings
         if later.manifest.dated_file:
             return later.as_of == earlier.as_of
-        if later.manifest.follows or settings.load == "full":
+        if later.manifest.follows or later.manifest.load_under(settings.load) == "full":
             return not later.manifest.follows
         is_timed = settings.load == "events"
         identity = [*self.rules.entry.key, *[settings.changed_at or ""] * is_timed]

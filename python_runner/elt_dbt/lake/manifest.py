@@ -68,6 +68,16 @@ class Loaded(BaseModel):
     reached: datetime | None = None
 
 
+class Captured(BaseModel):
+    """Where in its source's log a landing ends, so that changes can follow it."""
+
+    log: str  # the slot's name
+    checkpoint: datetime
+    table: int  # its id in the log
+    definition: str | None  # a digest of the table's. None if a whole read has to follow.
+    settings: str  # a digest of those that decide what its history holds
+
+
 # What a landing holds, where that decides how it is loaded. The macro landing_contents says how.
 Holds = Literal["all", "changes"]
 _LOADS: dict[Holds | None, str] = {"all": "full", "changes": "capture"}
@@ -87,6 +97,9 @@ class Manifest(BaseModel):
     loaded: Loaded | None = None  # once it is archived
     follows: str | None = None  # of an incremental extract, the landing whose watermark it took
     holds: Holds | None = None
+    key: list[str] = []  # of "keys", the columns that every row has
+    captured: Captured | None = None
+    gap: str | None = None  # says which changes before it were not captured
     settings: str  # a digest of those that decide what is read
     watermark: str | None = None  # the highest value read so far
     dated_file: DatedFile | None = None

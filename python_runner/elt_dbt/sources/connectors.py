@@ -1,9 +1,14 @@
 """Gives each source of elt.yml its kind of connector."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from elt_dbt.config import Source
+from elt_dbt.config.layout import read_mapping
 from elt_dbt.sources.reader import Connector
+
+if TYPE_CHECKING:
+    from elt_dbt.sources.capture.postgres.log import PostgresLog
 
 
 def connect(name: str, source: Source, root: Path) -> Connector:
@@ -22,3 +27,13 @@ def connect(name: str, source: Source, root: Path) -> Connector:
     from elt_dbt.sources.function import Functions
 
     return Functions(source, root)
+
+
+def change_log(connector: Connector, root: Path, source: str, target: str) -> "PostgresLog":
+    """Of a source with a url, for this project and target."""
+    from elt_dbt.sources.capture.postgres.log import PostgresLog
+    from elt_dbt.sources.databases.connector import Database
+
+    assert isinstance(connector, Database)
+    project = str(read_mapping(root / "dbt_project.yml").get("name"))
+    return PostgresLog(connector, project, source, target)

@@ -66,6 +66,7 @@ class Reader(ABC):
     layout: str | None = None  # of a file, such as where its header is
     dated_file: DatedFile | None = None
     is_database = False  # so it computes expressions itself, and knows all of its columns
+    own_columns: tuple[str, ...] = ()  # ours and not the source's, so no setting leaves them out
 
     def __init__(self) -> None:
         self.doubts: dict[str, str] = {}  # warnings, by the setting that decides

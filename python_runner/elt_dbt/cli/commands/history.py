@@ -1,6 +1,5 @@
 """The commands that look at a history, check it or mend it."""
 
-import sys
 from dataclasses import asdict
 from datetime import datetime
 from functools import partial
@@ -12,7 +11,7 @@ import typer
 from elt_dbt.cli.app import command, finish
 from elt_dbt.cli.flags import AsOf, Exclude, Json, Select, flag
 from elt_dbt.cli.output import history
-from elt_dbt.cli.output.terminal import print_json, print_problems, progress_bar, say
+from elt_dbt.cli.output.terminal import confirm, print_json, print_problems, progress_bar
 from elt_dbt.commands.status import parse_age
 from elt_dbt.commands.undo import UndoResult
 from elt_dbt.errors import ConfigError
@@ -116,7 +115,7 @@ def undo(
 
     def agree(plan: UndoResult) -> bool:
         history.print_undo_plan(plan, stderr=json)
-        return yes or _confirm(f"Take back {counted(len(plan.tables), 'load')}?")
+        return yes or confirm(f"Take back {counted(len(plan.tables), 'load')}?")
 
     result = project.undo(Selection.of(select, exclude), batch, agree)
     print_json({"tables": asdict(result)["tables"]}) if json else history.print_undo(result)
@@ -186,11 +185,3 @@ def _time(text: str | None, flag: str) -> datetime | None:
 
 def _names(lists: list[str] | None) -> list[str]:
     return [name.strip() for names in lists or () for name in names.split(",") if name.strip()]
-
-
-def _confirm(question: str) -> bool:
-    """On standard error, so that it is seen when the output is piped."""
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    if not (answer := sys.stdin.readline()):
-        say("No answer came. In a script, give --yes.", stderr=True)
-    return answer.strip().lower() in ("y", "yes")

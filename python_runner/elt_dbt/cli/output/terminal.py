@@ -42,6 +42,14 @@ def say(text: str | Text = "", style: str = "", *, stderr: bool = False, indent:
     console.print(Text("\n" + " " * indent).join([first, *others]))
 
 
+def confirm(question: str) -> bool:
+    """On standard error, so that it is seen when the output is piped."""
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    if not (answer := sys.stdin.readline()):
+        say("No answer came. In a script, give --yes.", stderr=True)
+    return answer.strip().lower() in ("y", "yes")
+
+
 def print_json(document: dict[str, Any]) -> None:
     sys.stdout.write(json.dumps(document, indent=2, default=json_time) + "\n")
     sys.stdout.flush()

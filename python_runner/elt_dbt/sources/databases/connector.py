@@ -50,16 +50,16 @@ class Database(Connector):
         self._name, self._schema = name, source.schema_name
         url = _read_url(source.url or "", name)
         self.address = f"{url.host}:{url.port}/{url.database}/{source.schema_name}"
-        self._vendor = _VENDORS.get(url.get_backend_name(), Vendor)()
+        self.vendor = _VENDORS.get(url.get_backend_name(), Vendor)()
         self._names: list[str] | None = None
         self._listing = threading.Lock()
         stated = source.consistent
-        self._is_consistent = self._vendor.is_consistent if stated is None else stated
+        self._is_consistent = self.vendor.is_consistent if stated is None else stated
         self._instant: Instant | None = None
         self._no_instant: str | None = None  # why, if one is wanted
         self._needs_instant, self._warnings = False, list[str]()
         try:
-            self._engine = self._vendor.engine(url, root)
+            self._engine = self.vendor.engine(url, root)
         except ModuleNotFoundError as error:
             package = _PACKAGES.get(error.name or "", error.name)
             raise ConfigError(
@@ -79,8 +79,8 @@ class Database(Connector):
     def catalog(self, warnings: list[str]) -> dict[str, CatalogTable]:
         with self.connection() as connection:
             names = self._table_names(connection)
-            warnings += [f"{self._name}: {text}" for text in self._vendor.doubts(connection)]
-            return self._vendor.catalog(connection, self._schema, names)
+            warnings += [f"{self._name}: {text}" for text in self.vendor.doubts(connection)]
+            return self.vendor.catalog(connection, self._schema, names)
 
     @contextmanager
     def open(self, table: str, extract: Extract, when: datetime | None = None) -> Iterator[Reader]:
@@ -91,14 +91,22 @@ class Database(Connector):
                 self._tell_of_no_instant()
             if not (read := self._read(table, extract, self._table_names(connection))):
                 raise MissingTableError(f"table {extract.table or table}")
-            self._use_schema(connection)
-            reader = QueryReader(connection, self._vendor, self._schema, read.table, extract)
+            self.use_schema(connection)
+            reader = QueryReader(connection, self.vendor, self._schema, read.table, extract)
             yield cleanup.enter_context(closing(reader))
 
-    @property
-    def holder(self) -> sa.Connection | None:
+    @contextmanager
+    def holding(self) -> Iterator[sa.Connection]:
         """Within `one_instant`, the connection whose transaction has the locks and the snapshot."""
-        return self._instant.holder if self._instant else None
+        if not self._instant:
+            raise self._not_at_one_instant(self._no_instant)
+        with self._explaining(_CORRECT):
+            yield self._instant.holder
+
+    def listing(self, connection: sa.Connection) -> tuple[str, list[str]]:
+        """Its schema and its tables, as the catalog spells them."""
+        names = self._table_names(connection)
+        return self._schema or connection.dialect.default_schema_name or "", names
 
     @contextmanager
     def one_instant(
@@ -119,14 +127,14 @@ class Database(Connector):
                 self._instant = self._no_instant = None
 
     def _hold(self, reads: Sequence[tuple[str, Extract]], cleanup: ExitStack) -> Instant:
-        if not self._vendor.instant:
+        if not self.vendor.instant:
             raise NoInstantError("that takes PostgreSQL, MariaDB, MySQL or SQLite")
         with ExitStack() as attempt:
             holder = attempt.enter_context(self.connection())
             try:
                 names = self._table_names(holder)
                 found = list(filter(None, (self._read(*read, names) for read in reads)))
-                instant = self._vendor.instant(holder, self._schema, self._start, self._joining)
+                instant = self.vendor.instant(holder, self._schema, self._start, self._joining)
                 instant.hold(found)
                 outsiders = instant.outsiders(found)
             except sa.exc.SQLAlchemyError as error:
@@ -147,12 +155,15 @@ class Database(Connector):
             return cleanup.enter_context(self._instant.reading(read))
         except NoInstantError as error:
             if self._needs_instant:
-                raise SourceError(
-                    f"Source {self._name} could not be read at one instant, since {error}. Run"
-                    " again."
-                ) from None
+                raise self._not_at_one_instant(error) from None
             self._no_instant = str(error)
             return None
+
+    def _not_at_one_instant(self, why: object) -> SourceError:
+        since = str(why).rstrip(".")
+        return SourceError(
+            f"Source {self._name} could not be read at one instant, since {since}. Run again."
+        )
 
     def _tell_of_no_instant(self) -> None:
         if not (why := self._no_instant):
@@ -168,27 +179,27 @@ class Database(Connector):
         name = None if extract.query else _listed(extract.table or table, names)
         if not name and not extract.query:
             return None
-        return Read(name, touching_select(self._vendor, self._schema, name, extract))
+        return Read(name, touching_select(self.vendor, self._schema, name, extract))
 
     def _start(self, connection: sa.Connection) -> None:
-        self._vendor.start(connection)
-        self._use_schema(connection)
+        self.vendor.start(connection)
+        self.use_schema(connection)
 
-    def _use_schema(self, connection: sa.Connection) -> None:
+    def use_schema(self, connection: sa.Connection) -> None:
         if self._schema:
-            self._vendor.use_schema(connection, self._schema)
+            self.vendor.use_schema(connection, self._schema)
 
     @contextmanager
     def _joining(self, first: Sequence[str]) -> Iterator[sa.Connection]:
         with self.connection(first) as connection:
-            self._use_schema(connection)
+            self.use_schema(connection)
             yield connection
 
     def _table_names(self, connection: sa.Connection) -> list[str]:
         with self._listing:
             if self._names is None:
                 self._schema = self._schema and self._spelled_schema(connection, self._schema)
-                self._names = self._vendor.table_names(connection, self._schema)
+                self._names = self.vendor.table_names(connection, self._schema)
             return self._names
 
     def _spelled_schema(self, connection: sa.Connection, wanted: str) -> str:
@@ -206,7 +217,7 @@ class Database(Connector):
         with self._explaining(_CHECK), self._engine.connect() as connection:
             for statement in first:
                 connection.exec_driver_sql(statement)
-            self._vendor.start(connection)
+            self.vendor.start(connection)
             try:
                 with self._explaining(_CORRECT):
                     yield connection

@@ -84,11 +84,7 @@ class Postgres(Vendor):
 
     def read_as(self, value: Any, declared: Any, described: Sequence[Any]) -> tuple[str, Any]:
         _, type_id, _, _, precision, scale, _ = described
-        if type_id != _NUMERIC:
-            return _TYPES.get(type_id, "text"), value
-        # The driver gives a negative scale as 11 bits without a sign.
-        is_sized = precision is not None and precision <= 1000
-        return decimal_type(precision, (scale ^ 1024) - 1024) if is_sized else "numeric", value
+        return lake_type(type_id, precision, scale), value
 
     def estimate(self, connection: sa.Connection, select: Any) -> int | None:
         cursor = connection.connection.cursor()
@@ -99,8 +95,16 @@ class Postgres(Vendor):
         self, connection: sa.Connection, select: Any, names: list[str], doubts: dict[str, str]
     ) -> Iterator[Any]:
         statement = f"copy ({_spelled(connection, select)}) to stdout (format csv)"
-        for rows in _Copy(connection.connection.dbapi_connection, statement):
+        for rows in Copy(connection.connection.dbapi_connection, statement):
             yield pa.Table.from_arrays(read_rows(rows, len(names)), names)
+
+
+def lake_type(type_id: int, precision: int | None, scale: int) -> str:
+    if type_id != _NUMERIC:
+        return _TYPES.get(type_id, "text")
+    # A negative scale comes as 11 bits without a sign.
+    is_sized = precision is not None and precision <= 1000
+    return decimal_type(precision, (scale ^ 1024) - 1024) if is_sized else "numeric"
 
 
 def _spelled(connection: sa.Connection, select: Any) -> str:
@@ -109,7 +113,7 @@ def _spelled(connection: sa.Connection, select: Any) -> str:
     return str(cursor.mogrify(str(compiled), {"_": None, **compiled.params}).decode())
 
 
-class _Copy:
+class Copy:
     """The driver pushes row after row. A thread takes them, and they are given out in blocks."""
 
     def __init__(self, connection: Any, statement: str) -> None:

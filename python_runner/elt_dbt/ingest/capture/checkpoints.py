@@ -1,0 +1,95 @@
+"""How far a source's log has been read, as the lake keeps it for each source and target."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from elt_dbt.errors import EltError, MissingFileError
+from elt_dbt.lake.storage.store import Store
+from elt_dbt.names import digest, plain_name
+from elt_dbt.sources.capture.log import Position
+
+FOLDER = "_capture"
+TICK = timedelta(microseconds=1)
+
+
+class Checkpoint(BaseModel):
+    """One run's instant. A table that has fallen behind dates its commits as the others did."""
+
+    time: datetime  # the as-of time of its landings, which is later than every commit that it saw
+    clock: datetime  # when it was taken
+    offset: timedelta  # what is added to the source's clock, if that differs from ours
+    position: Position
+    doubt: str | None = None  # why each table must also be read whole
+
+
+class Checkpoints(BaseModel):
+    format_version: Literal[2] = 2
+    source: str
+    target: str
+    log: str = ""  # the slot's name
+    kept: list[Checkpoint] = []  # oldest first, from that of the table which is furthest behind
+    tables: dict[str, datetime] = {}  # the time of the one up to which each has landed
+    released: Position | None = None  # up to which the source may forget
+
+    def index(self, time: datetime) -> int | None:
+        return next((n for n, each in enumerate(self.kept) if each.time == time), None)
+
+    def save(self, store: Store) -> None:
+        store.write(key_of(self.source, self.target), self.model_dump_json(indent=2).encode())
+
+
+class Calendar:
+    """Dates commits in the log's order, in which their own times can tie or run backwards."""
+
+    def __init__(self, checkpoints: list[Checkpoint]) -> None:
+        self._checkpoints = checkpoints
+        # The first one's commits are never loaded, since no table goes on from before it.
+        self._latest = [checkpoints[0].clock - 2 * TICK, *(c.time for c in checkpoints[:-1])]
+
+    def date(self, seen_by: int, committed: datetime) -> datetime:
+        checkpoint = self._checkpoints[seen_by]
+        time = min(committed + checkpoint.offset, checkpoint.clock)
+        self._latest[seen_by] = max(time, self._latest[seen_by] + TICK)
+        return self._latest[seen_by]
+
+    def end(self) -> datetime:
+        """Of the last checkpoint. It leaves room for a landing of changes before a whole read."""
+        return max(self._checkpoints[-1].clock, self._latest[-1] + 2 * TICK)
+
+
+def key_of(source: str, target: str) -> str:
+    return f"{FOLDER}/{source}/{plain_name('', target)}_{digest(target)}.json"
+
+
+def read_checkpoints(store: Store, source: str, target: str) -> Checkpoints:
+    """Without them, or with damaged ones, each table is read whole and reports a gap."""
+    with suppress(MissingFileError):
+        key = key_of(source, target)
+        try:
+            return Checkpoints.model_validate_json(store.read(key))
+        except ValidationError as invalid:
+            if invalid.errors()[0]["loc"] == ("format_version",):
+                raise EltError(
+                    f"A newer elt-dbt wrote {store.show(key)}. Upgrade elt-dbt."
+                ) from None
+    return Checkpoints(source=source, target=target)
+
+
+def abandoned_slots(store: Store, captured: Collection[str], target: str) -> list[str]:
+    """Warnings of the sources that were captured for this target, and no longer are."""
+    warnings = []
+    with suppress(EltError):  # a run may have no right to list the lake
+        for file in store.files_below(FOLDER):
+            source = file.folder.rpartition("/")[2]
+            if source not in captured and file.key == key_of(source, target):
+                slot = read_checkpoints(store, source, target).log
+                warnings.append(
+                    f"{source} is no longer captured, and the slot {slot} keeps its server's log"
+                    f" until the disk is full. Run elt-dbt capture {source} --drop or, if the slot"
+                    f" is gone, delete {store.show(file.key)}."
+                )
+    return warnings

@@ -1,0 +1,184 @@
+"""One run's reading of one source's log, from its instant to the release of what has landed."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+
+from elt_dbt.errors import EltError
+from elt_dbt.ingest.capture.checkpoints import Calendar, Checkpoint, Checkpoints, read_checkpoints
+from elt_dbt.ingest.capture.table import TableCapture
+from elt_dbt.ingest.lander import RowMeter
+from elt_dbt.ingest.options import RunOptions
+from elt_dbt.lake.storage.store import Store
+from elt_dbt.sources.capture.changes import ChangeSpool, TableChanges
+from elt_dbt.sources.capture.log import Change, ChangeLog, Commit, LoggedTable, WantedTable
+from elt_dbt.sources.reader import SourceError
+from elt_dbt.values.times import spell_time
+
+# Within this, the source's clock counts as ours, so that versions have their commits' own times.
+_SAME_CLOCK = timedelta(seconds=1)
+
+
+class SourceCapture:
+    def __init__(
+        self,
+        log: ChangeLog,
+        source: str,
+        tables: Mapping[str, TableCapture],
+        captured: Collection[str],
+        store: Store,
+        options: RunOptions,
+    ) -> None:
+        """`tables` are this run's. `captured` names all of the source's, selected or not."""
+        self._log, self._source, self._captured = log, source, captured
+        self._by_name, self._tables = tables, list(tables.values())
+        self._store, self._options = store, options
+        self._checkpoints: Checkpoints | None = None
+        self._is_open = False
+        self._loss: str | None = None  # why the log lacks commits after some checkpoint
+        self.as_of, self.warnings = options.as_of, list[str]()
+
+    def open(self) -> None:
+        """Before the source's instant, so that the log has every commit after it."""
+        if obstacle := self._log.open(may_begin=not self._options.dry_run):
+            self.warnings.append(f"{self._source}: Its tables are read whole, since {obstacle}.")
+            for table in self._tables:
+                table.break_reason = "the log could not be read"
+        self._is_open = not obstacle
+
+    @contextmanager
+    def reading(self, meter: RowMeter) -> Iterator[None]:
+        """At the source's instant. Within it, the tables can land."""
+        with closing(ChangeSpool()) as spool:
+            self.as_of = self._read(spool, meter) if self._is_open else datetime.now(UTC)
+            yield
+
+    def land(self, name: str, meter: RowMeter) -> None:
+        self._by_name[name].land(meter, self._checkpoints, self.as_of)
+
+    def release(self) -> None:
+        """Lets the source forget what every table has in the lake, and no more."""
+        if not (checkpoints := self._checkpoints) or self._options.dry_run:
+            return
+        times = {name: time for name, time in checkpoints.tables.items() if name in self._captured}
+        for table in self._tables:
+            name = table.lander.rules.entry.name
+            if table.landed_until:
+                times[name] = table.landed_until
+            elif not table.changes:  # it will be read whole, whatever the log keeps
+                times.pop(name, None)
+        oldest = min(times.values(), default=self.as_of)
+        checkpoints.tables = times
+        checkpoints.kept = [each for each in checkpoints.kept if each.time >= oldest]
+        try:
+            self._log.release(checkpoints.kept[0].position)
+            checkpoints.released = checkpoints.kept[0].position
+            checkpoints.save(self._store)
+        except EltError as error:
+            self.warnings.append(f"{self._source}: The next run releases the log. {error}")
+
+    def _read(self, spool: ChangeSpool, meter: RowMeter) -> datetime:
+        checkpoint = self._take_checkpoint()
+        checkpoints = self._usable_checkpoints(checkpoint)
+        self._describe()
+        starts = self._plan(checkpoints, spool)
+        checkpoints.kept.append(checkpoint)
+        calendar = Calendar(checkpoints.kept)
+        self._take_changes(checkpoints, starts, calendar, meter)
+        spool.flush()
+        checkpoint.time = calendar.end()
+        _wait_until(checkpoint.time)
+        # Both come before any landing, so that a kill leaves none whose changes may be released.
+        for table in self._tables:
+            if not table.logged.obstacle and not table.changes:
+                checkpoints.tables[table.lander.rules.entry.name] = checkpoint.time
+        checkpoints.save(self._store)
+        self._checkpoints = checkpoints
+        return checkpoint.time
+
+    def _take_checkpoint(self) -> Checkpoint:
+        asked, (position, theirs) = datetime.now(UTC), self._log.now()
+        ours = min(max(theirs, asked), datetime.now(UTC))
+        offset = ours - theirs if abs(ours - theirs) > _SAME_CLOCK else timedelta()
+        if offset:
+            side = "behind" if offset > timedelta() else "ahead of"
+            self.warnings.append(
+                f"{self._source}: Its clock is {abs(offset).total_seconds():,.0f} s {side} this"
+                " machine's, so its commits' times were moved by that much. Synchronize the clocks."
+            )
+        clock = (theirs + offset).astimezone(UTC)
+        return Checkpoint(time=clock, clock=clock, offset=offset, position=position)
+
+    def _usable_checkpoints(self, now: Checkpoint) -> Checkpoints:
+        """The stored ones after which the log still has every commit."""
+        source, target = self._source, self._options.target_name
+        stored = read_checkpoints(self._store, source, target)
+        usable = Checkpoints(source=source, target=target, log=self._log.name)
+        for checkpoint in stored.kept if stored.log == usable.log else []:
+            if loss := self._log.loss_since(checkpoint.position, now.position):
+                self._loss = loss
+            else:
+                usable.kept.append(checkpoint)
+        times = {checkpoint.time for checkpoint in usable.kept}
+        usable.tables = {name: time for name, time in stored.tables.items() if time in times}
+        if usable.kept and stored.released:
+            usable.released = stored.released
+            now.doubt = self._log.doubt(stored.released, usable.kept[-1].position, now.position)
+        return usable
+
+    def _describe(self) -> None:
+        wanted = [table.wanted for table in self._tables]
+        found = iter(self._log.describe([each for each in wanted if not isinstance(each, str)]))
+        for table, each in zip(self._tables, wanted, strict=True):
+            table.logged = LoggedTable(each) if isinstance(each, str) else next(found)
+
+    def _plan(self, checkpoints: Checkpoints, spool: ChangeSpool) -> list[tuple[TableCapture, int]]:
+        """The tables that go on from a checkpoint, each with its number."""
+        starts = []
+        for table in self._tables:
+            if (start := table.find_start(checkpoints, self._loss)) is not None:
+                assert isinstance(table.wanted, WantedTable)
+                rules = table.lander.rules
+                table.changes = TableChanges(spool, table.wanted, table.logged, rules.renames)
+                checkpoints.tables[rules.entry.name] = checkpoints.kept[start].time
+                starts.append((table, start))
+        return starts
+
+    def _take_changes(
+        self,
+        checkpoints: Checkpoints,
+        starts: list[tuple[TableCapture, int]],
+        calendar: Calendar,
+        meter: RowMeter,
+    ) -> None:
+        takers: dict[int, list[tuple[TableChanges, int]]] = {}  # two histories may share a table
+        for table, start in starts:
+            assert table.changes
+            takers.setdefault(table.logged.id, []).append((table.changes, start))
+        wanted = {id: min(start for _, start in own) for id, own in takers.items()}
+        positions = [checkpoint.position for checkpoint in checkpoints.kept]
+        seen_by, date = 0, self.as_of
+        for count, event in enumerate(self._log.read(positions, wanted)):
+            if isinstance(event, Change):
+                for changes, start in takers[event.table]:
+                    if start < seen_by:
+                        changes.add(event, date)
+            elif isinstance(event, Commit):
+                seen_by = event.seen_by
+                date = calendar.date(*event).replace(tzinfo=None)
+            else:
+                for changes, _ in takers[event.table]:
+                    changes.lay_out(event)
+            if not count % 10_000:
+                meter.count(f"the log of {self._source}", count, 0)
+
+
+def _wait_until(as_of: datetime) -> None:
+    """No load may be dated in the future."""
+    if (ahead := as_of - datetime.now(UTC)) > 2 * _SAME_CLOCK:
+        raise SourceError(
+            f"The last capture is dated {spell_time(as_of)}, which this machine's clock has not"
+            " reached. Correct the clock, or run again after that time."
+        )
+    time.sleep(max(ahead.total_seconds(), 0))
