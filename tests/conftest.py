@@ -23,7 +23,7 @@ pytest.register_assert_rewrite("support.models", *pytest_plugins)
 
 from elt_dbt import secrets
 from elt_dbt.warehouse.package.copy import Copy
-from support import shortcuts, stores
+from support import capture, shortcuts, stores
 from support.clouds import CLOUDS, standin
 from support.engines import ENGINES, account_profile
 from support.projects import Sandbox
@@ -51,6 +51,20 @@ def _no_secrets_of_other_files():
 def postgres_port():
     with postgres_server("fsync=off", "synchronous_commit=off", "jit=off") as port:
         yield port
+
+
+@pytest.fixture(scope="session")
+def logical_port():
+    """A server of its own, since to make a slot waits for every database's transactions."""
+    with postgres_server("fsync=off", "jit=off", *capture.SERVER) as port:
+        yield port
+
+
+@pytest.fixture
+def app(logical_port, sandbox):
+    app = capture.App(logical_port, sandbox)
+    yield app
+    app.drop_slots()
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.discover.command import discover
 from elt_dbt.commands.docs.site import build_site
 from elt_dbt.commands.shared.after_run import with_hooks
-from elt_dbt.commands.status import StatusResult, status
+from elt_dbt.commands.status import StatusResult, captured_sources_warnings, status
 from elt_dbt.commands.undo import UndoResult, undo
 from elt_dbt.config.layout import Layout, find_profiles, find_project
 from elt_dbt.errors import ConfigError
@@ -152,7 +152,9 @@ class InternalProject(Project):
     """Adds the commands that only the command line offers, whose signatures may still change."""
 
     def status(self, selection: Selection, max_age: timedelta | None = None) -> StatusResult:
-        return status(CommandContext(self._dbt), selection, max_age)
+        context = CommandContext(self._dbt)
+        result = status(context.parsed(), selection, max_age)
+        return replace(result, warnings=captured_sources_warnings(context))
 
     def capture(
         self, source: str, action: "Action", agree: Callable[["CaptureResult"], bool]

@@ -15,7 +15,8 @@ DESCRIPTIONS = {
     "postgres": "PostgreSQL, which is not installed",
     "time": "more time than make test has: races, restores, remedies, the demo and the walk",
 }
-BY_FIXTURE = {"postgres_port": "postgres", "mariadb": "mariadb", "browser": "browser"}
+BY_FIXTURE = {"mariadb": "mariadb", "browser": "browser"}
+BY_FIXTURE |= dict.fromkeys(["postgres_port", "logical_port"], "postgres")
 BY_ENGINE = {"postgres": "postgres", **dict.fromkeys(CLOUDS, "clouds")}
 
 

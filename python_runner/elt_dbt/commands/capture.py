@@ -95,7 +95,8 @@ def _log_of(context: CommandContext, source: str, action: Action) -> PostgresLog
         raise ConfigError(f"The stubs of {name} are missing or out of date. Run elt-dbt discover.")
     if action == "setup" and name not in context.lock.captured_tables():
         raise ConfigError(
-            f"No table of {name} is captured. Set capture: log in elt.yml, and run elt-dbt discover."
+            f"No table of {name} is captured. Set capture: log in elt.yml, and run elt-dbt"
+            " discover."
         )
     return _open(context, name)
 
@@ -129,7 +130,8 @@ def _survey(context: CommandContext, log: PostgresLog, action: Action) -> Captur
     if not server.may_replicate:
         warnings.append(
             f"The user {server.user} may not read the log. If runs connect as this user, have a"
-            f" superuser run: ALTER ROLE {server.user} REPLICATION. The first run then makes the slot."
+            f" superuser run: ALTER ROLE {server.user} REPLICATION. The first run then makes the"
+            " slot."
         )
     return replace(
         result,
@@ -179,7 +181,7 @@ def _dangers(slots: dict[str, Slot], server: Server) -> Iterator[str]:
             yield f"{start} was invalidated, so its changes are lost. {remedy}"
         elif slot.room is not None and slot.room < slot.held:
             room = filesize.decimal(max(slot.room, 0))
-            yield f"{start} is invalidated after {room} more of log, and loses its changes. {remedy}"
+            yield f"{start} loses its changes after {room} more of log. {remedy}"
         elif slot.held > server.usual_log_bytes:
             held = filesize.decimal(slot.held)
             yield f"{start} keeps {held} of log on the source's disk, and that grows. {remedy}"

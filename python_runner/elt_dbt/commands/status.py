@@ -9,6 +9,7 @@ from elt_dbt.errors import ConfigError
 from elt_dbt.results import COUNTS
 from elt_dbt.values.times import UNIT_SECONDS
 from elt_dbt.warehouse.audit import Record, read_records
+from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection
 
 
@@ -51,19 +52,15 @@ def parse_age(text: str) -> timedelta:
     return timedelta(seconds=float(match[1]) * UNIT_SECONDS[match[2][0]])
 
 
-def status(
-    context: CommandContext, selection: Selection, max_age: timedelta | None
-) -> StatusResult:
-    dbt = context.parsed()
+def status(dbt: Dbt, selection: Selection, max_age: timedelta | None) -> StatusResult:
     if not (nodes := selection.nodes(dbt)):
         raise selection.has_no("history table, dimension or mapped write")
     with dbt.session() as session:
         records = read_records(session, nodes)
-    tables = [_table(name, record, max_age) for name, record in records.items()]
-    return StatusResult(tables, _slot_warnings(context))
+    return StatusResult([_table(name, record, max_age) for name, record in records.items()])
 
 
-def _slot_warnings(context: CommandContext) -> list[str]:
+def captured_sources_warnings(context: CommandContext) -> list[str]:
     entries = (each for each in context.stored_lock.entries() if each[2].active)
     sources = {s for s, _, e in entries if e.settings.is_captured or "capture" in e.varying}
     if not sources:

@@ -98,7 +98,7 @@ def test_postgres_tables_are_read_at_once_by_one_snapshot(postgres):
             reading.ids("gone")
         assert is_locked(postgres, "truncate b")
         assert is_locked(postgres, 'truncate "S %"."T: %s"')
-    assert (reading.ids("T: %s"), reading.database.holder, reading.warnings) == ([1, 2], None, [])
+    assert (reading.ids("T: %s"), reading.warnings) == ([1, 2], [])
 
 
 @pytest.mark.parametrize(("is_needed", "ids"), [(False, []), (True, [1])])
@@ -249,7 +249,9 @@ def test_it_goes_on_without_if_a_lock_is_not_granted(postgres, monkeypatch):
         migration.execute("begin; lock b")
         with Reading(postgres_url(postgres)).of("a", "b") as reading:
             migration.execute("lock a nowait; commit")
-            assert (reading.database.holder, reading.ids("a"), reading.ids("b")) == (None, [1], [1])
+            assert (reading.ids("a"), reading.ids("b")) == ([1], [1])
+            with pytest.raises(SourceError, match="b locked"), reading.database.holding():
+                pass
     assert reading.warnings == [NO_INSTANT.format("another session kept the table b locked")]
 
 
@@ -275,7 +277,8 @@ def test_the_holder_reads_what_no_other_can_and_outlives_failures(postgres, limi
 
 
 def kill_the_holder(postgres, reading):
-    holder = reading.database.holder.exec_driver_sql("select pg_backend_pid()").scalar()
+    with reading.database.holding() as connection:
+        holder = connection.exec_driver_sql("select pg_backend_pid()").scalar()
     postgres.execute(f"select pg_terminate_backend({holder}, 60000)")
 
 
@@ -439,8 +442,9 @@ def test_mariadb_says_that_it_has_lost_the_instant(shop, loss, caplog, capfd):
         elif loss == "interrupted":
             reading.abandon("long", KeyboardInterrupt)
         else:  # as the server does to the victim of a deadlock
-            with pytest.raises(SourceError, match="ended the transaction"), reading.open("a"):
-                reading.database.holder.exec_driver_sql("rollback")
+            is_lost = pytest.raises(SourceError, match="ended the transaction")
+            with is_lost, reading.open("a"), reading.database.holding() as holder:
+                holder.exec_driver_sql("rollback")
         assert (reading.ids("a"), reading.warnings) == ([1], [LOST])
 
 

@@ -24,13 +24,10 @@ def print_capture(result: "CaptureResult", action: "Action") -> None:
         _print_tables(result)
         if result.sql:
             print_sql(result)
-            say(
-                f"To run it: elt-dbt capture {result.source} {'--setup' if result.tables else '--drop'}"
-            )
+            way = "--setup" if result.tables else "--drop"
+            say(f"To run it: elt-dbt capture {result.source} {way}")
         elif action:
-            say(
-                "Capture is set up. The next run reads each new table whole, and goes on from there."
-            )
+            say("Capture is set up. The next run reads each new table whole, and then the log.")
 
 
 def print_sql(result: "CaptureResult", stderr: bool = False) -> None:

@@ -79,7 +79,7 @@ class TableCapture:
     def land(self, meter: RowMeter, checkpoints: Checkpoints | None, as_of: datetime) -> None:
         """Without checkpoints, the source has no log to read."""
         if self.changes and self.changes.inexact:
-            self.changes, self.break_reason = None, self.changes.inexact
+            self.break_reason, self.changes = self.changes.inexact, None
         captured = self._captured(checkpoints, as_of) if checkpoints else None
         if self.changes and checkpoints and captured:
             reason = self._reason_to_read_whole(checkpoints.kept, captured)
@@ -147,7 +147,7 @@ class TableCapture:
 
     def _note(self, landing: Landing | None, captured: Captured | None) -> None:
         self.pending.note_extract(landing)
-        self.landed_until = captured and captured.checkpoint
+        self.landed_until = captured.checkpoint if captured else None
 
     def _gap(self, as_of: datetime) -> str | None:
         """Only a table that was being captured has one."""

@@ -1,6 +1,7 @@
 """What PostgreSQL's catalog says of the server, a publication and tables."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel
@@ -190,12 +191,16 @@ class Types:
     """The lake's type for a column. The log names a domain, where a result names its base."""
 
     def __init__(self, connection: sa.Connection) -> None:
-        self._domains = {id: base for id, *base in connection.execute(sa.text(_DOMAINS))}
+        self._domains = {id: base for id, *base in rows(connection, _DOMAINS)}
 
     def of(self, id: int, modifier: int) -> str:
         while id in self._domains:
             id, modifier = self._domains[id]
         return lake_type(id, *(divmod(modifier - 4, 2**16) if modifier >= 4 else (None, 0)))
+
+
+def rows(connection: sa.Connection, select: str, **parameters: Any) -> list[Any]:
+    return list(connection.execute(sa.text(select), parameters))
 
 
 def read_server(connection: sa.Connection) -> Server:
@@ -208,13 +213,12 @@ def read_publications(connection: sa.Connection) -> dict[str, Publication]:
 
 
 def table_ids(connection: sa.Connection, schema: str, names: Sequence[str]) -> dict[str, int]:
-    rows = connection.execute(sa.text(_NAMED), {"schema": schema, "names": list(names)})
-    return dict(rows.tuples().all())
+    return dict(rows(connection, _NAMED, schema=schema, names=list(names)))
 
 
 def read_tables(connection: sa.Connection, ids: Sequence[int]) -> dict[int, Table]:
     tables: dict[int, Table] = {}
-    for root, found in connection.execute(sa.text(_TABLES), {"ids": list(ids)}):
+    for root, found in rows(connection, _TABLES, ids=list(ids)):
         table = Table.model_validate(found)
         if tables.setdefault(root, table) is not table:
             tables[root].parts.append(table)
@@ -224,4 +228,4 @@ def read_tables(connection: sa.Connection, ids: Sequence[int]) -> dict[int, Tabl
 def read_spellings(connection: sa.Connection, tables: Sequence[Table]) -> dict[int, str]:
     """By the id of each of these tables' types whose text depends on its definition."""
     ids = list({column.type for table in tables for column in table.columns})
-    return dict(connection.execute(sa.text(_SPELLINGS), {"ids": ids}).tuples().all())
+    return dict(rows(connection, _SPELLINGS, ids=ids))

@@ -89,7 +89,7 @@ class PostgresLog(ChangeLog):
 
     def now(self) -> tuple[Position, datetime]:
         with self.database.holding() as holder:
-            snapshot, lsn, timeline, time = holder.exec_driver_sql(_NOW).one()
+            snapshot, lsn, timeline, time = catalog.rows(holder, _NOW)[0]
         _, xmax, running = snapshot.split(":")
         xids, end = [int(xid) for xid in running.split(",") if xid], parse_lsn(lsn)
         return asdict(Snapshot(int(xmax), xids, end, end, int(timeline, 16))), time

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from elt_dbt.sources.capture.postgres.catalog import rows
 from elt_dbt.sources.capture.postgres.snapshot import parse_lsn, spell_lsn
 from elt_dbt.sources.databases.postgres import Copy
 from elt_dbt.sources.reader import SourceError
@@ -47,7 +48,7 @@ def our_slots(connection: sa.Connection) -> dict[str, Slot]:
     """Of every project and target that captures from this database."""
     return {
         name: Slot(name, parse_lsn(lsn), bool(is_lost), room, max(int(lag), 0), int(held or 0))
-        for name, lsn, is_lost, room, lag, held in connection.execute(sa.text(_SLOTS))
+        for name, lsn, is_lost, room, lag, held in rows(connection, _SLOTS)
     }
 
 

@@ -1,0 +1,282 @@
+"""A captured source over a project's life: no change is lost, or the loss is reported."""
+
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from elt_dbt.ingest.capture.checkpoints import TICK, Calendar, Checkpoint
+from elt_dbt.ingest.capture.source import SourceCapture
+from elt_dbt.sources.capture.postgres.log import PostgresLog
+from elt_dbt.sources.capture.postgres.pgoutput import Transaction
+from elt_dbt.sources.capture.postgres.snapshot import Snapshot
+from support.projects import counts, day, statuses
+
+pytestmark = [pytest.mark.duckdb, pytest.mark.needs("time")]
+
+EVERY_STATE = [
+    (1, "a", "start", "x"),
+    (1, "x", "x", "y"),
+    (1, "y", "y", None),
+    (2, "b", "start", None),
+]
+NET_EFFECT = [(1, "a", "start", "whole"), (1, "y", "whole", None), (2, "b", "start", None)]
+
+
+def change(app, value, tables="t"):
+    app.commit(value, ";".join(f"update {t} set v = '{value}' where id = 1" for t in tables))
+
+
+def audited(app):
+    return app.sandbox.warehouse.value("select max_by(message, recorded_at) from ods.elt_loads")
+
+
+def test_a_table_that_is_left_out_loses_no_change(app):
+    app.start(tables="t u")
+    slots = app.slots()
+    for value in "xy":
+        change(app, value, "tu")
+        app.run(select="s_t_hist")
+    assert app.slots() == slots
+    app.run()
+    assert app.history("t") == app.history("u") == EVERY_STATE
+    assert app.slots() != slots
+
+
+def test_a_table_that_is_refused_loses_no_change(app, sandbox):
+    app.start()
+    sandbox.warehouse.execute("alter table ods.s_t_hist add indicator int")
+    for value in "xy":
+        change(app, value)
+        refused = app.run(full=value == "y")["t"]
+        assert (refused.status, "The changes wait in" in refused.message) == ("refused", True)
+    sandbox.warehouse.execute("alter table ods.s_t_hist drop indicator")
+    app.run()
+    assert (app.history(), app.verdicts()) == (EVERY_STATE, {("ok",)})
+
+
+def test_a_refused_whole_read_is_made_again(app):
+    app.start("insert into t select n, 'n' from generate_series(3, 300) as n")
+    change(app, "x")
+    app.execute("alter table t alter id type int using id + 1000")
+    assert "max_deleted" in app.run()["t"].message
+    app.execute("alter table t alter id type int using id - 1000")
+    change(app, "y")
+    assert "A later one has replaced it" in app.run()["t"].message
+    assert (app.history()[:4], app.warnings, app.verdicts()) == (EVERY_STATE, [], {("ok",)})
+
+
+def test_extract_and_load_may_be_apart(app):
+    app.start()
+    for value in "xy":
+        change(app, value)
+        assert app.run(land_only=True)["t"].status == "landed"
+    app.drop_slots()
+    assert counts(app.run(load_only=True)["t"]) == (0, 2, 0, 0)
+    assert app.history() == EVERY_STATE
+
+
+@pytest.mark.parametrize("land_only", [False, True])
+def test_after_an_undo_the_table_is_read_whole(land_only, app, sandbox):
+    app.start()
+    change(app, "x")
+    app.run()
+    change(app, "y")
+    app.run(land_only=True)
+    sandbox.undo()
+    app.run("whole", land_only=land_only)
+    assert "were not captured, since a load was undone" in app.warnings[0]
+    change(app, "z")
+    app.run()
+    assert app.history() == [
+        NET_EFFECT[0],
+        (1, "y", "whole", "z"),
+        (1, "z", "z", None),
+        NET_EFFECT[2],
+    ]
+    assert (app.warnings, app.verdicts()) == ([], {("ok",)})
+
+
+def test_the_archive_rebuilds_and_catches_up(app, sandbox):
+    app.start(load="incremental")
+    change(app, "x")
+    app.run()
+    sandbox.warehouse.save()
+    change(app, "y")
+    app.run(full=True)
+    sandbox.warehouse.restore()
+    assert "The history lacked 2 loads" in app.run()["t"].message
+    assert (app.history(), app.warnings) == (EVERY_STATE, [])
+
+    sandbox.warehouse.execute("drop table ods.s_t_hist")
+    app.configure()
+    assert sandbox.project.backfill("s").warnings == []
+    assert (app.history(), app.verdicts()) == (EVERY_STATE, {("ok",)})
+
+
+def test_a_lost_audit_or_a_restored_history_loses_no_change(app, sandbox):
+    app.start()
+    change(app, "x")
+    app.run()
+    sandbox.warehouse.execute("create table ods.saved as select * from ods.s_t_hist")
+    change(app, "y")
+    app.run()
+    sandbox.warehouse.execute("delete from ods.s_t_hist; insert into ods.s_t_hist from ods.saved")
+    sandbox.warehouse.execute(app.run()["t"].message.partition("run: ")[2].partition(";")[0])
+    app.run()
+    assert (app.history(), app.verdicts()) == (EVERY_STATE, {("ok",)})
+
+    sandbox.warehouse.execute("drop table ods.elt_loads")
+    change(app, "z")
+    app.run()
+    assert (app.history()[3], app.verdicts()) == ((1, "z", "z", None), {("ok",)})
+
+
+LOSSES = {
+    "dropped": (lambda app: app.drop_slots(), "was dropped"),
+    "made anew": (lambda app: (app.drop_slots(), app.capture("setup")), "was made anew"),
+    "lake": (lambda app: shutil.rmtree(app.sandbox.root / "lake/_capture"), "was not kept"),
+}
+
+
+@pytest.mark.parametrize(("lose", "reason"), LOSSES.values(), ids=LOSSES)
+def test_a_gap_is_reported_and_recorded(lose, reason, app):
+    app.start()
+    change(app, "x")
+    lose(app)
+    change(app, "y")
+    app.run("whole")
+    assert app.history() == NET_EFFECT
+    (warning,) = app.warnings
+    assert reason in warning
+    assert warning == f"s_t_hist: {audited(app)}"
+    change(app, "z")
+    app.run()
+    assert (app.history()[2], app.warnings) == ((1, "z", "z", None), [])
+
+
+def test_a_second_target_has_a_slot_of_its_own(app, sandbox):
+    app.start()
+    dev = sandbox.other_target("dev")
+    change(app, "x")
+    slots = app.slots()
+    app.run(sandbox=dev)
+    assert "not set up for the target dev" in app.warnings[0]
+    assert app.capture("setup", dev).ok
+    app.run("dev", sandbox=dev)
+    change(app, "y")
+    app.run(sandbox=dev)
+    assert app.history(schema="dev")[1] == (1, "y", "y", None)
+    assert slots.items() < app.slots().items()
+    app.run()
+    assert app.history() == EVERY_STATE
+
+
+def test_a_history_goes_on_under_capture_and_back(app, sandbox):
+    app.execute(
+        "create table t (id int primary key, v text, n serial); insert into t values (1, 'a')"
+    )
+    incremental = {"load": "incremental", "watermark": "n"}
+    app.configure(**incremental)
+    app.run("first")
+    app.execute("update t set v = 'b', n = default")
+    app.run("second")
+    app.configure(capture="log", **incremental)
+    app.capture("setup")
+    app.run(as_of=day(1))
+    assert app.warnings == ["Captured tables take no as-of time. They are dated by their commits."]
+    app.commit("c", "update t set v = 'c'")
+    app.run()
+    app.configure(**incremental)
+    app.execute("update t set v = 'd', n = 0")
+    app.run("back")
+    assert "Run elt-dbt capture s --drop" in app.warnings[0]
+    versions = [(1, "a", "first", "second"), (1, "b", "second", "c"), (1, "c", "c", "back")]
+    assert app.history() == [*versions, (1, "d", "back", None)]
+
+    app.capture("drop")
+    app.run()
+    assert (app.warnings, app.verdicts()) == ([], {("ok",)})
+    sandbox.warehouse.execute("drop table ods.s_t_hist")
+    assert statuses(sandbox.backfill()) == {"t": "loaded"}
+    assert app.history()[:3] == versions
+
+
+def test_an_adopted_history_goes_on_under_capture(app, sandbox):
+    app.execute("create table t (id int primary key, v text); insert into t values (1, 'a')")
+    app.configure(capture="log")
+    app.capture("setup")
+    sandbox.warehouse.execute(
+        "create table raw.old as select 1 as id, 'a' as v, timestamp '2024-01-01' as valid_from,"
+        " null::timestamp as valid_to"
+    )
+    assert sandbox.cli("adopt", "s_t", "--from", "raw.old").exit_code == 0
+    app.run()
+    change(app, "x")
+    app.run()
+    assert app.history() == [(1, "a", day(1), "x"), (1, "x", "x", None)]
+    assert app.verdicts() == {("ok",)}
+
+
+def test_an_open_transaction_delays_no_run(app, monkeypatch):
+    """One is open throughout, and one commits between the instant and the reading of the log."""
+    app.start(tables="t u")
+    with app.cursor() as long, app.cursor() as short:
+        long.execute("begin; update t set v = 'x' where id = 1; select txid_current()")
+        short.execute("begin; update u set v = 'x' where id = 1")
+        now = PostgresLog.now
+        with monkeypatch.context() as patch:
+            patch.setattr(PostgresLog, "now", lambda log: (short.execute("commit"), now(log))[1])
+            results = app.run("during")
+        assert {counts(result) for result in results.values()} == {(0, 0, 0, 0)}
+        (xid,) = long.fetchone()
+        long.execute("commit")
+    app.name_commit("x", xid)
+    app.run()
+    during = next(time for time, name in app.names.items() if name == "during")
+    assert app.history("t")[1] == (1, "x", "x", None)
+    assert app.history("u")[1] == (1, "x", during + TICK, None)
+
+
+def test_a_kill_before_the_release_repeats_nothing(app, monkeypatch):
+    app.start()
+    change(app, "x")
+    with monkeypatch.context() as patch:
+        patch.setattr(SourceCapture, "release", lambda _: None)
+        app.run()
+    change(app, "y")
+    app.run()
+    assert (app.history(), app.warnings) == (EVERY_STATE, [])
+
+
+@pytest.mark.parametrize("hours", [1, -1])
+def test_another_clock_is_moved_to_ours(hours, app, monkeypatch):
+    skew, now, date = timedelta(hours=hours), PostgresLog.now, Calendar.date
+    monkeypatch.setattr(PostgresLog, "now", lambda log: (lambda p, t: (p, t + skew))(*now(log)))
+    monkeypatch.setattr(Calendar, "date", lambda own, seen, time: date(own, seen, time + skew))
+    app.start()
+    before = datetime.now(UTC).replace(tzinfo=None) - timedelta(seconds=1)
+    change(app, "x")
+    assert app.run()["t"].changed == 1
+    assert "Its clock is 3,600 s" in app.warnings[0]
+    (begun,) = app.sandbox.warehouse.rows("select valid_from from ods.s_t_hist where v = 'x'")[0]
+    assert before < begun < datetime.now(UTC).replace(tzinfo=None)
+
+
+def test_the_order_of_the_log_decides():
+    def at(microseconds):
+        return datetime(2024, 1, 1, tzinfo=UTC) + microseconds * TICK
+
+    calendar = Calendar(
+        [Checkpoint(time=at(n), clock=at(n), offset=0, position={}) for n in (10, 100)]
+    )
+    dates = [calendar.date(1, at(n)) for n in (5, 20, 20, 19, 50, 999, 60)]
+    assert dates == list(map(at, [11, 20, 21, 22, 50, 100, 101]))
+    assert calendar.end() == at(103)
+
+
+def test_a_snapshot_sees_across_the_wraparound_of_ids():
+    snapshot = Snapshot(xmax=2**32 + 5, running=[2**32 - 2], end=100, resume=100, timeline=1)
+    commits = [(2**32 - 3, 99), (4, 99), (2**32 - 2, 99), (5, 99), (4, 100)]
+    seen = [snapshot.sees(Transaction(lsn, None, xid)) for xid, lsn in commits]
+    assert seen == [True, True, False, False, False]
