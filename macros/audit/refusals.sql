@@ -255,6 +255,11 @@
             "elt_staged is set, so the model must read one source, a stage that elt-dbt has"
             " filled. Correct the model, or remove elt_staged."
         ),
+        "keys_by_query": (
+            "Under detect_deletes, the landing has only the keys of most rows, and this model does"
+            " more than select * from its stage, so they could pass for deleted. Take that out,"
+            " using query or skip_when in elt.yml instead, or use load: full."
+        ),
         "narrowed_landing": (
             "The landing holds only the rows past a watermark, and {table} needs them all: it is"
             " new, has other settings, or has not loaded the landing before this one. Run again to"

@@ -21,7 +21,9 @@
         {% do changes.append("The key is now " ~ (names or "the whole row") ~ ".") %}
     {% endif %}
     {% set has_text_key = plan.key | selectattr("type.family", "eq", "text") | list %}
-    {% if plan.key_retyped and has_text_key and request.settings.load == "incremental" %}
+    {% if plan.key_retyped and has_text_key and request.settings.load == "incremental" and not elt_dbt.detects_deletes(
+        request
+    ) %}
         {% do notes.append(
             "A key that the new type spells differently stays open until a full load."
         ) %}

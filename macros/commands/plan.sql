@@ -44,7 +44,7 @@
     {% set kept = "(" ~ result.open_rows ~ ") as kept" %}
     {% set rows = "(" ~ elt_dbt.rows_by_key_sql(kept, plan.key, result.diff, is_in=false) ~ ")" %}
     {% set is_fault = (
-        true if plan.watermark and request.settings.detect_deletes is none else false
+        true if plan.watermark and request.settings.detect_deletes is not false else false
     ) %}
     {{ return(dict(elt_dbt.first_keys(rows, plan.key, 10), is_fault=is_fault)) }}
 {% endmacro %}

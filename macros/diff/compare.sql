@@ -5,6 +5,12 @@
 {% macro compare_rows(request, plan, open_rows) %}
     {% set source_rows, notes = elt_dbt.source_rows_sql(request, plan), [] %}
     {% set join_key = elt_dbt.key_for_joins(plan.key, open_rows) %}
+    {% set detects = open_rows and elt_dbt.detects_deletes(request) %}
+    {% if detects %}
+        {% set source_rows = elt_dbt.with_absent_sql(
+            request, dict(plan, key=join_key), source_rows, open_rows
+        ) %}
+    {% endif %}
     {% set diff, counts, in_halves = elt_dbt.store_diff(
         request, dict(plan, key=join_key), source_rows, open_rows
     ) %}
@@ -21,7 +27,12 @@
         ) %}
         {% set counts = elt_dbt.count_diff(diff) %}
     {% endif %}
-    {% do elt_dbt.check_deletes(request, plan, counts) %}
+    {% if detects %}
+        {% do notes.extend(
+            elt_dbt.check_detected_deletes(request, plan, diff, counts, open_rows)
+        ) %}
+    {% else %} {% do elt_dbt.check_deletes(request, plan, counts) %}
+    {% endif %}
     {% set result = elt_dbt.new_result(counts=counts, notes=notes, watermark=watermark) %}
     {{
         return(

@@ -1,6 +1,9 @@
 {# The rows on either side of a load, under the planned names and types. #}
 {% macro source_rows_sql(request, plan) %}
     {% set select, is_marked = elt_dbt.nestable(request.select), request.settings.deleted_when %}
+    {% if elt_dbt.has_bare_keys(request) %}
+        {% set select = "select * from " ~ request.stage ~ " where _elt_key_only is null" %}
+    {% endif %}
     {% set select = (
         elt_dbt.unskipped_source_sql(request, plan, select)
         if request.settings.skip_when

@@ -38,6 +38,7 @@
         had_deletes=had_deletes,
         marks_deletes=had_deletes
         or settings.load == "full"
+        or settings.detect_deletes
         or settings.deleted_when
         or settings.from_history,
     ) %}

@@ -26,9 +26,7 @@
 
 {# A filter or a join in the model would treat a change, such as a delete, as if it were a row. #}
 {% macro check_captured(request, plan, open_rows) %}
-    {% set code = modules.re.sub("--.*|/[*](?s:.*?)[*]/", " ", request.select) %}
-    {% set plain = "select * from " ~ request.stage %}
-    {% if code.lower().split() != plain.lower().split() %}
+    {% if not elt_dbt.selects_whole_stage(request) %}
         {% do elt_dbt.refuse(request, "captured_by_query") %}
     {% elif plan.key_changed or plan.key_retyped %}
         {% do elt_dbt.check_open_rows(request, plan.key, open_rows) %}

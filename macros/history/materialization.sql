@@ -4,7 +4,7 @@
             elt_dbt.new_materialization(
                 noun="history",
                 setting_names=elt_dbt.shared_settings()
-                + ["changed_at", "skip_when", "detect_deletes", "keep_identical", "follow"]
+                + ["changed_at", "skip_when", "keep_identical", "follow"]
                 + ["staged", "source_table"],
                 modes=["full", "incremental", "events", "append"],
                 reserved=elt_dbt.reserved_names(),

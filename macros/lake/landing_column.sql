@@ -20,6 +20,10 @@
     } %}
     {% set contents = {
         "all": {"settings": {"load": "full"}, "columns": []},
+        "keys": {
+            "settings": {"load": "incremental", "detect_deletes": true},
+            "columns": ["_elt_key_only"],
+        },
         "changes": {
             "settings": as_committed,
             "columns": ["_elt_commit", "_elt_step", "_elt_change"],

@@ -35,6 +35,12 @@
     {{ return(elt_dbt.landing_of(elt_dbt.select_columns("select * from " ~ stage))) }}
 {% endmacro %}
 
+{# Whether the model's SQL is still the stub's, which takes every row and column as it is. #}
+{% macro selects_whole_stage(request) %}
+    {% set code = modules.re.sub("--.*|/[*](?s:.*?)[*]/", " ", request.select) %}
+    {{ return(code.lower().split() == ("select * from " ~ request.stage).lower().split()) }}
+{% endmacro %}
+
 {# An incremental extract, or one of changes, is only enough on top of the landing that it follows. #}
 {% macro is_enough(request, stored, plan) %}
     {% set follows = request.landing and request.landing.follows %}

@@ -40,14 +40,16 @@
     {% if examples %} {% do elt_dbt.refuse(request, "open_rows_clash", examples) %} {% endif %}
 {% endmacro %}
 
-{% macro check_deletes(request, plan, counts) %}
+{# Only a load that detects deletes says how many rows are open, since its counts lack the unread ones. #}
+{% macro check_deletes(request, plan, counts, open_count=none) %}
+    {% set is_guarded = request.settings.load == "full" or open_count is not none %}
     {% set limit = request.settings.max_deleted %}
-    {% if not counts.deleted or limit == 1 or request.settings.load != "full" or elt_dbt.is_on(
+    {% if not counts.deleted or limit == 1 or not is_guarded or elt_dbt.is_on(
         "elt_allow_deletes"
     ) %}
         {{ return(none) }}
     {% endif %}
-    {% set open_rows = counts.changed + counts.deleted + counts.identical %}
+    {% set open_rows = open_count or counts.changed + counts.deleted + counts.identical %}
     {# Without a key, a column that comes or goes replaces every row. Only the shortfall is lost. #}
     {% set lost = counts.deleted - (counts.new if not plan.key and plan.schema_changes else 0) %}
     {% if counts.deleted == open_rows and not counts.new %}

@@ -17,7 +17,7 @@
     {% do elt_dbt.check_mode(request, stored) %}
 
     {% set plan = materialization.plan_columns(request, stored, elt_dbt.describe_source(request)) %}
-    {% set request = elt_dbt.with_key_of(request, plan) %}
+    {% set request = elt_dbt.with_detected_deletes(elt_dbt.with_key_of(request, plan), plan) %}
     {% do elt_dbt.check_incremental_extract(request, stored, plan) %}
     {% set result = materialization.compare(request, stored, plan) %}
     {% if result.status == "skipped" %} {{ return((request, stored, none, result)) }} {% endif %}

@@ -41,7 +41,7 @@
     {% set names = (
         "ignore exclude_columns dedupe_by load deleted_when watermark lookback renamed"
     ) %}
-    {{ return(names.split() + ["max_deleted", "index_on", "optional"]) }}
+    {{ return(names.split() + ["detect_deletes", "max_deleted", "index_on", "optional"]) }}
 {% endmacro %}
 
 {# The request with the model's settings, checked and with defaults. #}
@@ -73,14 +73,18 @@
 
 {% macro check_setting_values(request, settings, defaults) %}
     {% set share, modes = settings.max_deleted, request.materialization.modes %}
+    {% set detects = settings.detect_deletes %}
     {% set rules = [
         ("load", settings.load in modes, modes[:-1] | join(", ") ~ " or " ~ modes[-1]),
         ("follow", settings.follow in ["source", "target"], "source or target"),
         ("max_deleted", share is number and 0 <= share <= 1, "a share from 0 to 1"),
+        ("detect_deletes", detects is none or detects is boolean, "true or false"),
         (
             "detect_deletes",
-            settings.detect_deletes is none or settings.detect_deletes is false,
-            "false, or remove it",
+            not detects
+            or settings.load != "events"
+            or "detect_deletes" in settings.optional,
+            "false, since a feed has its deletes from deleted_when",
         ),
         ("renamed", settings.renamed is mapping, "a mapping of old names to new ones"),
     ] %}

@@ -51,6 +51,12 @@
         not request.uses_watermark or should_full_refresh() or stored.upstream_undo
     ) %}
     {% if must_read_all or not stored.last or not stored.versions %} {{ return(none) }} {% endif %}
+    {# The runner has chosen a stage's rows. A key that is spelled anew would count as deleted. #}
+    {% if not request.settings.staged and (
+        elt_dbt.is_on("elt_full") or plan.key_retyped and elt_dbt.detects_deletes(request)
+    ) %}
+        {{ return(none) }}
+    {% endif %}
     {% for role in ["watermark", "key", "ignore", "dedupe_by"] if elt_dbt.role_moved(plan.columns, role) %}
         {{ return(none) }}
     {% endfor %}

@@ -74,13 +74,16 @@ class Project:
         load_only: bool = False,
         allow_gaps: bool = False,
         from_target: str | None = None,
+        full: bool = False,
     ) -> RunResult:
         """Extract and load every table, or the selected ones, as of one time."""
         if land_only and load_only:
             raise ConfigError(
                 "--land-only and --load-only exclude each other. For both, give neither."
             )
-        context = CommandContext(self._dbt, as_of, allow_deletes, allow_gaps, builds=True)
+        context = CommandContext(
+            self._dbt, as_of, allow_deletes, allow_gaps, builds=True, full=full
+        )
         options = context.options(
             progress, extracts=not load_only, loads=not land_only, from_target=from_target
         )
@@ -97,11 +100,12 @@ class Project:
         progress: Progress | None = None,
         allow_gaps: bool = False,
         from_target: str | None = None,
+        full: bool = False,
     ) -> PlanResult:
         """What `run` would do. Nothing is changed, and parent models are read as they stand."""
         from elt_dbt.commands.plan import plan
 
-        context = CommandContext(self._dbt, as_of, allow_deletes, allow_gaps)
+        context = CommandContext(self._dbt, as_of, allow_deletes, allow_gaps, full=full)
         return plan(context, Selection.of(select, exclude), progress, from_target)
 
     def backfill(

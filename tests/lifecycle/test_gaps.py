@@ -286,7 +286,7 @@ def test_a_watermarks_only_whole_batch_expires(sandbox):
 
     assert not load(30)
     assert load(20)
-    assert "load it with load: full once" in load(9)[0]
+    assert "run with --full once" in load(9)[0]
     assert "To begin anew from the source as it is now" in rebuild().message
     assert rebuild(allow_gaps=True).new == 2
     load(8)  # reads all rows again

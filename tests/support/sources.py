@@ -9,9 +9,11 @@ from pathlib import Path
 import openpyxl
 from pyarrow import parquet
 
-from elt_dbt.config import Extract, Source
+from elt_dbt.config import Column, Extract, Source
+from elt_dbt.lake.manifest import KEY_ONLY
 from elt_dbt.lake.storage import open_store
 from elt_dbt.sources.connectors import connect
+from elt_dbt.sources.reader import LowerBound
 from elt_dbt.sources.shape import Shape
 
 
@@ -26,6 +28,17 @@ def read_table(url, table="t", bound=None, **extract):
         shape = Shape(extract, keep=list)
         rows = [row for batch in shape.batches(reader, bound) for row in batch.to_pylist()]
         return shape.types(reader), rows
+
+
+def assert_keys_come_with_exact_rows(url, table="t"):
+    """Of a table with the ids 1 and 2, as detect_deletes reads it from either one on."""
+    whole = read_table(url, table)[1]
+    first, second = (
+        read_table(url, table, LowerBound("id", "bigint", lowest, Column(), ("id",)))[1]
+        for lowest in (1, 2)
+    )
+    assert first == [row | {KEY_ONLY: None} for row in whole]
+    assert second == [dict.fromkeys(whole[0]) | {"id": 1, KEY_ONLY: 1}, first[1]]
 
 
 def put(sandbox, files):

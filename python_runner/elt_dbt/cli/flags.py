@@ -33,6 +33,7 @@ AllowDeletes = Annotated[
 AllowGaps = Annotated[
     bool, typer.Option("--allow-gaps", help="Go on without earlier landings that a history lacks.")
 ]
+Full = Annotated[bool, typer.Option("--full", help="Read every row, whatever the watermark.")]
 FromTarget = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Load the landings that were made for that target."),

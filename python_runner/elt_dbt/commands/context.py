@@ -33,12 +33,13 @@ class CommandContext:
         *,
         writes: bool = False,
         builds: bool = False,
+        full: bool = False,
     ) -> None:
         """`dbt` has the flags as the user gave them. A command that only reads changes no file."""
         self.root, self.threads = dbt.root, dbt.threads
         dbt = replace(dbt, command=Command(writes or builds, builds))
         given = dict(dbt.variables)
-        names = ("elt_as_of", "elt_allow_deletes", "elt_allow_gaps")
+        names = ("elt_as_of", "elt_allow_deletes", "elt_allow_gaps", "elt_full")
         flags = {name: given.pop(name) for name in names if name in given}
         time = flags.get("elt_as_of") if as_of is None else as_of
         self.is_dated = time is not None
@@ -47,7 +48,8 @@ class CommandContext:
         flags |= {"elt_as_of": self.as_of.isoformat()} if self.is_dated else {}
         flags |= {"elt_allow_deletes": True} if allow_deletes else {}
         flags |= {"elt_allow_gaps": True} if allow_gaps else {}
-        self._allows_gaps = str(flags.get("elt_allow_gaps")).lower() in ("true", "1", "yes")
+        flags |= {"elt_full": True} if full else {}
+        self._on = {name for name in flags if str(flags[name]).lower() in ("true", "1", "yes")}
         self._given = replace(dbt, variables=given, late=flags)
         self._project = read_mapping(dbt.root / "dbt_project.yml")
         self._answers: dict[str, list[dict[str, Any]]] = {}
@@ -73,7 +75,7 @@ class CommandContext:
         return self._parse().session()
 
     def options(self, progress: Progress | None, **mode: Any) -> RunOptions:
-        mode["allow_gaps"] = self._allows_gaps
+        mode |= {"allow_gaps": "elt_allow_gaps" in self._on, "full": "elt_full" in self._on}
         target = self._given.target or dbt_env("TARGET")
         is_stated = bool(target) or "target" in self.config.uses
         with suppress(ConfigError):  # a run that loads asks dbt, and one that lands can do without

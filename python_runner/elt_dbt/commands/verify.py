@@ -166,7 +166,8 @@ def _compared(plan: TablePlan, dry_run: DryRun) -> Verdict:
             keys = [example["key"] for example in lost["examples"]]
             problems.append(Problem("source", words, lost["total"], keys))
             message = (
-                "An incremental load cannot see that rows are gone. To close them, load once with"
-                " load: full. If they are expected, state detect_deletes: false."
+                "An incremental load cannot see that rows are gone. To close them, set"
+                " detect_deletes: true or, for files and functions, use load: full for one run. If"
+                " they are expected, state detect_deletes: false."
             )
     return Verdict(plan.name, "differs" if problems else "ok", problems, message)

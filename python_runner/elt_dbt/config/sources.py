@@ -62,12 +62,9 @@ class Settings(ExtractDefaults):
     config: dict[str, Any] = {}
     method: Annotated[Literal["history", "snapshot"], AnyCase] = "history"
 
-    @field_validator("detect_deletes")
-    @classmethod
-    def _be_off(cls, is_on: bool | None) -> bool | None:
-        if is_on:
-            raise ValueError("can only be false. To find deletes, use load: full now and then")
-        return is_on
+    @property
+    def detects_deletes(self) -> bool:
+        return self.load == "incremental" and bool(self.detect_deletes)
 
     @field_validator("config")
     @classmethod
@@ -174,7 +171,7 @@ class Source(Settings, Varying):
         return {table: self.tables[keys[table]] if table in keys else Table() for table in tables}
 
     def settings_for(self, own: Table, table: str) -> tuple[Table, list[str]]:
-        """A table's settings over this source's, and which column settings are only defaults."""
+        """A table's settings over this source's, and the defaults that need not suit it."""
         shared = self.model_dump(include=set(Settings.model_fields) - {"description"})
         late = self._defaults_for(own, table) if self._defaults_for else Table()
         stated = own.model_dump(exclude_unset=True)
@@ -185,7 +182,8 @@ class Source(Settings, Varying):
             if unit.partition(".")[0] in shared and unit not in replaced:
                 merged.varying[unit] = code
         merged.varying |= own.varying
-        defaults = (s for s in COLUMN_SETTINGS if shared[s] or s in late.model_fields_set)
+        optional = (*COLUMN_SETTINGS, "detect_deletes")
+        defaults = (s for s in optional if shared[s] or s in late.model_fields_set)
         return merged, [setting for setting in defaults if setting not in stated]
 
     def fingerprint(self) -> str:

@@ -39,6 +39,9 @@ class ColumnRules:
         watermark = self.entry.settings.watermark
         return self.find(watermark, names) if watermark else None
 
+    def key_in(self, names: Collection[str]) -> list[str]:
+        return list(filter(None, (self.find(name, names) for name in self.entry.key)))
+
     def find(self, name: str, names: Collection[str]) -> str | None:
         """The column that a setting means, which may know it by an earlier name."""
         return next(

@@ -11,7 +11,7 @@ from elt_dbt.config.lock import LockedTable
 from elt_dbt.errors import RefusedError
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.lake.landing import Landing
-from elt_dbt.lake.manifest import Manifest
+from elt_dbt.lake.manifest import KEY_ONLY, Manifest
 from elt_dbt.names import digest
 from elt_dbt.sources.reader import LowerBound, Reader
 from elt_dbt.sources.shape import Shape
@@ -63,8 +63,9 @@ class IncrementalExtract:
     def was_enough(self, manifests: list[Manifest]) -> bool:
         """Not if an extract has a new column, for which the earlier rows have no values yet."""
         before, now = _types(self.base.manifest), _types(manifests[0])
-        watermark = self.rules.watermark_in(now) or ""
-        return now.get(watermark) == before.get(watermark) and all(
+        # A key that is spelled anew would count as deleted.
+        fixed = [self.rules.watermark_in(now) or "", *manifests[0].key]
+        return all(now.get(name) == before.get(name) for name in fixed) and all(
             _own(manifest) <= _own(self.base.manifests[manifest.extract]) for manifest in manifests
         )
 
@@ -80,6 +81,5 @@ def _types(manifest: Manifest) -> dict[str, str]:
 
 
 def _own(manifest: Manifest) -> set[str]:
-    return {
-        column.name.lower() for column in manifest.columns if column.name not in manifest.absent
-    }
+    others = [*manifest.absent, *[KEY_ONLY] * (manifest.holds == "keys")]
+    return {column.name.lower() for column in manifest.columns if column.name not in others}

@@ -11,6 +11,7 @@ from typing import Any
 from elt_dbt.config import Extract, Lake
 from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.deletes import holds_of, with_key
 from elt_dbt.ingest.deliveries import TableDeliveries
 from elt_dbt.ingest.incremental import IncrementalExtract, settings_digest
 from elt_dbt.ingest.provenance import OwnLandings
@@ -112,7 +113,7 @@ class _Attempt:
         with ExitStack() as cleanup:
             for name, extract in extracts.items():
                 with self._open(name, extract) as (reading, batches):
-                    types = reading.shape.types(reading.reader)
+                    types = reading.shape.types(reading.reader, reading.bound)
                     is_known = types and UNKNOWN not in types.values() and not self._lacking()
                     if len(extracts) == 1 and is_known:
                         return [self._write(name, batches, types)]
@@ -137,6 +138,7 @@ class _Attempt:
             bound = (
                 self._incremental.lower_bound(name, shape, reader) if self._incremental else None
             )
+            bound = with_key(bound, self._rules, shape, reader)
             self._readings[name] = _Reading(reader, shape, bound)
             with closing(shape.batches(reader, bound)) as batches, reader.adding_doubts():
                 yield self._readings[name], map(self._counted, batches)
@@ -217,7 +219,11 @@ class _Attempt:
         own, options = set(reading.shape.read), lander.own.options
         if incremental and reading.reader.columns is None:
             own |= incremental.own_columns(name)
+        holds = holds_of(self._rules, self.is_incremental)
         return Manifest(
+            format_version=2 if holds else 1,
+            holds=holds,
+            key=self._rules.key_in(types) if holds == "keys" else [],
             id=self._id,
             as_of=self._as_of,
             table=self._rules.entry.name,

@@ -20,6 +20,7 @@ class RunOptions:
     extracts: bool = True  # not under --load-only
     loads: bool = True  # not under --land-only
     is_backfill: bool = False
+    full: bool = False  # read all rows, whatever the watermark
     allow_gaps: bool = False  # go on without landings that a history needs
     from_target: str | None = None  # whose landings are to be loaded on purpose
     forbidden: Forbidden = field(default_factory=dict)

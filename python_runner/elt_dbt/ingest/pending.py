@@ -91,7 +91,7 @@ class PendingLoads:
     def base(self) -> Landing | None:
         """The landing that an incremental extract follows. The load checks that it came first."""
         waiting, last = self.own.waiting(), self.position.last
-        if self._compares or any(each.was_refused for each in waiting):
+        if self._compares or self.options.full or any(each.was_refused for each in waiting):
             return None
         if not self.options.loads:
             newest = [*filter(None, [next(self.own.newest_first(), None)]), *waiting]
@@ -140,7 +140,7 @@ class PendingLoads:
                 f" This is the archived batch in {landing.place}, which the history lacks. To go"
                 f" on without it, run with {self._catch_up.select} --allow-gaps."
             )
-        is_full = self._settings.load == "full"
+        is_full = self._settings.load == "full" or self._settings.detects_deletes
         if not landing.is_in("landing") or self.options.dry_run or self.files is not None:
             return ""
         if landing.was_refused and is_full:

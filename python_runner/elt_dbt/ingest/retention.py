@@ -19,8 +19,13 @@ def expire(own: OwnLandings, settings: Table, lake_days: int) -> list[str]:
     if not newest or not _rests_on(newest, max(removed), settings.load):
         return []
     way = ""
-    if settings.load == "incremental":
-        way = " or, if its source has every row, load it with load: full once within that time"
+    if settings.detects_deletes:
+        way = " or run with --full once within that time"
+    elif settings.load == "incremental":
+        way = (
+            " or, if its source has every row, run with --full once within that time, under"
+            " detect_deletes: true or, for files and functions, load: full"
+        )
     return [
         f"retention_days has removed the batch of {spell_time(max(removed))}, on which later ones"
         " build, so this history can no longer be rebuilt from the lake. Back it up. To keep a"

@@ -11,6 +11,7 @@ from elt_dbt.config import FileFormat, Lake
 from elt_dbt.config.lock import LockedTable
 from elt_dbt.errors import ConfigError, RefusedError
 from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.deletes import check_key
 from elt_dbt.ingest.options import RunOptions
 from elt_dbt.lake.copy_stream import CopyStream
 from elt_dbt.lake.landing import DamagedError, Landing
@@ -40,8 +41,9 @@ class Stages:
             raise RefusedError(f"{entry.node} must read one source, its stage. Correct the model.")
         manifest = landing.manifest
         # The model is asked, since its stub may be the user's own.
-        is_appended = self._session.model(entry.node).config.meta.get("elt_load") == "append"
-        if is_appended and not manifest.dated_file:
+        config = self._session.model(entry.node).config
+        check_key(landing, ColumnRules(entry, None), config.unique_key)
+        if config.meta.get("elt_load") == "append" and not manifest.dated_file:
             raise RefusedError(
                 f"The landing in {landing.place} is not of a dated file, and load: append takes no"
                 " other. Load it under load: full or load: incremental."

@@ -110,7 +110,9 @@ class TableRun:
             dict.fromkeys(spell_time(each.as_of) for each, _ in told[:1] + told[-1:])
         )
         if landed:
-            rows = counted(sum(landing.rows for landing in landed), "row")
+            keys = sum(landing.bare_keys for landing in landed)
+            rows = counted(sum(landing.rows for landing in landed) - keys, "row")
+            rows += f" and {counted(keys, 'other key')}" * bool(keys)
             return [f"Landed {rows} as of {times}.", *notes]
         verb = "Would load" if self.pending.options.dry_run else "Loaded"
         return [f"{verb} {counted(len(told), 'landing')}, of {times}."] * is_series + notes

@@ -126,7 +126,7 @@ class WaitingLandings:
         settings = self.rules.entry.settings
         if later.manifest.dated_file:
             return later.as_of == earlier.as_of
-        if later.manifest.follows or settings.load == "full":
+        if later.manifest.follows or later.manifest.load_under(settings.load) == "full":
             return not later.manifest.follows
         is_timed = settings.load == "events"
         identity = [*self.rules.entry.key, *[settings.changed_at or ""] * is_timed]

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from elt_dbt.errors import RefusedError
 from elt_dbt.lake.landing import Landing
+from elt_dbt.lake.manifest import KEY_ONLY
 from elt_dbt.lake.parts import read_part
 from elt_dbt.values.conversion import MisfitError, as_text, convert
 from elt_dbt.values.parsing import Spelling
@@ -43,15 +44,18 @@ def covers(
             return False
         lacking = f"from earlier anti join later on {' and '.join(same)} where {is_due}"
         shared = f"from earlier semi join later on {' and '.join(key)}"
-        check = f"select not exists ({lacking}) and (exists ({shared}) or {not earlier.rows})"
+        is_empty = earlier.rows == earlier.bare_keys
+        check = f"select not exists ({lacking}) and (exists ({shared}) or {is_empty})"
         return bool(engine.sql(check).fetchall()[0][0])
 
 
 def _batches(landing: Landing, names: list[str]) -> Iterator[list[Any]]:
-    """Those columns of each batch of its files."""
+    """Those columns of each batch of its files. A bare key holds nothing that could be lost."""
     columns, layout = landing.columns, landing.manifest.file_format
-    places = [[column.name for column in columns].index(name) for name in names]
+    place_of = [column.name for column in columns].index
+    places, mark = list(map(place_of, names)), place_of(KEY_ONLY) if landing.bare_keys else None
     for key in (key for key, part in landing.parts() if part.rows):
         with landing.store.local_copy(key) as path:
             for batch in read_part(path, columns, layout):
-                yield [batch[place] for place in places]
+                rows = batch if mark is None else batch.filter(batch[mark].is_null())
+                yield [rows[place] for place in places]

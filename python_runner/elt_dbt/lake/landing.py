@@ -8,7 +8,7 @@ from datetime import datetime
 from pydantic import ValidationError
 
 from elt_dbt.errors import EltError, RefusedError
-from elt_dbt.lake.manifest import MANIFEST, LandedColumn, Manifest, Part, time_of
+from elt_dbt.lake.manifest import KEY_ONLY, MANIFEST, LandedColumn, Manifest, Part, time_of
 from elt_dbt.lake.storage.store import Store
 from elt_dbt.secrets import masked
 
@@ -116,6 +116,12 @@ class Landing:
     @property
     def rows(self) -> int:
         return sum(manifest.rows for manifest in self.manifests.values())
+
+    @property
+    def bare_keys(self) -> int:
+        """How many of its rows have only their key."""
+        marks = (column for column in self.columns if column.name == KEY_ONLY)
+        return self.rows - next(marks).nulls if self.manifest.holds == "keys" else 0
 
     @property
     def columns(self) -> list[LandedColumn]:

@@ -69,8 +69,9 @@ class Loaded(BaseModel):
 
 
 # What a landing holds, where that decides how it is loaded. The macro landing_contents says how.
-Holds = Literal["all", "changes"]
-_LOADS: dict[Holds | None, str] = {"all": "full", "changes": "capture"}
+Holds = Literal["all", "keys", "changes"]
+_LOADS: dict[Holds | None, str] = {"all": "full", "keys": "incremental", "changes": "capture"}
+KEY_ONLY = "_elt_key_only"  # a column of "keys": 1 if the row has only its key, and otherwise NULL
 
 
 class Manifest(BaseModel):
@@ -87,6 +88,7 @@ class Manifest(BaseModel):
     loaded: Loaded | None = None  # once it is archived
     follows: str | None = None  # of an incremental extract, the landing whose watermark it took
     holds: Holds | None = None
+    key: list[str] = []  # of "keys", the columns that every row has
     settings: str  # a digest of those that decide what is read
     watermark: str | None = None  # the highest value read so far
     dated_file: DatedFile | None = None

@@ -42,6 +42,7 @@ class LowerBound:
     type: str
     value: Any
     settings: Column  # with a declared type, the source itself may order the values otherwise
+    key: tuple[str, ...] = ()  # what a database is to give of the other rows, marked as KEY_ONLY
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from elt_dbt.config import Column, Extract
 from elt_dbt.errors import RefusedError
+from elt_dbt.lake.manifest import KEY_ONLY
 from elt_dbt.names import find_name, pair_names
 from elt_dbt.sources.misfits import refuse_misfit
 from elt_dbt.sources.reader import (
@@ -21,6 +22,7 @@ from elt_dbt.sources.reader import (
     too_wide,
 )
 from elt_dbt.values.conversion import MisfitError, convert
+from elt_dbt.values.parsing import Spelling
 from elt_dbt.values.types import UNKNOWN, type_of, typed_table
 
 
@@ -67,12 +69,11 @@ class Shape:
             raise RefusedError(f"{origin} has a column without a name. Give it one.")
         return list(mapped.values())
 
-    def types(self, reader: Reader) -> dict[str, str]:
+    def types(self, reader: Reader, bound: LowerBound | None = None) -> dict[str, str]:
         """Each kept column's type, as far as it is known before a row is read."""
         own = self._columns(reader)
-        return {
-            c.name: c.settings.type or own[c.source] for c in self.map(list(own), reader.origin)
-        }
+        mapped = self.map(list(own), reader.origin)
+        return {c.name: c.settings.type or own[c.source] for c in mapped} | _marks(bound)
 
     def batches(
         self, reader: Reader, bound: LowerBound | None = None
@@ -81,13 +82,14 @@ class Shape:
         wanted = None
         if reader.columns is not None:
             wanted = [c.source for c in self.map(list(self._columns(reader)), reader.origin)]
-            yield self._shaped(pa.table(dict.fromkeys(wanted, pa.nulls(0))), reader)
+            empty = pa.table(dict.fromkeys([*wanted, *_marks(bound)], pa.nulls(0)))
+            yield self._shaped(empty, reader, bound)
         if self._expressions(reader):
             for batch in self._computed(reader, bound):
                 yield self._shaped(batch, reader)
         else:
             for batch in reader.batches(wanted, bound) if wanted != [] else []:
-                yield self._shaped(batch, reader)
+                yield self._shaped(batch, reader, bound)
 
     def _expressions(self, reader: Reader) -> dict[str, str]:
         """Those that are left to us."""
@@ -116,7 +118,7 @@ class Shape:
             for batch in reader.batches(None, bound):
                 yield expressions.apply(batch, may_lack, reader.place)
 
-    def _shaped(self, batch: Any, reader: Reader) -> Any:
+    def _shaped(self, batch: Any, reader: Reader, bound: LowerBound | None = None) -> Any:
         own, columns = self._columns(reader), []
         # Names pair by letter case only among all of the source's columns.
         for column in self.map(list(own) or batch.column_names, reader.origin):
@@ -135,9 +137,17 @@ class Shape:
                 raise refuse_misfit(
                     misfit, place, column.source, type, spelling.by_people
                 ) from None
+        for name, type in _marks(bound).items():
+            self.read.add(name)
+            columns.append((name, type, convert(batch[name], type, Spelling())))
         shaped = typed_table(columns)
         _check_row_sizes(shaped, reader)
         return shaped
+
+
+def _marks(bound: LowerBound | None) -> dict[str, str]:
+    """Our own columns with their types. No setting applies to them."""
+    return {KEY_ONLY: "smallint"} if bound and bound.key else {}
 
 
 def _check_row_sizes(batch: Any, reader: Reader) -> None:

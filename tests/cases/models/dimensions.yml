@@ -235,3 +235,14 @@ wrong_dimension_settings:
     - {meta: {surrogate_key: sk, type1_columns: [nope]}, rows: [], refused: [names the column nope]}
     - {config: *type1, rows: [], refused: [Unknown setting elt_type1_columns]}
   rows: null
+
+type1_detects_deletes:
+  config: *type1
+  columns: id int, seq int
+  meta: {watermark: seq, detect_deletes: true, surrogate_key: sk}
+  loads:
+    - [[1, 1], [2, 2], [3, 3]]
+    - {rows: [[2, 2], [3, 3]], counts: [0, 0, 1, 1]}
+    - {rows: [[1, 4], [3, 3]], counts: [1, 0, 1, 1]}
+  names: [sk, id, seq, is_deleted]
+  rows: [[1, 1, 4, false], [2, 2, 2, true], [3, 3, 3, false]]

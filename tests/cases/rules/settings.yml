@@ -4,6 +4,7 @@ load: {valid: [full, incremental], invalid: [delta, append, 1]}  # append needs 
 follow: {valid: [source, target], invalid: [both]}
 max_deleted: {valid: [0, 0.8, 1], invalid: [-0.1, 80, most]}
 keep_identical: {valid: [true, false], invalid: [sometimes]}
+detect_deletes: {valid: [true, false], invalid: [sometimes]}
 index_on: {valid: [key, [key, open_rows]], invalid: [[id], 5]}
 ignore: {valid: [v, [v]], invalid: [[[v]]]}
 exclude_columns: {valid: [v, [v]], invalid: [[{v: w}]]}

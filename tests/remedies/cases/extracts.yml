@@ -645,6 +645,21 @@ bad_extract/unreadable_format:
 
 # A project's life
 
+bad_extract/deletes_of_files:
+  files: {"{name}/t.csv": "id,v\n1,a\n"}
+  table: {load: incremental, detect_deletes: true}
+  says: detect_deletes needs a database
+  remedies:
+    "use load: full": {table: {load: full}}
+    remove detect_deletes: {table: {detect_deletes: null}}
+
+bad_extract/keys_of_another_key:
+  says: finds deletes by the key
+  followed_in: test_a_landing_of_keys_is_not_loaded_by_another_key
+
+keys_by_query:
+  followed_in: test_a_model_that_filters_its_stage_is_refused
+
 narrowed_landing:
   followed_in: test_a_landing_of_recent_rows_needs_the_one_before
 

@@ -11,7 +11,7 @@ import pytest
 from elt_dbt import ConfigError, EltError
 from support.marks import on_real_engines
 from support.projects import OPEN, counts, day
-from support.sources import LakeView, discover, postgres_url
+from support.sources import LakeView, assert_keys_come_with_exact_rows, discover, postgres_url
 from support.warehouses import Postgres
 
 TEXT = '\ufeffa,"b"\r\n\\. \\N 😀 '
@@ -157,13 +157,15 @@ def test_every_type_of_postgres_arrives_unchanged(lake, sandbox, postgres):
     )
     discover(sandbox, lake, url=postgres_url(postgres))
     assert_arrives_unchanged(sandbox, POSTGRES)
+    assert_keys_come_with_exact_rows(postgres_url(postgres), "awkward")
 
 
 @on_real_engines
 def test_every_type_of_mariadb_arrives_unchanged(engine, sandbox, mariadb):
     mariadb.execute(f"create database a_{engine}; use a_{engine}; {awkward_table(MARIADB)}")
-    discover(sandbox, url=f"mysql://root@127.0.0.1:{mariadb.port}/a_{engine}")
+    discover(sandbox, url=(url := f"mysql://root@127.0.0.1:{mariadb.port}/a_{engine}"))
     assert_arrives_unchanged(sandbox, MARIADB)
+    assert_keys_come_with_exact_rows(url, "awkward")
 
 
 @pytest.mark.duckdb

@@ -11,7 +11,7 @@ from elt_dbt.errors import RefusedError
 from elt_dbt.sources.reader import LowerBound
 from support.drivers.oracle import Oracle
 from support.projects import counts
-from support.sources import discover, read_table
+from support.sources import assert_keys_come_with_exact_rows, discover, read_table
 
 TEN = datetime(2024, 1, 1, 10)
 INSTANT = TEN.replace(tzinfo=UTC)
@@ -52,6 +52,12 @@ def test_every_type_arrives_unchanged(server):
     assert list(types.values()) == [type for *_, type, _ in TYPES]
     assert list(first.values()) == [value for *_, value in TYPES]
     assert set(second.values()) == {None}
+
+
+def test_every_type_arrives_unchanged_beside_the_keys(server):
+    columns = {"ID": "NUMBER"} | {f"C{n}": type for n, (type, *_) in enumerate(TYPES)}
+    server.table("T", columns, *([n, *(value for _, value, *_ in TYPES)] for n in (1, 2)))
+    assert_keys_come_with_exact_rows(server.url)
 
 
 @pytest.mark.parametrize("type", ["NUMBER", "FLOAT"])

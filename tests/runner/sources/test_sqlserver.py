@@ -13,7 +13,7 @@ from elt_dbt.sources.connectors import connect
 from elt_dbt.sources.reader import LowerBound, SourceError
 from support.drivers.sqlserver import SqlServer
 from support.projects import counts
-from support.sources import discover, read_table
+from support.sources import assert_keys_come_with_exact_rows, discover, read_table
 
 UUID = "0a0a0a0a-0b0b-1c0c-8d0d-0e0e0e0e0e0e"
 TEN = datetime(2024, 1, 1, 10)
@@ -67,6 +67,7 @@ def test_every_type_arrives_unchanged(server):
     assert list(types.values())[1:] == [type for *_, type, _ in TYPES]
     assert list(first.values())[1:] == [value for *_, value in TYPES]
     assert set(second.values()) == {2, None}
+    assert_keys_come_with_exact_rows(server.url)
 
 
 @pytest.mark.parametrize("extract", [{}, {"query": "select * from t"}], ids=["table", "query"])
@@ -147,6 +148,7 @@ def test_microsofts_parser_takes_every_statement(server):
     every_type(server)
     read_table(server.url, bound=LowerBound("c9", "timestamp", TEN, Column()))
     read_table(server.url, bound=LowerBound("c13", "timestamptz", datetime.now(UTC), Column()))
+    assert_keys_come_with_exact_rows(server.url)
     for query in WITH_QUERIES:
         read_table(server.url, query=query)
     for statement in server.sent:

@@ -6,7 +6,17 @@ from typing import Annotated, Any
 import typer
 
 from elt_dbt.cli.app import command, finish
-from elt_dbt.cli.flags import AllowDeletes, AllowGaps, AsOf, Exclude, FromTarget, Json, Select, flag
+from elt_dbt.cli.flags import (
+    AllowDeletes,
+    AllowGaps,
+    AsOf,
+    Exclude,
+    FromTarget,
+    Full,
+    Json,
+    Select,
+    flag,
+)
 from elt_dbt.cli.output import loads
 from elt_dbt.cli.output.terminal import progress_bar
 from elt_dbt.project import InternalProject
@@ -20,6 +30,7 @@ def run(
     allow_deletes: AllowDeletes = False,
     allow_gaps: AllowGaps = False,
     from_target: FromTarget = None,
+    full: Full = False,
     land_only: bool = flag("--land-only", "Extract into the lake, and load nothing."),
     load_only: bool = flag("--load-only", "Load what has landed, and extract nothing."),
     select: Select = None,
@@ -33,6 +44,7 @@ def run(
         load_only=load_only,
         allow_gaps=allow_gaps,
         from_target=from_target,
+        full=full,
     )
     finish(_call(load, as_of, allow_deletes, select, exclude), json, loads.print_run, run_document)
 
@@ -44,12 +56,13 @@ def plan(
     allow_deletes: AllowDeletes = False,
     allow_gaps: AllowGaps = False,
     from_target: FromTarget = None,
+    full: Full = False,
     select: Select = None,
     exclude: Exclude = None,
     json: Json = False,
 ) -> None:
     """Show what run would do, and change nothing."""
-    dry_run = partial(project.plan, allow_gaps=allow_gaps, from_target=from_target)
+    dry_run = partial(project.plan, allow_gaps=allow_gaps, from_target=from_target, full=full)
     result = _call(dry_run, as_of, allow_deletes, select, exclude)
     finish(result, json, loads.print_plan, run_document)
 

@@ -47,6 +47,8 @@ def snapshot_problem(entry: LockedTable) -> str | None:
     if varying := sorted(entry.varying.keys() & LOAD_SETTINGS):
         return f"dbt's snapshot takes no variable in {varying[0]}. Write its value out, {remedy}"
     stated = settings.model_dump(include=LOAD_SETTINGS, exclude_defaults=True)
+    if settings.detect_deletes:  # as a snapshot always does
+        del stated["detect_deletes"]
     if unsupported := sorted(stated.keys() - {"ignore", "exclude_columns"}):
         return f"dbt's snapshot has no {unsupported[0]}. Remove that setting, {remedy}"
     if not entry.key:

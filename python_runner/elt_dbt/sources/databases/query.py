@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from elt_dbt.config import Extract
 from elt_dbt.errors import RefusedError, did_you_mean
 from elt_dbt.names import find_name
+from elt_dbt.sources.databases.keys import blank_unless
 from elt_dbt.sources.databases.vendor import Vendor, reason_of
 from elt_dbt.sources.reader import LowerBound, Reader, SourceError
 from elt_dbt.values.types import UNKNOWN
@@ -74,10 +75,15 @@ class QueryReader(Reader):
                 f" {reason_of(self._denied[denied[0]])}. Grant that, or list it in exclude_columns"
                 " in elt.yml and run elt-dbt discover."
             )
-        values = [self._selected[name].label(f"_elt_{n}") for n, name in enumerate(names)]
-        select = self._rows.add_columns(*values)
+        select, values = self._rows, {name: self._selected[name] for name in names}
         if bound:
-            select = select.where(self._vendor.at_or_past(self._values[bound.column], bound))
+            is_recent = self._vendor.at_or_past(self._values[bound.column], bound)
+            if bound.key:
+                values = blank_unless(is_recent, values, bound.key)
+            else:
+                select = select.where(is_recent)
+        names = list(values)
+        select = select.add_columns(*(values[c].label(f"_elt_{n}") for n, c in enumerate(names)))
         self.estimate = self._vendor.estimate(self._connection, select)
         return self._vendor.batches(self._connection, select, names, self.doubts)
 
