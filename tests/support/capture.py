@@ -22,9 +22,9 @@ class App(Postgres):
     def configure(self, **settings):
         discover(self.sandbox, self.lake, **{"url": postgres_url(self), **settings})
 
-    def start(self, sql="", tables="t", **settings):
-        """With the usual two rows in each of the `tables`, as of the run named `start`."""
-        self.execute("".join(map(TABLE.format, tables.split())) + sql)
+    def start(self, sql="", usual="t", **settings):
+        """With two rows in each of the `usual` tables, as of the run named `start`."""
+        self.execute("".join(map(TABLE.format, usual.split())) + sql)
         self.configure(**{"capture": "log", **settings})
         assert self.capture("setup").ok
         return self.run("start")
@@ -34,14 +34,16 @@ class App(Postgres):
 
     def commit(self, name, sql):
         with self.cursor() as cursor:
-            cursor.execute(f"{sql}; select txid_current()")
-            self.name_commit(name, cursor.fetchone()[0])
+            cursor.execute(f"begin; {sql}; select txid_current()")
+            (xid,) = cursor.fetchone()
+            cursor.execute("commit")
+        self.name_commit(name, xid)
 
     def name_commit(self, name, xid):
         time = self.value(f"select pg_xact_commit_timestamp('{xid % 2**32}')")
         self.names[time.astimezone(UTC).replace(tzinfo=None)] = name
 
-    def run(self, name=None, sandbox=None, **arguments):
+    def run(self, name="a run", sandbox=None, **arguments):
         result = (sandbox or self.sandbox).project.run(**arguments)
         self.names[result.as_of.replace(tzinfo=None)], self.warnings = name, result.warnings
         return by_name(result)

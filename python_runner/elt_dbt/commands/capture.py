@@ -1,6 +1,7 @@
 """`elt-dbt capture`: the state of a source's slot, and the SQL that sets capture up or ends it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -8,7 +9,7 @@ import sqlalchemy as sa
 from rich import filesize
 
 from elt_dbt.commands.context import CommandContext
-from elt_dbt.errors import ConfigError, EltError, did_you_mean
+from elt_dbt.errors import ConfigError, EltError, StoreError, did_you_mean
 from elt_dbt.ingest.capture.checkpoints import key_of
 from elt_dbt.ingest.capture.table import wanted_table
 from elt_dbt.ingest.column_rules import ColumnRules
@@ -68,7 +69,8 @@ def capture(
         for step in found.sql:
             run_step(connection, step)
     if action == "drop":
-        open_lake(context.config.lake, context.root).delete(key_of(found.source, found.target))
+        with suppress(StoreError):  # if it stays, each run says so
+            open_lake(context.config.lake, context.root).delete(key_of(found.source, found.target))
         return replace(_survey(context, log, action), done=action, warnings=found.warnings)
     return replace(_survey(context, log, action), done=action)
 

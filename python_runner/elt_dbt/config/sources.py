@@ -40,7 +40,7 @@ class Varying(Scoped):
 
 
 def _off_is_none(value: Any) -> Any:
-    return "none" if value is False else value
+    return "none" if str(value).lower() in ("false", "off", "no") else value
 
 
 class Settings(ExtractDefaults):

@@ -32,7 +32,7 @@ def audited(app):
 
 
 def test_a_table_that_is_left_out_loses_no_change(app):
-    app.start(tables="t u")
+    app.start(usual="t u")
     slots = app.slots()
     for value in "xy":
         change(app, value, "tu")
@@ -220,7 +220,7 @@ def test_an_adopted_history_goes_on_under_capture(app, sandbox):
 
 def test_an_open_transaction_delays_no_run(app, monkeypatch):
     """One is open throughout, and one commits between the instant and the reading of the log."""
-    app.start(tables="t u")
+    app.start(usual="t u")
     with app.cursor() as long, app.cursor() as short:
         long.execute("begin; update t set v = 'x' where id = 1; select txid_current()")
         short.execute("begin; update u set v = 'x' where id = 1")

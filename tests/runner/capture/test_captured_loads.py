@@ -6,6 +6,7 @@ from support.projects import by_name, counts, model, outcome, statuses
 
 pytestmark = pytest.mark.needs("time")
 
+STUB = "models/elt/s/s_t_hist.sql"
 START = [(1, "a", "start", None), (2, "b", "start", None)]
 # Each table's transactions, its history after them, and the load's counts.
 CASES = {
@@ -60,7 +61,7 @@ CASES = {
 
 def test_each_committed_state_is_a_version(app, sandbox, readable_lake):
     app.lake = readable_lake
-    app.start(tables=" ".join(CASES))
+    app.start(usual=" ".join(CASES))
     for table, (transactions, _, _) in CASES.items():
         for number, sql in enumerate(transactions):
             app.commit(number, sql.format(table))
@@ -100,7 +101,7 @@ def test_settings_mean_what_they_do_in_a_full_load(app, sandbox):
         "skip_when": "v = 'skip' or v is null",
         "deleted_when": "v = 'gone'",
     }
-    app.start("alter table t add seen int, add secret text", **settings)
+    app.start("alter table t add seen int, add secret text", tables={"t": settings})
     app.commit("seen", "update t set seen = 1, secret = 'hunter2'")
     app.commit("skip", "update t set v = 'skip' where id = 1")
     app.commit("gone", "update t set v = 'gone' where id = 2")
@@ -131,10 +132,10 @@ def test_verify_finds_edits_among_captured_versions(app, sandbox):
 
 @pytest.mark.duckdb
 def test_a_dimension_gets_every_version(app, sandbox):
+    app.start()
     select = "select * from {{ ref('s_t_hist') }}"
     config = {"materialized": "dimension_t2", "unique_key": "id"}
     sandbox.write("models/d.sql", model(select, **config, meta={"elt_from_history": True}))
-    app.start()
     app.commit("x", "update t set v = 'x' where id = 1")
     app.commit("a", "update t set v = 'a' where id = 1")
     app.run()
@@ -148,18 +149,18 @@ def test_a_dimension_gets_every_version(app, sandbox):
 @pytest.mark.duckdb
 def test_a_model_that_filters_its_stage_is_refused(app, sandbox):
     app.start()
-    stub = sandbox.read("models/s/s_t_hist.sql")
-    sandbox.write("models/s/s_t_hist.sql", f"{stub} where v <> 'x'")
+    stub = sandbox.read(STUB)
+    sandbox.write(STUB, f"{stub} where v <> 'x'")
     app.commit("x", "update t set v = 'x' where id = 1")
     refused = app.run()["t"]
     assert refused.status == "refused"
     assert "does more than select * from its stage" in refused.message
 
-    sandbox.write("models/s/s_t_hist.sql", f"{stub} -- all of it")
+    sandbox.write(STUB, f"{stub} -- all of it")
     assert app.run()["t"].status == "loaded"
     assert app.history() == [(1, "a", "start", "x"), (1, "x", "x", None), START[1]]
 
-    sandbox.write("models/s/s_t_hist.sql", f"{stub} where v <> 'x'")
+    sandbox.write(STUB, f"{stub} where v <> 'x'")
     assert app.run()["t"].status == "refused"
     app.configure(capture="none")
     assert counts(by_name(sandbox.project.run())["t"]) == (0, 0, 1, 1)

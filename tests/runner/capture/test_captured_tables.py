@@ -125,7 +125,7 @@ def test_what_the_log_does_not_tell_is_found_by_a_whole_read(app):
     app.start(
         "create type letter as enum ('a', 'b', 'x', 'y');"
         " alter table relabelled alter v type letter using v::letter",
-        tables=" ".join(changes),
+        usual=" ".join(changes),
     )
     for table, sql in changes.items():
         app.commit("x", f"update {table} set v = 'x' where id = 1")
@@ -160,7 +160,7 @@ def test_columns_may_change_among_the_changes(app):
 
 
 def test_a_partitioned_table_is_one_table(app):
-    app.start(PARTITIONED, tables="")
+    app.start(PARTITIONED, usual="")
     app.commit("moved", "update t set id = 11 where id = 1")
     assert counts(app.run()["t"]) == (1, 0, 1, 0)
     app.execute("create table t_new partition of t for values from (20) to (30); truncate t_low")
@@ -179,7 +179,7 @@ def test_a_partitioned_table_is_one_table(app):
 
 
 def test_a_table_that_is_new_renamed_or_replaced(app):
-    app.start(tables="t u")
+    app.start(usual="t u")
     app.commit("x", "update t set v = 'x' where id = 1")
     app.execute(
         "alter table t rename to renamed; create table fresh (like u including all);"
@@ -201,7 +201,7 @@ def test_a_table_that_is_new_renamed_or_replaced(app):
 
 
 def test_a_value_that_no_type_holds_stays_in_the_log(app):
-    app.start("alter table t add day date", tables="t u")
+    app.start("alter table t add day date", usual="t u")
     for table in "tu":
         app.execute(f"alter table {table} add if not exists day date")
     app.run()

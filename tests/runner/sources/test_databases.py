@@ -145,9 +145,7 @@ def sqlite(sandbox, statements):
         connection.executescript(statements)
 
 
-@on_real_engines
-@pytest.mark.parametrize("lake", [{}, {"format": "csv"}], ids=["parquet", "csv"])
-def test_every_type_of_postgres_arrives_unchanged(lake, sandbox, postgres):
+def create_awkward_table(postgres):
     settings = ["timezone = 'Asia/Kolkata'", "datestyle = 'German'", "extra_float_digits = -3"]
     settings += ["bytea_output = 'escape'", "intervalstyle = 'iso_8601'"]
     postgres.execute(
@@ -155,8 +153,31 @@ def test_every_type_of_postgres_arrives_unchanged(lake, sandbox, postgres):
         + awkward_table(POSTGRES)
         + "".join(f"alter database {postgres.database} set {each};" for each in settings)
     )
+
+
+@on_real_engines
+@pytest.mark.parametrize("lake", [{}, {"format": "csv"}], ids=["parquet", "csv"])
+def test_every_type_of_postgres_arrives_unchanged(lake, sandbox, postgres):
+    create_awkward_table(postgres)
     discover(sandbox, lake, url=postgres_url(postgres))
     assert_arrives_unchanged(sandbox, POSTGRES)
+
+
+@on_real_engines
+@pytest.mark.needs("time")
+@pytest.mark.parametrize("lake", [{}, {"format": "csv"}], ids=["parquet", "csv"])
+def test_every_type_arrives_by_capture_as_by_a_whole_read(lake, sandbox, app):
+    create_awkward_table(app)
+    app.lake = lake
+    app.start(include="awkward")
+    app.execute("update awkward set id = id + 2")
+    result = app.run()["awkward"]
+    assert (counts(result), result.message) == ((2, 0, 2, 0), None)
+    rows = sandbox.warehouse.rows(f"select {names(POSTGRES)} from ods.s_awkward_hist order by id")
+    assert repr([list(map(plain, row, row)) for row in rows[2:]]) == repr(
+        [list(map(plain, row, row)) for row in rows[:2]]
+    )
+    assert counts(app.run(full=True)["awkward"]) == (0, 0, 0, 2)
     assert_keys_come_with_exact_rows(postgres_url(postgres), "awkward")
 
 

@@ -12,12 +12,14 @@ class Backlog:
 
     def stranded(self) -> list[Landing]:
         """The changes that can never load, as after an undo or once the history is dropped."""
-        reached, found = self.start and self.start.id, []
+        reached, found = [self.start.id] if self.start else [], []
         for landing in self.waiting:
-            if holds_changes(landing) and landing.label and landing.label.follows != reached:
-                found.append(landing)
+            if not holds_changes(landing):  # if it was refused, changes may pass it by
+                reached = [landing.id, *(reached if landing.was_refused else [])]
+            elif landing.label and landing.label.follows in reached:
+                reached = [landing.id]
             else:
-                reached = landing.id
+                found.append(landing)
         return found
 
     def tip(self) -> Landing | None:
