@@ -18,7 +18,7 @@ class SourceInstant:
         self._landers = [table.pending.lander for table in tables if table.pending.lander]
         self._capture, self._meter, self._left = capture, meter, len(tables)
         self._held, self._is_entered, self._lock = ExitStack(), False, threading.Lock()
-        self._capture_error: Exception | None = None
+        self._capture_error: BaseException | None = None
         self.warnings: list[str] = capture.warnings if capture else []
 
     @contextmanager
@@ -82,5 +82,7 @@ class SourceInstant:
         """It stops each captured table, and no other."""
         try:
             yield
-        except Exception as error:
+        except BaseException as error:  # also Ctrl+C, or they would go on without their changes
             self._capture_error = error
+            if not isinstance(error, Exception):
+                raise

@@ -26,7 +26,8 @@ class WaitingLandings:
     def check_former_folder(self) -> None:
         """After a change of name, what waits under the old one would be jumped over."""
         entry, store = self.rules.entry, self.own.archive.store
-        if not entry.former_name or entry.settings.load == "full":
+        needs_none = entry.settings.load == "full" and not entry.settings.is_captured
+        if not entry.former_name or needs_none:
             return
         former = replace(self.own, archive=TableArchive(store, entry.former_name))
         if any(each.label and former.is_own(each) for each in former.archive.waiting()):

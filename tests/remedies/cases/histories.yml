@@ -409,3 +409,6 @@ has_policies:
 
 newer_format:
   followed_in: test_an_older_package_is_upgraded
+
+captured_by_query:
+  followed_in: test_a_model_that_filters_its_stage_is_refused

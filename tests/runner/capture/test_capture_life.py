@@ -161,7 +161,7 @@ def test_a_second_target_has_a_slot_of_its_own(app, sandbox):
     change(app, "x")
     slots = app.slots()
     app.run(sandbox=dev)
-    assert "not set up for the target dev" in app.warnings[0]
+    assert "Run elt-dbt capture s --setup --target dev" in app.warnings[0]
     assert app.capture("setup", dev).ok
     app.run("dev", sandbox=dev)
     change(app, "y")

@@ -161,6 +161,7 @@ def test_every_type_of_postgres_arrives_unchanged(lake, sandbox, postgres):
     create_awkward_table(postgres)
     discover(sandbox, lake, url=postgres_url(postgres))
     assert_arrives_unchanged(sandbox, POSTGRES)
+    assert_keys_come_with_exact_rows(postgres_url(postgres), "awkward")
 
 
 @on_real_engines
@@ -178,7 +179,6 @@ def test_every_type_arrives_by_capture_as_by_a_whole_read(lake, sandbox, app):
         [list(map(plain, row, row)) for row in rows[:2]]
     )
     assert counts(app.run(full=True)["awkward"]) == (0, 0, 0, 2)
-    assert_keys_come_with_exact_rows(postgres_url(postgres), "awkward")
 
 
 @on_real_engines

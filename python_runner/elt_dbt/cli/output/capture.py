@@ -25,7 +25,7 @@ def print_capture(result: "CaptureResult", action: "Action") -> None:
         if result.sql:
             print_sql(result)
             way = "--setup" if result.tables else "--drop"
-            say(f"To run it: elt-dbt capture {result.source} {way}")
+            say(f"To run it: elt-dbt capture {result.source} {way} --target {result.target}")
         elif action:
             say("Capture is set up. The next run reads each new table whole, and then the log.")
 

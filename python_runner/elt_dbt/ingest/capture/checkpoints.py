@@ -89,7 +89,7 @@ def abandoned_slots(store: Store, captured: Collection[str], target: str) -> lis
                 slot = read_checkpoints(store, source, target).log
                 warnings.append(
                     f"{source} is no longer captured, and the slot {slot} keeps its server's log"
-                    f" until the disk is full. Run elt-dbt capture {source} --drop or, if the slot"
-                    f" is gone, delete {store.show(file.key)}."
+                    f" until the disk is full. Run elt-dbt capture {source} --drop --target"
+                    f" {target} or, if the slot is gone, delete {store.show(file.key)}."
                 )
     return warnings

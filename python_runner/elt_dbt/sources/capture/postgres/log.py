@@ -44,7 +44,7 @@ def slot_name(project: str, source: str, target: str, database: str) -> str:
 class PostgresLog(ChangeLog):
     def __init__(self, database: Database, project: str, source: str, target: str) -> None:
         self.database, self.owner = database, (project, source, target)
-        self._set_up = f"Run elt-dbt capture {source} --setup"
+        self._set_up = f"Run elt-dbt capture {source} --setup --target {target}"
         self._slot: slot.Slot | None = None
         self._fate: str | None = None  # of the slot that there was
 
@@ -66,7 +66,7 @@ class PostgresLog(ChangeLog):
             if server.obstacle:
                 return server.obstacle
             if self.name not in catalog.read_publications(connection):
-                return f"capture is not set up for the target {self.owner[2]}. {self._set_up}"
+                return f"capture is not set up for this target. {self._set_up}"
             self._slot = slot.our_slots(connection).get(self.name)
             if self._slot and not self._slot.is_lost:
                 return None
