@@ -7,9 +7,11 @@
     {% set join_key = elt_dbt.key_for_joins(plan.key, open_rows) %}
     {% set detects = open_rows and elt_dbt.detects_deletes(request) %}
     {% if detects %}
-        {% set source_rows = elt_dbt.with_absent_sql(
+        {% set rows = elt_dbt.with_absent_sql(
             request, dict(plan, key=join_key), source_rows, open_rows
         ) %}
+        {# Stored, so that the planner sees how few they are. #}
+        {% set source_rows = "select * from " ~ elt_dbt.work_table(request, rows) %}
     {% endif %}
     {% set diff, counts, in_halves = elt_dbt.store_diff(
         request, dict(plan, key=join_key), source_rows, open_rows

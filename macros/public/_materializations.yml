@@ -8,10 +8,11 @@ macros:
       `unique_key` is the key; without one, the whole row is the identity. The other settings stand
       under `meta`: `elt_ignore`, `elt_exclude_columns`, `elt_dedupe_by`, `elt_load`,
       `elt_deleted_when`, `elt_changed_at`, `elt_watermark`, `elt_lookback`, `elt_renamed`,
-      `elt_max_deleted`, `elt_keep_identical`, `elt_follow`, `elt_index_on` and `elt_optional`.
+      `elt_detect_deletes`, `elt_max_deleted`, `elt_keep_identical`, `elt_follow`, `elt_index_on`
+      and `elt_optional`.
       `elt_staged` says that the model's one source is a stage, whose landing dates the load.
 
-      The vars `elt_as_of` and `elt_allow_deletes` apply to a whole run.
+      The vars `elt_as_of`, `elt_allow_deletes` and `elt_full` apply to a whole run.
 
   - name: materialization_dimension_t1_default
     description: |

@@ -38,7 +38,7 @@ def assert_keys_come_with_exact_rows(url, table="t"):
         for lowest in (1, 2)
     )
     assert first == [row | {KEY_ONLY: None} for row in whole]
-    assert second == [dict.fromkeys(whole[0]) | {"id": 1, KEY_ONLY: 1}, first[1]]
+    assert second == [first[1], dict.fromkeys(whole[0]) | {"id": 1, KEY_ONLY: 1}]
 
 
 def put(sandbox, files):

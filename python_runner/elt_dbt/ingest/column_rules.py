@@ -40,7 +40,7 @@ class ColumnRules:
         return self.find(watermark, names) if watermark else None
 
     def key_in(self, names: Collection[str]) -> list[str]:
-        return list(filter(None, (self.find(name, names) for name in self.entry.key)))
+        return list(dict.fromkeys(filter(None, (self.find(n, names) for n in self.entry.key))))
 
     def find(self, name: str, names: Collection[str]) -> str | None:
         """The column that a setting means, which may know it by an earlier name."""

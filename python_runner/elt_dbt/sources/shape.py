@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from elt_dbt.config import Column, Extract
 from elt_dbt.errors import RefusedError
-from elt_dbt.lake.manifest import KEY_ONLY
 from elt_dbt.names import find_name, pair_names
+from elt_dbt.sources.bare_keys import apart, marks
 from elt_dbt.sources.misfits import refuse_misfit
 from elt_dbt.sources.reader import (
     MAX_COLUMNS,
@@ -73,7 +73,7 @@ class Shape:
         """Each kept column's type, as far as it is known before a row is read."""
         own = self._columns(reader)
         mapped = self.map(list(own), reader.origin)
-        return {c.name: c.settings.type or own[c.source] for c in mapped} | _marks(bound)
+        return {c.name: c.settings.type or own[c.source] for c in mapped} | marks(bound)
 
     def batches(
         self, reader: Reader, bound: LowerBound | None = None
@@ -82,13 +82,13 @@ class Shape:
         wanted = None
         if reader.columns is not None:
             wanted = [c.source for c in self.map(list(self._columns(reader)), reader.origin)]
-            empty = pa.table(dict.fromkeys([*wanted, *_marks(bound)], pa.nulls(0)))
+            empty = pa.table(dict.fromkeys([*wanted, *marks(bound)], pa.nulls(0)))
             yield self._shaped(empty, reader, bound)
         if self._expressions(reader):
             for batch in self._computed(reader, bound):
                 yield self._shaped(batch, reader)
         else:
-            for batch in reader.batches(wanted, bound) if wanted != [] else []:
+            for batch in apart(reader.batches(wanted, bound), bound) if wanted != [] else []:
                 yield self._shaped(batch, reader, bound)
 
     def _expressions(self, reader: Reader) -> dict[str, str]:
@@ -137,17 +137,12 @@ class Shape:
                 raise refuse_misfit(
                     misfit, place, column.source, type, spelling.by_people
                 ) from None
-        for name, type in _marks(bound).items():
+        for name, type in marks(bound).items():
             self.read.add(name)
             columns.append((name, type, convert(batch[name], type, Spelling())))
         shaped = typed_table(columns)
         _check_row_sizes(shaped, reader)
         return shaped
-
-
-def _marks(bound: LowerBound | None) -> dict[str, str]:
-    """Our own columns with their types. No setting applies to them."""
-    return {KEY_ONLY: "smallint"} if bound and bound.key else {}
 
 
 def _check_row_sizes(batch: Any, reader: Reader) -> None:

@@ -96,6 +96,8 @@ class Server:
     def describe(self, database, select):
         """Each column's name and type, which is None for an expression and in the catalog."""
         select = re.sub(r"('[^']*')|\?|:\w+", lambda match: match[1] or "null", select)
+        # A CASE with one result has that result's type.
+        select = re.sub(r"CASE WHEN (?:(?! THEN ).)+ THEN (\S+) END", r"\1", select)
         database.execute(f"create temp view described as {select}")
         try:
             columns = database.execute("pragma table_info(described)").fetchall()
