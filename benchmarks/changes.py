@@ -84,11 +84,12 @@ def compare(projects: dict[str, Sandbox], source: Postgres, rows: int, rounds: i
     ratios = {n: statistics.median(times["full"]) / statistics.median(times[n]) for n in times}
     for name, seconds in times.items():
         show(name, seconds, ratios[name], f"{max(peaks[name]):.0f} MB at most")
-    return all([
+    verdicts = [
         verdict(f"{name} is at least {least} times as fast", ratios[name], ratios[name] >= least)
         for name, (_, least) in VARIANTS.items()
         if least
-    ])  # fmt: skip
+    ]
+    return all(verdicts)
 
 
 def main() -> None:

@@ -153,7 +153,8 @@ def test_a_model_that_filters_its_stage_is_refused(remedy, sandbox):
 
 @pytest.mark.duckdb
 def test_a_default_of_the_source_suits_every_table(sandbox):
-    feed = {"load": "events", "changed_at": "at", "columns": {"at": {"expression": "'2024-01-01'", "type": "date"}}}  # fmt: skip
+    dated = {"at": {"expression": "'2024-01-01'", "type": "date"}}
+    feed = {"load": "events", "changed_at": "at", "columns": dated}
     own = {
         "whole": {"load": "full"},
         "feed": feed,

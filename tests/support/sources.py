@@ -30,11 +30,11 @@ def read_table(url, table="t", bound=None, **extract):
         return shape.types(reader), rows
 
 
-def assert_keys_come_with_exact_rows(url, table="t"):
+def assert_keys_come_with_exact_rows(url, table="t", **extract):
     """Of a table with the ids 1 and 2, as detect_deletes reads it from either one on."""
-    whole = read_table(url, table)[1]
+    whole = read_table(url, table, **extract)[1]
     first, second = (
-        read_table(url, table, LowerBound("id", "bigint", lowest, Column(), ("id",)))[1]
+        read_table(url, table, LowerBound("id", "bigint", lowest, Column(), ("id",)), **extract)[1]
         for lowest in (1, 2)
     )
     assert first == [row | {KEY_ONLY: None} for row in whole]

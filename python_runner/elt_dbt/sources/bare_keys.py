@@ -1,4 +1,4 @@
-"""The rows behind a lower bound with a `key`, of which a reader gives only that and a mark."""
+"""The rows behind a lower bound with a `key`, of which only that and a mark are landed."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

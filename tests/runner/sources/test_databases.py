@@ -168,6 +168,15 @@ def test_every_type_of_mariadb_arrives_unchanged(engine, sandbox, mariadb):
     assert_keys_come_with_exact_rows(url, "awkward")
 
 
+def test_a_zero_date_of_mariadb_is_not_lost_beside_the_keys(mariadb):
+    mariadb.execute(
+        "create database zeros; use zeros; create table t (id int, d date, at datetime);"
+        " insert into t values (1, '2020-00-10', 0), (2, 0, 0)"
+    )
+    url = f"mysql://root@127.0.0.1:{mariadb.port}/zeros?sql_mode=NO_ZERO_DATE,NO_ZERO_IN_DATE"
+    assert_keys_come_with_exact_rows(url, columns={"d": "text", "at": "text"})
+
+
 @pytest.mark.duckdb
 def test_mariadb_gives_its_catalog_and_queries(sandbox, mariadb):
     mariadb.execute(

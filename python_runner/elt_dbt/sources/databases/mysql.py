@@ -12,7 +12,7 @@ from elt_dbt.sources.databases.reports import finalizing_quietly
 from elt_dbt.sources.databases.vendor import Vendor
 
 # The protocol's numbers for these types.
-_FLOAT, _TIMESTAMP, _TIME = 4, 7, 11
+_FLOAT, _TIMESTAMP, _DATE, _TIME, _DATETIME = 4, 7, 10, 11, 12
 
 
 class MySql(Vendor):
@@ -62,6 +62,10 @@ class MySql(Vendor):
         if isinstance(declared, mysql.TINYBLOB | mysql.MEDIUMBLOB | mysql.LONGBLOB):
             return "binary", value
         return super().read_as(value, declared, described)
+
+    def survives_case(self, described: Sequence[Any]) -> bool:
+        """Under NO_ZERO_DATE, MariaDB would make NULL of 0000-00-00."""
+        return described[1] not in (_DATE, _DATETIME)
 
     def batches(
         self, connection: sa.Connection, select: Any, names: list[str], doubts: dict[str, str]

@@ -45,6 +45,9 @@ class Oracle(Vendor):
                 return "binary", value
         return super().read_as(value, declared, described)
 
+    def survives_case(self, described: Sequence[Any]) -> bool:
+        return not _type_name(described[1]).startswith("LONG")  # which no expression takes
+
     def bound_value(self, bound: LowerBound) -> Any:
         """In whole seconds, since a DATE's index serves no comparison with a TIMESTAMP."""
         if bound.type not in ("timestamp", "timestamptz"):

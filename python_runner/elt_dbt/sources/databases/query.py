@@ -56,6 +56,7 @@ class QueryReader(Reader):
             self.columns[name], self._selected[name] = vendor.read_as(
                 value, declared.get(name), descriptions[name]
             )
+        self._fragile = [n for n in descriptions if not vendor.survives_case(descriptions[n])]
         self.columns |= dict.fromkeys(self._denied, UNKNOWN)
 
     @contextmanager
@@ -79,7 +80,7 @@ class QueryReader(Reader):
         if bound:
             is_recent = self._vendor.at_or_past(self._values[bound.column], bound)
             if bound.key:
-                values = blank_unless(is_recent, values, bound.key)
+                values = blank_unless(is_recent, values, [*bound.key, *self._fragile])
             else:
                 select = select.where(is_recent)
         names = list(values)

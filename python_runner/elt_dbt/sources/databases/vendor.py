@@ -98,6 +98,10 @@ class Vendor:
         }
         return next((name for k, name in kinds.items() if isinstance(declared, k)), UNKNOWN), value
 
+    def survives_case(self, described: Sequence[Any]) -> bool:
+        """Whether a CASE gives each of this column's values as it is."""
+        return True
+
     def can_start_at(self, bound: LowerBound, own_type: str) -> bool:
         return not bound.settings.type or bound.type == own_type
 
