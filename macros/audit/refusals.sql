@@ -127,10 +127,6 @@
             "Another {0} would rewrite this change feed's past. Put the setting back, or give the"
             " table another name to start a second history."
         ),
-        "other_mode": (
-            "This history was built with load: {0} and cannot go on with load: {1}. Put the"
-            " setting back, or give the table another name to start a second history."
-        ),
         "appends_undated": (
             "load: append takes only the dated files that elt-dbt stages, since each run would add"
             " all rows of any other source again. Use load: full, or load: incremental with a key."
@@ -146,7 +142,16 @@
         ),
         "log_gone": (
             "This history has rows but {0}, from which load: events derives them, is gone."
-            " Restore it, or give the table another name to start a second history."
+            " Restore it, or give the table another name to start a second history. To keep the"
+            " versions as they are and begin a feed after them, load once with load: incremental."
+        ),
+        "past_gone": (
+            "{table} is empty or gone, and {0} cannot give it again, since other loads wrote a"
+            " part of it. Restore the history or, to begin anew, rename {0} too."
+        ),
+        "feed_ahead": (
+            "The feed has dated a change {0} UTC, and no other load can come before that. Keep"
+            " load: events until then, or take back the load that brought it with elt-dbt undo."
         ),
         "log_differs": (
             "Column {0} of {1} has another name or type in {table}, which is derived from it."
@@ -289,10 +294,6 @@
         "adopts_itself": (
             "--from names {0}, which this history writes to, and adopt never alters the original."
             " Rename that table, or give the history another name."
-        ),
-        "adopts_feed": (
-            "{table} has load: events, so it is derived from change rows, which the old table does"
-            " not have. Adopt it under load: incremental, or load the old changes."
         ),
         "adopted_nothing": (
             "{0} has no version that held at any time. Check --from and --inclusive-end, or start"

@@ -10,9 +10,7 @@
     {% set fresh = elt_dbt.work_table(request, elt_dbt.fresh_changes_sql(stored, plan, received)) %}
     {% set logged, notes = elt_dbt.count_fresh_changes(request, plan, received, fresh) %}
 
-    {% set versions, more_notes = elt_dbt.derive_versions(
-        request, plan, elt_dbt.feed_sql(stored, plan, fresh)
-    ) %}
+    {% set versions, more_notes = elt_dbt.derive_feed(request, stored, plan, fresh) %}
     {% set diff = elt_dbt.net_diff(request, plan, versions, open_rows) %}
     {{
         return(
@@ -29,12 +27,26 @@
     }}
 {% endmacro %}
 
+{# Returns a work table of versions, and notes. #}
+{% macro derive_feed(request, stored, plan, fresh) %}
+    {% set changes = elt_dbt.feed_sql(stored, plan, fresh) %}
+    {% if not stored.spell %} {{ return(elt_dbt.derive_versions(request, plan, changes)) }} {% endif %}
+    {% set logged = elt_dbt.logged_rows_sql(stored, plan) if stored.tables.log else none %}
+    {% set versions, notes, judged = elt_dbt.derive_after_past(request, stored, plan, changes, logged) %}
+    {{ return((versions, notes + elt_dbt.past_notes(stored, judged))) }}
+{% endmacro %}
+
 {% macro check_feed(request, stored, plan, open_rows) %}
-    {% for role in ["key", "changed_at"] if stored.last and stored.tables.log and elt_dbt.role_moved(plan.columns, role) %}
+    {% set goes_on = stored.last and stored.last.load_mode == "events" and not elt_dbt.begins_spell(stored) %}
+    {% for role in ["key", "changed_at"] if goes_on and stored.tables.log and elt_dbt.role_moved(plan.columns, role) %}
         {% do elt_dbt.refuse(request, "feed_redefined", role) %}
     {% endfor %}
     {% if plan.key_retyped %}
         {% do elt_dbt.check_open_rows(request, plan.key, open_rows) %}
+    {% endif %}
+    {% if stored.spell and (plan.key_changed or plan.key_retyped) %}
+        {% set was_open = "valid_from <= {0} and valid_to > {0}".format(elt_dbt.time_literal(stored.spell.after)) %}
+        {% do elt_dbt.check_open_rows(request, plan.key, elt_dbt.versions_where_sql(stored, plan, was_open)) %}
     {% endif %}
     {% set logged = elt_dbt.holding_columns(plan.columns, stored.tables.log) %}
     {% for column in plan.columns if column.name in logged %}
@@ -89,12 +101,12 @@
     ) %}
     {% set columns = elt_dbt.feed_columns_sql(plan) %}
     {% set is_fresh = {} if every_key else elt_dbt.has_key_in(plan.key, fresh) %}
-    select {{ columns }}
+    select {{ columns }} {% if stored.spell %}, {{ stored.number }} as _elt_load {% endif %}
     from {{ fresh }} as kept
     {% if stored.tables.log %}
         {# A join, because not every warehouse can correlate a subquery through an OR. #}
         union all
-        select {{ columns }}
+        select {{ columns }} {% if stored.spell %}, kept._elt_load {% endif %}
         from ({{ elt_dbt.logged_rows_sql(stored, plan) }}) as kept
         left join
             {{ fresh }} as incoming on {{ elt_dbt.same_change(plan, or_fuller=true) }}

@@ -54,12 +54,15 @@
 
 {# The condition on the audit's rows of which the table shows no trace, or none. #}
 {% macro lacking_loads_sql(request, stored) %}
-    {% if request.settings.load == "events" %}
-        {% set is_behind = stored.last_logged < stored.last.get("last_logged", 0) %}
-        {{ return("load_number > " ~ stored.last_logged if is_behind else none) }}
-    {% endif %}
+    {% set was_feed, is_feed = stored.last.load_mode == "events", request.settings.load == "events" %}
+    {% set is_log_behind = stored.last_logged < stored.last.get("last_logged", 0) %}
     {% set audited = stored.last.get("changed_until") %}
-    {% if audited and not stored.last_change %} {{ return("load_number > 0") }} {% endif %}
+    {% if is_log_behind and (is_feed or stored.log_marks) %}
+        {{ return("load_number > " ~ stored.last_logged) }}
+    {# A feed derives an emptied history again, and an empty one may become a feed as a new one does. #}
+    {% elif audited and not stored.last_change and not is_feed %} {{ return("load_number > 0") }}
+    {% elif was_feed or not stored.last_change %} {{ return(none) }}
+    {% endif %}
     {% set is_behind = audited and stored.last_change < elt_dbt.parse_time(audited) %}
     {% if not is_behind %} {{ return(none) }} {% endif %}
     {{ return("as_of > " ~ elt_dbt.time_literal(elt_dbt.time_reached(request, stored))) }}

@@ -2,25 +2,38 @@
     {% set stored = elt_dbt.inspect_history_tables(request) %}
     {% set extent = elt_dbt.extent_sql(request, stored.tables.target) %}
     {% if stored.tables.log %}
-        {% set both = "select * from ({}) as history left join (select max(_elt_load) as last_logged from {}) as logged on 1 = 1" %}
-        {% set extent = both.format(extent, stored.relations.log) %}
+        {% set both = "select * from ({}) as history left join ({}) as logged on 1 = 1" %}
+        {% set extent = both.format(extent, elt_dbt.log_extent_sql(stored.relations.log)) %}
     {% endif %}
-    {% set stored = elt_dbt.inspect_rows(request, stored, extent, elt_dbt.sound_validity())[0] %}
+    {% set stored, row = elt_dbt.inspect_rows(request, stored, extent, elt_dbt.sound_validity()) %}
+    {% set stored = dict(stored, log_marks=elt_dbt.log_marks_in(row) if stored.tables.log else none) %}
     {# A log names its loads by number, so none may be given again after the audit is lost. #}
     {{ return(dict(stored, number=[stored.number, stored.last_logged + 1] | max)) }}
 {% endmacro %}
 
 {% macro inspect_history_tables(request) %}
     {% do elt_dbt.check_names(request) %}
-    {% set companions = ["diff", "log"] if request.settings.load == "events" else ["diff"] %}
-    {{ return(elt_dbt.inspect_tables(request, companions)) }}
+    {% if request.settings.load == "events" %}
+        {{ return(elt_dbt.inspect_tables(request, ["diff", "log"])) }}
+    {% endif %}
+    {{ return(elt_dbt.with_idle_log(elt_dbt.inspect_tables(request, ["diff"]))) }}
 {% endmacro %}
 
 {# For the runner, where the audit has no load of a history that exists. #}
 {% macro report_last_change(report) %}
     {% set request = elt_dbt.history_request(report) %}
     {% set extent = elt_dbt.extent_sql(request, elt_dbt.table_columns([request.target])[0]) %}
-    {% do report.update(last_change=elt_dbt.fetch_rows(extent)[0].get("last_change")) %}
+    {% set found = elt_dbt.fetch_rows(extent)[0] %}
+    {% do report.update(last_change=found.get("last_change")) %}
+    {% set stored = elt_dbt.with_idle_log(
+        elt_dbt.new_stored(
+            relations={"target": request.target}, versions=found.versions, last_change=report.last_change
+        )
+    ) %}
+    {% if not stored.tables.log %} {{ return(none) }} {% endif %}
+    {% set row = elt_dbt.fetch_rows(elt_dbt.log_extent_sql(stored.relations.log))[0] %}
+    {% set stored = dict(stored, log_marks=elt_dbt.log_marks_in(row), last_logged=row.last_logged) %}
+    {% do report.update(frozen_until=(elt_dbt.present_spell(stored) or {}).get("after")) %}
 {% endmacro %}
 
 {% macro check_names(request) %}

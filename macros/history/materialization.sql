@@ -53,11 +53,7 @@
         "changed_until": changed_until.isoformat() if changed_until else none,
         "skip_when": settings.skip_when,
     } %}
-    {% if settings.load == "events" %}
-        {% do state.update(
-            last_logged=stored.number if result.state.logged else stored.last_logged
-        ) %}
-    {% endif %}
+    {% do state.update(elt_dbt.spell_state(request, stored, result.state.logged)) %}
     {% if request.landing %}
         {% do state.update(elt_dbt.landing_state(request, stored, plan, result)) %}
     {% endif %}

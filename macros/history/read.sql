@@ -82,9 +82,15 @@
 {# The change rows of the log that meet a condition, as derive_versions takes them. #}
 {% macro logged_changes_sql(stored, plan, condition, join="") %}
     {% set own = ["_elt_changed_at", "_elt_deleted", "_elt_load", "_elt_replaced_in"] %}
-    select {{ elt_dbt.feed_columns_sql(plan) }}
+    select {{ elt_dbt.feed_columns_sql(plan) }} {% if stored.spell %}, kept._elt_load {% endif %}
     from ({{ elt_dbt.stored_rows_sql(stored, plan, "log", own) }}) as kept {{ join }}
     where {{ condition }}
+{% endmacro %}
+
+{# A work table of the versions that such rows give. `keys` is as derive_after_past takes it. #}
+{% macro derive_logged(request, stored, plan, changes, keys) %}
+    {% if not stored.spell %} {{ return(elt_dbt.derive_versions(request, plan, changes)[0]) }} {% endif %}
+    {{ return(elt_dbt.derive_after_past(request, stored, plan, changes, changes, keys)[0]) }}
 {% endmacro %}
 
 {% macro with_next_start_sql(rows, identity) %}

@@ -3,7 +3,7 @@
     {% if request.settings.load == "events" %}
         {% set diff, (fresh, versions) = result.diff, result.work %}
         {% set writes = elt_dbt.extend_log(stored, plan, fresh) + elt_dbt.replace_versions(
-            request, plan, versions, versions
+            request, stored, plan, versions, versions
         ) %}
     {% elif request.settings.load == "capture" %}
         {% set diff, writes = result.diff, elt_dbt.captured_writes(request, plan, result) %}
@@ -22,7 +22,7 @@
     {% do writes.append(
         elt_dbt.copy_rows(plan, diff, table, own, "indicator in (" ~ indicators ~ ")")
     ) %}
-    {{ return(dict(result, writes=writes)) }}
+    {{ return(dict(result, writes=elt_dbt.mark_spell(request, stored) + writes)) }}
 {% endmacro %}
 
 {% macro close_versions(request, plan, result, diff) %}
@@ -64,11 +64,14 @@
     {{ return([elt_dbt.copy_rows(plan, diff, request.target, own, "indicator in ('N', 'C')")]) }}
 {% endmacro %}
 
-{# Gives the keys that are in `keys` the versions that are in `versions`. #}
-{% macro replace_versions(request, plan, versions, keys) %}
+{# Gives the keys that are in `keys` the versions that are in `versions`, short of a frozen past. #}
+{% macro replace_versions(request, stored, plan, versions, keys) %}
     {% set validity = {"valid_from": "valid_from", "valid_to": "valid_to"} %}
     {% set insert = elt_dbt.copy_rows(
         plan, versions, request.target, validity, "_elt_deleted = 0"
     ) %}
-    {{ return([{"sql": elt_dbt.delete_by_key_sql(request.target, plan.key, keys)}, insert]) }}
+    {% set delete = elt_dbt.delete_by_key_sql(request.target, plan.key, keys) %}
+    {% set end = elt_dbt.bare_name(request.target) ~ ".valid_to" %}
+    {% set is_unfrozen = " and " ~ elt_dbt.is_after_sql(end, stored.spell.after) if stored.spell %}
+    {{ return([{"sql": delete ~ is_unfrozen}, insert]) }}
 {% endmacro %}

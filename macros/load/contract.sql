@@ -94,6 +94,10 @@
     - open_versions: how many of them are open, in a history.
     - last_change: the latest time at which a version began or ended.
     - last_logged: the number of the last load that has rows in a feed's log, or 0.
+    - log_marks: the numbers of the last loads that have `begun` and `ended` a spell of the feed, or
+      0. It is none if there is no log.
+    - spell: for a feed on a past that it did not write, the number of the load `since` which it
+      has been one, and the time `after` which it derives the history. Otherwise none.
     - last: the audit's row of the last load that has not been undone, with its state; or none.
     - number: the load_number that this load gets.
     - undone_landings: the ids of the landings whose loads were undone.
@@ -110,6 +114,8 @@
         "open_versions": 0,
         "last_change": none,
         "last_logged": 0,
+        "log_marks": none,
+        "spell": none,
         "last": none,
         "number": 1,
         "undone_landings": [],

@@ -7,7 +7,8 @@
         {% do elt_dbt.refuse(request, "earlier_time", stored.last.as_of) %}
     {# The audit can be lost or belong to another target, so the history is asked too. #}
     {% elif stored.last_change and not is_feed and as_of <= stored.last_change %}
-        {% do elt_dbt.refuse(request, "history_ahead", stored.last_change) %}
+        {% set is_of_feed = stored.log_marks and stored.last_change > request.started %}
+        {% do elt_dbt.refuse(request, "feed_ahead" if is_of_feed else "history_ahead", stored.last_change) %}
     {% endif %}
 {% endmacro %}
 
@@ -19,18 +20,6 @@
         {% do log(warning.format(as_of), info=true) %}
     {% endif %}
     {{ return("") }}
-{% endmacro %}
-
-{# A feed's history is derived from its log, so it cannot share a table with other loads. #}
-{% macro check_mode(request, stored) %}
-    {% set mode = request.settings.load %}
-    {% set has_past = stored.versions or stored.tables.log %}
-    {% if not has_past or "events" not in request.materialization.modes %} {{ return(none) }}
-    {% elif stored.last and (mode == "events") != (stored.last.load_mode == "events") %}
-        {% do elt_dbt.refuse(request, "other_mode", stored.last.load_mode, mode) %}
-    {% elif mode == "events" and not stored.tables.log %}
-        {% do elt_dbt.refuse(request, "log_gone", stored.relations.log.identifier) %}
-    {% endif %}
 {% endmacro %}
 
 {% macro check_open_rows(request, key, open_rows) %}

@@ -53,9 +53,7 @@
         notes=stored.notes + notes,
     ) %}
     {% if stored.last and not stored.tables.target and not stored.tables.log %}
-        {% set note = "The {} table was gone although elt_loads records earlier loads, so it starts anew." %}
-        {% set notes = [note.format(request.materialization.noun)] + notes %}
-        {{ return((dict(stored, last=none, notes=notes), stored.last)) }}
+        {{ return((elt_dbt.begun_anew(request, dict(stored, notes=notes)), stored.last)) }}
     {% elif soundness and stored.last and stored.last.kind != model.config.materialized %}
         {% do elt_dbt.refuse(request, "other_kind", stored.last.kind, model.config.materialized) %}
     {% elif soundness and row.sound < row.versions %}
@@ -63,6 +61,11 @@
         {% do elt_dbt.refuse(request, "unsound_rows", unsound, soundness) %}
     {% endif %}
     {{ return((stored, stored.last or row)) }}
+{% endmacro %}
+
+{% macro begun_anew(request, stored) %}
+    {% set note = "The {} table was gone although elt_loads records earlier loads, so it starts anew." %}
+    {{ return(dict(stored, last=none, notes=[note.format(request.materialization.noun)] + stored.notes)) }}
 {% endmacro %}
 
 {% macro sound_validity() %}

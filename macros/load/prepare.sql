@@ -6,6 +6,7 @@
     {% set materialization = request.materialization %}
     {% set stored = materialization.inspect(request) %}
     {% set request, skip = elt_dbt.read_stage(request, stored) %}
+    {% set stored = elt_dbt.for_mode(request, stored) %}
     {% set skip = skip or elt_dbt.reason_to_skip(request, stored) %}
     {% if skip %}
         {# Under --empty, the models downstream still need tables to read. #}
@@ -14,7 +15,7 @@
         {{ return((request, stored, plan, skip)) }}
     {% endif %}
     {% do elt_dbt.check_time(request, stored) %}
-    {% do elt_dbt.check_mode(request, stored) %}
+    {% do elt_dbt.check_spell(request, stored) %}
 
     {% set plan = materialization.plan_columns(request, stored, elt_dbt.describe_source(request)) %}
     {% set request = elt_dbt.with_key_of(request, plan) %}

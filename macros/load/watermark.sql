@@ -51,7 +51,9 @@
         not request.uses_watermark or should_full_refresh() or stored.upstream_undo
     ) %}
     {% if must_read_all or not stored.last or not stored.versions %} {{ return(none) }} {% endif %}
-    {% for role in ["watermark", "key", "ignore", "dedupe_by"] if elt_dbt.role_moved(plan.columns, role) %}
+    {# A change to or from a feed moves changed_at. For a stage, the runner sees to that. #}
+    {% set roles = ["watermark", "key", "ignore", "dedupe_by"] + ([] if request.settings.staged else ["changed_at"]) %}
+    {% for role in roles if elt_dbt.role_moved(plan.columns, role) %}
         {{ return(none) }}
     {% endfor %}
     {% set read_since = plan.columns | selectattr("source") | map(attribute="since") | list %}

@@ -144,21 +144,15 @@ events_follow_a_new_ignore:
   loads: [[[1, A, 2023-12-01], [1, B, 2023-12-02]], {settings: {ignore: [op]}, rows: []}]
   history: [[1, A, 2023-12-01, 2023-12-01, open]]
 
-events_keep_their_mode_and_key:
+events_keep_their_key_and_log:
   columns: id int, op varchar(1), seen date
   settings: *feed
   loads:
     - [[1, A, 2023-12-01]]
-    - {settings: {load: full}, rows: [[1, B, 2023-12-02]], refused: ["built with load: events"]}
-    - {settings: {load: events, key: [op]}, rows: [[1, B, 2023-12-02]], refused: [Another key]}
+    - {settings: {key: [op]}, rows: [[1, B, 2023-12-02]], refused: [Another key]}
     - {sql: "drop table {log}", settings: {key: [id]}, rows: [[1, B, 2023-12-02]], refused: [is gone]}
   damage: [table]
   history: [[1, A, 2023-12-01, 2023-12-01, open]]
-
-events_cannot_take_over_a_history:
-  columns: id int, op varchar(1), seen date
-  loads: [[[1, A, 2023-12-01]], {settings: *feed, rows: [[1, B, 2023-12-02]], refused: ["built with load: full"]}]
-  history: [[1, A, 2023-12-01, 1, open]]
 
 events_history_is_rebuilt_from_the_log:
   columns: id int, op varchar(1), seen date

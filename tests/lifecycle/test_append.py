@@ -227,8 +227,8 @@ def test_a_table_changes_to_append_and_back(sandbox):
     assert keys["full"] == []
     assert [open_rows(sandbox, t) for t in ("full", "keyless", "varying")] == [[row, row]] * 3
     assert counts(results["delta"]) == (0, 0, 0, 1)
-    assert "load: events and cannot go on with load: append" in results["feed"].message
-    assert "load: append and cannot go on with load: events" in results["to_feed"].message
+    assert counts(results["feed"]) == (1, 0, 0, 0)
+    assert "The feed begins after 2024-01-01" in results["to_feed"].message
 
     results = load(3, "full", "1,2024-01-01")[1]
     assert "The key is not unique among the history's open rows" in results["full"].message

@@ -9,9 +9,13 @@
     {% set request = elt_dbt.with_scratch(
         elt_dbt.with_settings(request), {"stage": scratch.stage}
     ) %}
+    {# No log gives these versions. The feed begins after them, with its first load. #}
+    {% if request.settings.load == "events" %}
+        {% set request = dict(request, settings=dict(request.settings, load="incremental")) %}
+    {% endif %}
     {% set table = elt_dbt.table_to_adopt(request, old) %}
     {% set lock = elt_dbt.take_lock(request) %}
-    {% set stored = elt_dbt.inspect_history(request) %}
+    {% set stored = elt_dbt.for_mode(request, elt_dbt.inspect_history(request)) %}
     {% if stored.versions or stored.last %}
         {% do elt_dbt.refuse(request, "has_history") %}
     {% endif %}
@@ -41,9 +45,6 @@
             {% do elt_dbt.refuse(request, "adopts_itself", ours.identifier) %}
         {% endif %}
     {% endfor %}
-    {% if request.settings.load == "events" %}
-        {% do elt_dbt.refuse(request, "adopts_feed") %}
-    {% endif %}
     {{ return(relation) }}
 {% endmacro %}
 
@@ -57,11 +58,12 @@
         status="adopted",
         counts={"new": versions, "changed": 0, "deleted": 0, "identical": 0},
         notes=found.notes,
-        state={
-            "adopted_at": request.as_of.isoformat(),
-            "closed_before": versions - open_rows,
-        },
-        writes=[
+        state=dict(
+            elt_dbt.spell_state(request, stored),
+            adopted_at=request.as_of.isoformat(),
+            closed_before=versions - open_rows,
+        ),
+        writes=elt_dbt.mark_spell(request, stored) + [
             {"sql": elt_dbt.empty_table_sql(stored.relations.diff)},
             elt_dbt.copy_adopted_rows(request, plan, original),
         ],

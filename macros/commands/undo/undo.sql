@@ -15,6 +15,7 @@
     {% set records = state.columns or stored.last.columns %}
     {% set settings = dict(request.settings, load=(previous or undone).load_mode) %}
     {% set request = dict(request, settings=settings, as_of=undone.as_of) %}
+    {% set stored = dict(stored, spell=elt_dbt.spell_in(undone.state)) %}
     {% set removed, writes = (
         elt_dbt.undo_changes(request, stored, plan, undone, records)
         if undone.load_mode == "events"
@@ -70,51 +71,73 @@
     {% if found.values() | list != [written.opened, written.closed, 0] %}
         {% do elt_dbt.refuse(request, "not_as_loaded") %}
     {% endif %}
-    {% set writes = [
-        {"sql": "delete from {} where {}".format(table, opened)},
-        {"sql": "update {} set valid_to = {} where {}".format(table, open_end, closed)},
-    ] %}
-    {% set removed = "select * from {} where {} or {}".format(table, opened, closed) %}
+    {% set removed, writes = elt_dbt.take_back(table, opened, closed) %}
+    {% set feed_log = elt_dbt.companion(table, "_log") %}
+    {% if undone.state.ends_spell and load_cached_relation(feed_log) %}
+        {% do writes.append({"sql": "delete from {} where _elt_load = {}".format(feed_log, undone.load_number | int)}) %}
+    {% endif %}
     {{ return(({table: removed}, writes)) }}
 {% endmacro %}
 
-{# The same for a feed. The load is taken out of the log, and its keys are derived from the rest. #}
+{# The same for a feed, whose load is taken out of the log too. #}
 {% macro undo_changes(request, stored, plan, undone, records) %}
     {% set number, feed_log = undone.load_number | int, stored.relations.log %}
-    {% set brought, replaced = "_elt_load = " ~ number, "_elt_replaced_in= " ~ number %}
+    {% set brought = "_elt_load = {} and {}".format(number, elt_dbt.is_change_row_sql()) %}
     {% if not stored.tables.log %} {% do elt_dbt.refuse(request, "log_gone", feed_log.identifier) %}
     {% elif elt_dbt.count_where(feed_log, {"logged": brought}).logged != undone.state.logged %}
         {% do elt_dbt.refuse(request, "not_as_loaded") %}
     {% endif %}
+    {% set versions, writes = (
+        elt_dbt.undo_spell(request.target, stored.spell.after)
+        if stored.spell and stored.spell.since == number
+        else elt_dbt.derive_without(request, stored, plan, number, records)
+    ) %}
+    {% for statement in [
+        "delete from {} where _elt_load = {}",
+        "update {} set _elt_replaced_in= null where _elt_replaced_in= {}",
+    ] %}
+        {% do writes.append({"sql": statement.format(feed_log, number)}) %}
+    {% endfor %}
+    {% set changes = "select * from {} where {}".format(feed_log, brought) %}
+    {{ return(({request.target: versions, feed_log: changes}, writes)) }}
+{% endmacro %}
+
+{# For a feed's first load on a past. Returns the SQL of the versions that it has touched, and the writes. #}
+{% macro undo_spell(table, after) %}
+    {% set opened = elt_dbt.is_after_sql("valid_from", after) %}
+    {% set closed = elt_dbt.is_after_sql("valid_to", after) ~ " and valid_to < " ~ elt_dbt.open_end() %}
+    {{ return(elt_dbt.take_back(table, opened, closed)) }}
+{% endmacro %}
+
+{# The same for any other load of a feed, whose keys are derived from the rest of the log. #}
+{% macro derive_without(request, stored, plan, number, records) %}
     {% set columns, plan = plan.columns, elt_dbt.recorded_plan(stored, records) %}
     {# Derived under a part of its key, or with no tie-breaker, a history would be wrong. #}
     {% for name, record in records.items() if record.roles | reject("in", ["ignore", "watermark"]) | list and name not in columns | map(attribute="name") %}
         {% do elt_dbt.refuse(request, "not_as_loaded") %}
     {% endfor %}
-    {% set is_touched = brought if columns == plan.columns else "1 = 1" %}
+    {% set brought, table = "_elt_load = " ~ number, request.target %}
+    {% set is_touched = brought if columns == plan.columns else elt_dbt.is_change_row_sql() %}
     {% set touched = elt_dbt.work_table(
         request, elt_dbt.logged_changes_sql(stored, plan, is_touched)
     ) %}
     {% set match = elt_dbt.has_key_in(plan.key, touched) %}
-    {% set is_left = "not {} and (_elt_replaced_in is null or {}) and {}".format(
-        brought, replaced, match.found
+    {% set is_left = "not {} and (_elt_replaced_in is null or _elt_replaced_in= {}) and {}".format(
+        brought, number, match.found
     ) %}
-    {% set versions = elt_dbt.derive_versions(
-        request, plan, elt_dbt.logged_changes_sql(stored, plan, is_left, match.join)
-    )[0] %}
+    {% set changes = elt_dbt.logged_changes_sql(stored, plan, is_left, match.join) %}
+    {% set versions = elt_dbt.derive_logged(request, stored, plan, changes, touched) %}
+    {% set removed = elt_dbt.rows_by_key_sql(table, plan.key, touched, elt_dbt.bare_name(table)) %}
+    {{ return((removed, elt_dbt.replace_versions(request, stored, plan, versions, touched))) }}
+{% endmacro %}
 
-    {% set restore = "update {} set _elt_replaced_in= null where {}".format(feed_log, replaced) %}
-    {% set writes = elt_dbt.replace_versions(request, plan, versions, touched) %}
-    {% do writes.append({"sql": "delete from {} where {}".format(feed_log, brought)}) %}
-    {% do writes.append({"sql": restore}) %}
-    {% set table = request.target %}
-    {% set removed = {
-        table: elt_dbt.rows_by_key_sql(
-            table, plan.key, touched, elt_dbt.bare_name(table)
-        ),
-        feed_log: "select * from {} where {}".format(feed_log, brought),
-    } %}
-    {{ return((removed, writes)) }}
+{# Returns the SQL of the versions that meet either condition, and the writes that undo both. #}
+{% macro take_back(table, opened, closed) %}
+    {% set writes = [
+        {"sql": "delete from {} where {}".format(table, opened)},
+        {"sql": "update {} set valid_to = {} where {}".format(table, elt_dbt.open_end(), closed)},
+    ] %}
+    {{ return(("select * from {} where {} or {}".format(table, opened, closed), writes)) }}
 {% endmacro %}
 
 {#

@@ -1,8 +1,10 @@
 {# Each load opened and closed as many versions as the audit says, and none is dated otherwise. #}
-{% macro verify_counts(request, stored, plan, loads) %}
+{% macro verify_counts(request, stored, plan, loads, spells) %}
     {% set report, first, table = request.report, loads[-1], stored.relations.target %}
-    {% do elt_dbt.verify_earlier_versions(report, table, first) %}
-    {% set moments = elt_dbt.work_table(request, elt_dbt.moments_sql(table, first)) %}
+    {% if not spells or spells[0].loads[0].load_number > first.load_number %}
+        {% do elt_dbt.verify_earlier_versions(report, table, first) %}
+    {% endif %}
+    {% set moments = elt_dbt.work_table(request, elt_dbt.moments_sql(table, first, spells)) %}
     {% set select = "select dated_by, sum(opened) as opened, sum(closed) as closed from {} group by dated_by" %}
     {% set found = {} %}
     {% for row in elt_dbt.fetch_rows(select.format(moments)) %}
@@ -65,8 +67,9 @@
 {#
     Each time since the `first` load, with how many versions it has opened and closed. It is `dated_by`
     the load of that as-of time, or by the next load if that is of captured changes, or else by none.
+    The times of a feed's `spells` are left out.
 #}
-{% macro moments_sql(table, first) %}
+{% macro moments_sql(table, first, spells) %}
     {% set count = elt_dbt.warehouse_facts().count %}
     {% set loads = elt_dbt.categorized_loads_sql(
         [elt_dbt.text_literal(elt_dbt.audit_name(table))]
@@ -111,24 +114,10 @@
                     where
                         moment < {{ elt_dbt.open_end() }}
                         and not {{ elt_dbt.is_before_sql("moment", first) }}
+                        {% for spell in spells -%} and not ({{ spell.dates.format("moment") }}) {% endfor %}
                     group by moment
                 ) as counted
         ) as placed
-{% endmacro %}
-
-{% macro verify_logged(report, table, loads) %}
-    {% set select = "select _elt_load as brought_by, {}(*) as total from {} group by _elt_load" %}
-    {% set found = {} %}
-    {% for row in elt_dbt.fetch_rows(select.format(elt_dbt.warehouse_facts().count, table)) %}
-        {% do found.update({row.brought_by: row.total}) %}
-    {% endfor %}
-    {# A log that is older than the audit has other loads under these numbers. #}
-    {% for each in loads | reverse if "logged" in each.state and not each.state.versions_before %}
-        {% set there = found.get(each.load_number, 0) %}
-        {% do elt_dbt.compare_count(
-            report, "Rows of the log from", each, there, each.state.logged
-        ) %}
-    {% endfor %}
 {% endmacro %}
 
 {% macro compare_count(report, what, audited, found, expected) %}

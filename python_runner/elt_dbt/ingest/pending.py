@@ -213,7 +213,8 @@ class PendingLoads:
         """How far the history has come, and which of the files it has."""
         # A feed's rows do not tell which files they came from, and it may take one twice.
         if self._settings.load == "events" and not self.position.last:
-            return None, set()
+            frozen = self.position.frozen_until
+            return frozen, {time for time in files if frozen and time <= frozen}
         loaded = set(filter(self.position.has_loaded, files))
         return self.position.loaded_until, loaded - self._catch_up.never_appended(loaded)
 

@@ -17,6 +17,7 @@ class Position:
     # Of its loads, by their times, even if the history is gone.
     batches: Mapping[datetime, str] = field(default_factory=dict)
     last_change: datetime | None = None  # in its rows, if the audit has no load of them
+    frozen_until: datetime | None = None  # then too: the end of the past that a feed builds on
 
     @property
     def last(self) -> Load | None:
@@ -49,13 +50,16 @@ def ask_warehouse(
     loads = read_loads(session, timed, in_effect=None) if timed else {}
     positions = {}
     for node, entry in zip(nodes, entries, strict=True):
-        record, columns, last_change = records[node.name], [], None
+        record, columns, found = records[node.name], [], {}
         if entry.follows_target:
             columns = list(session.call("column_names", relation=session.relation(node)))
         if record.exists and not record.last:
-            found = session.report("report_last_change", node).get("last_change")
-            last_change = found and found.replace(tzinfo=UTC)
+            found = session.report("report_last_change", node)
+        last_change, frozen_until = (
+            time and time.replace(tzinfo=UTC)
+            for time in (found.get("last_change"), found.get("frozen_until"))
+        )
         first = record.loads[0].state.get("first_load", 0) if record.loads else 0
         batches = {e.as_of: e.batch for e in loads.get(node.name, []) if (e.number or 0) >= first}
-        positions[node.name] = Position(columns, record, batches, last_change)
+        positions[node.name] = Position(columns, record, batches, last_change, frozen_until)
     return positions

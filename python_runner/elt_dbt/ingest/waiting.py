@@ -104,7 +104,9 @@ class WaitingLandings:
 
     def _is_loaded_already(self, landing: Landing) -> bool:
         """A dated file that has landed again, or a load that only the history's rows remember."""
-        if not self.position.last and self.rules.entry.settings.load == "events":
+        load, frozen = self.rules.entry.settings.load, self.position.frozen_until
+        is_feed = (landing.label.load_under(load) if landing.label else load) == "events"
+        if is_feed and not self.position.last and not (frozen and landing.as_of <= frozen):
             return False  # its rows are not dated by their loads, and it may take them twice
         is_file = landing.label and landing.label.dated_file
         is_last = landing.as_of == self.position.last_change

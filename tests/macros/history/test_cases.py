@@ -45,6 +45,12 @@ class Case:
             for name, value in self.load(number)["settings"].items()
         }
 
+    def format_version(self, number):
+        """The first release must keep off a feed that has followed other loads."""
+        loads = [self.load(each) for each in range(1, number + 1)]
+        is_feed = [e["settings"].get("load") == "events" for e in loads if "refused" not in e]
+        return 2 if "refused" not in loads[-1] and is_feed[-1] and not all(is_feed) else 1
+
     def setup_sql(self, number):
         load = self.load(number)
         ours = {"history": "hist", "diff": "diff", "log": "log"}
@@ -137,7 +143,7 @@ def test_case(case, days, warehouse):
         if "diff" in load:
             expected = Counter((*map(plain, row[:-1]), moment(row[-1])) for row in load["diff"])
             assert bag(today.after[diff], [*stored, "indicator", "valid_from"]) == expected
-        check_audit(today, history, number, result)
+        check_audit(today, history, number, result, case.format_version(number))
         assert outcome(today.plans.get(case.name, result)) == outcome(result), number
 
     rows = days[-1].after[history]
@@ -148,13 +154,13 @@ def test_case(case, days, warehouse):
     assert bag(rows, [*kept, "valid_from", "valid_to"]) == expected
 
 
-def check_audit(today, history, number, result):
+def check_audit(today, history, number, result, format_version):
     loads = today.after["elt_loads"]
     (row,) = [r for r in loads if (r["relation"], r["as_of"]) == (f"ods.{history}", day(number))]
     assert (row["status"], row["message"], row["format_version"]) == (
         result.status,
         result.message,
-        1,
+        format_version,
     )
     for name in ("new", "changed", "deleted", "identical"):
         assert row[f"rows_{name}"] == getattr(result, name)

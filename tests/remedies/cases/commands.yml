@@ -61,19 +61,6 @@ adopts_itself:
       model: "{name}_second_hist"
       command: adopt {model} --from ods.{name}_hist
 
-adopts_feed:
-  old: *past
-  columns: id int, v text, seen date
-  rows: [[1, b, 2023-02-01]]
-  meta: {load: events, changed_at: seen}
-  provoke: *adopt
-  remedies:
-    "Adopt it under load: incremental":
-      <<: *adopt
-      meta: {load: incremental}
-      holds: [[a, 2023-01-01], [b, 2023-02-01], [b, 2024-01-12]]
-    load the old changes: {rows: [[1, a, 2023-01-01], [1, b, 2023-02-01]]}
-
 adopted_nothing:
   old: [[1, b, 2023-01-01, 2023-01-01]]
   provoke: *adopt

@@ -279,23 +279,6 @@ feed_redefined:
     Put the setting back: {config: {unique_key: id}, holds: [[1, a], [1, b]]}
     give the table another name: &second {model: "{name}_second_hist", holds: [[1, b]]}
 
-other_mode/to_events:
-  columns: *dated
-  rows: *change
-  loads: [{}]
-  provoke: {rows: *next_change, meta: *feed}
-  remedies:
-    Put the setting back: {meta: {load: full}, holds: [[1, a], [1, b]]}
-    give the table another name: *second
-
-other_mode/from_events:
-  columns: *dated
-  rows: *change
-  loads: [{meta: *feed}]
-  provoke: {rows: *next_change, meta: {load: full}}
-  remedies:
-    Put the setting back: {meta: {load: events}, holds: [[1, a], [1, b]]}
-
 log_gone:
   columns: *dated
   rows: *change
@@ -307,6 +290,30 @@ log_gone:
       sql: create table ods.{name}_log as select * from ods.{name}_backup
       holds: [[1, a], [1, b]]
     give the table another name: *second
+    "load once with load: incremental": {meta: {load: incremental}, holds: [[1, a], [1, b]]}
+
+past_gone:
+  columns: *dated
+  rows: *change
+  loads: [{}, {meta: *feed}]
+  provoke: {rows: *next_change, sql: "alter table {table} rename to {name}_backup"}
+  remedies:
+    Restore the history:
+      sql: create table {table} as select * from ods.{name}_backup
+      holds: [[1, a], [1, b]]
+    to begin anew, rename: {sql: "alter table ods.{name}_log rename to {name}_aside", holds: [[1, b]]}
+
+feed_ahead:
+  columns: *dated
+  rows: *change
+  meta: *feed
+  loads: [{}, {rows: [[1, c, 2900-01-01]]}]
+  provoke: {rows: *next_change, meta: {load: full}}
+  remedies:
+    "Keep load: events until then": {meta: {load: events}, holds: [[1, a], [1, b], [1, c]]}
+    take back the load that brought it with elt-dbt undo:
+      command: undo --yes --select {model}
+      holds: [[1, a], [1, b]]
 
 log_differs:
   columns: *dated

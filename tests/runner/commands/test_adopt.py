@@ -293,13 +293,6 @@ CASES = {
     "respelled_key": case(
         [(7, "a", 1, None)], "differently: id = 7.", source="id text, v text", held=[("007", "a")]
     ),
-    "feed": case(
-        ONE,
-        "has load: events",
-        source="id int, v date",
-        held=[(1, day(1))],
-        table={"load": "events", "changed_at": "v"},
-    ),
     "seconds": case(
         [(1, "b", 1, "2024-01-01 23:59:59"), (1, "a", 2, "9999-12-31 23:59:59")],
         [(1, "b", day(1), day(2)), (1, "a", day(2), OPEN)],

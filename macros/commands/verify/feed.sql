@@ -1,0 +1,108 @@
+{#
+    The spells in which a history was a feed, oldest first. Each has its `loads`, newest first, the
+    `next` load after them if there is one, and a condition on its `dates`, with {0} for the column.
+#}
+{% macro feed_spells(loads) %}
+    {% set spells, run = [], [] %}
+    {% for each, next in zip(loads, [none] + loads) | list | reverse if each.load_mode == "events" %}
+        {% do run.insert(0, each) %}
+        {% if not next or next.load_mode != "events" or next.state.get("spell") != each.state.get("spell") %}
+            {% set after = (elt_dbt.spell_in(each.state) or {}).after %}
+            {% set dates = [elt_dbt.is_after_sql("{0}", after)] %}
+            {% if next and next.load_mode != "events" %}
+                {% do dates.append(elt_dbt.is_before_sql("{0}", next)) %}
+            {% elif next and next.state.spell %}
+                {% do dates.append("not " ~ elt_dbt.is_after_sql("{0}", elt_dbt.spell_in(next.state).after)) %}
+            {% endif %}
+            {% do spells.append(
+                {"loads": run | list, "next": next, "dates": dates | join(" and ")}
+            ) %}
+            {% do run.clear() %}
+        {% endif %}
+    {% endfor %}
+    {{ return(spells) }}
+{% endmacro %}
+
+{% macro verify_present_spell(request, stored, plan, spell) %}
+    {% if not stored.tables.log %}
+        {% do elt_dbt.refuse(request, "log_gone", stored.relations.log.identifier) %}
+    {% endif %}
+    {% do elt_dbt.verify_feed(request, stored, plan, spell) %}
+{% endmacro %}
+
+{# Its log may since have been dropped, and another key or rank would give other versions. #}
+{% macro verify_ended_spell(request, stored, spell) %}
+    {% set stored = stored if stored.tables.log else elt_dbt.with_idle_log(stored) %}
+    {% set state = spell.loads[0].state %}
+    {% if not (spell.next.state.ends_spell and elt_dbt.log_fits(stored)) or state.get("key_since") != stored.last.get("key_since") %}
+        {{ return(none) }}
+    {% endif %}
+    {% set is_marked = "_elt_load = " ~ spell.next.load_number | int %}
+    {% set records = dict(zip(stored.last.columns, state.columns.values())) %}
+    {% set plan = elt_dbt.recorded_plan(stored, records) %}
+    {% for column in [plan.changed_at, plan.dedupe_by] if column and column.type.family == "text" %}
+        {% if elt_dbt.type_facts(records[column.name].type).family != "text" %}
+            {{ return(none) }}
+        {% endif %}
+    {% endfor %}
+    {% if plan.key and plan.changed_at and elt_dbt.count_where(stored.relations.log, {"marks": is_marked}).marks %}
+        {% do elt_dbt.verify_feed(request, stored, plan, spell) %}
+    {% endif %}
+{% endmacro %}
+
+{# A spell's versions must be what its log gives, and the log what the loads brought. #}
+{% macro verify_feed(request, stored, plan, spell) %}
+    {% set stored = dict(stored, spell=elt_dbt.spell_in(spell.loads[0].state)) %}
+    {% set is_kept = (
+        "_elt_load < {0} and coalesce(_elt_replaced_in, {0}) >= {0}".format(spell.next.load_number | int)
+        if spell.next
+        else "_elt_replaced_in is null"
+    ) %}
+    {% set changes = elt_dbt.logged_changes_sql(stored, plan, is_kept) %}
+    {% set derived = elt_dbt.derive_logged(request, stored, plan, changes, false) %}
+    {% set columns = plan.columns + [
+        elt_dbt.own_column("valid_from", "timestamp"),
+        elt_dbt.own_column("valid_to", "timestamp"),
+    ] %}
+    {% set sides = [
+        elt_dbt.spell_versions_sql(stored, plan, spell.next),
+        "select {} from {} where _elt_deleted = 0".format(elt_dbt.column_list(columns), derived),
+    ] %}
+    {% set unmatched %}
+        select *
+        from (
+            select both_sides.*, count(*) over (partition by {{ elt_dbt.grouping_of(columns) | join(", ") }}) as _elt_copies
+            from ({{ sides | join(" union all ") }}) as both_sides
+        ) as counted
+        where _elt_copies <> 2
+    {% endset %}
+    {% do elt_dbt.find_damage(request.report, "log", unmatched, plan.key) %}
+    {% do elt_dbt.verify_logged(request.report, stored.relations.log, spell.loads) %}
+{% endmacro %}
+
+{# The versions that reach into the spell, as they stood before the `next` load. #}
+{% macro spell_versions_sql(stored, plan, next) %}
+    {% set is_in = elt_dbt.is_after_sql("valid_to", stored.spell and stored.spell.after) %}
+    {% if not next %} {{ return(elt_dbt.versions_where_sql(stored, plan, is_in)) }} {% endif %}
+    {% set end = "case when {} then valid_to else {} end as _elt_end".format(
+        elt_dbt.is_before_sql("valid_to", next), elt_dbt.open_end()
+    ) %}
+    {% set is_in = is_in ~ " and " ~ elt_dbt.is_before_sql("valid_from", next) %}
+    select {{ elt_dbt.column_list(plan.columns) }}, valid_from, _elt_end as valid_to
+    from ({{ elt_dbt.versions_where_sql(stored, plan, is_in, ["valid_from", end]) }}) as clipped
+{% endmacro %}
+
+{% macro verify_logged(report, table, loads) %}
+    {% set select = "select _elt_load as brought_by, {}(*) as total from {} where {} group by _elt_load" %}
+    {% set found = {} %}
+    {% for row in elt_dbt.fetch_rows(select.format(elt_dbt.warehouse_facts().count, table, elt_dbt.is_change_row_sql())) %}
+        {% do found.update({row.brought_by: row.total}) %}
+    {% endfor %}
+    {# A log that is older than the audit has other loads under these numbers. #}
+    {% for each in loads | reverse if "logged" in each.state and not each.state.versions_before %}
+        {% set there = found.get(each.load_number, 0) %}
+        {% do elt_dbt.compare_count(
+            report, "Rows of the log from", each, there, each.state.logged
+        ) %}
+    {% endfor %}
+{% endmacro %}

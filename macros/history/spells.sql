@@ -1,0 +1,141 @@
+{#
+    A history may be a feed for a spell, before or after other loads. The audit can be lost, so the
+    log itself has a mark where a spell begins on a past, and where one ends. A mark is a row with
+    no data, which counts as replaced and has one of these in _elt_deleted.
+#}
+{% macro mark_codes() %} {{ return({"begun": 2, "ended": 3}) }} {% endmacro %}
+
+{% macro is_change_row_sql() %} {{ return("_elt_deleted < 2") }} {% endmacro %}
+
+{% macro log_extent_sql(log) %}
+    select
+        {% for name, code in elt_dbt.mark_codes().items() -%}
+            max(case when _elt_deleted = {{ code }} then _elt_load end) as {{ name }}_in,
+        {% endfor -%}
+        max(_elt_load) as last_logged
+    from {{ log }}
+{% endmacro %}
+
+{# From a row of log_extent_sql. #}
+{% macro log_marks_in(row) %}
+    {{ return({"begun": (row.begun_in or 0) | int, "ended": (row.ended_in or 0) | int}) }}
+{% endmacro %}
+
+{# The stored state with the log of an earlier spell. Another table of that name is not ours. #}
+{% macro with_idle_log(stored) %}
+    {% set log = elt_dbt.companion(stored.relations.target, "_log") %}
+    {% set cached = load_cached_relation(log) %}
+    {% set columns = elt_dbt.table_columns([log], [cached])[0] if cached and cached.is_table else [] %}
+    {% set names = columns | map(attribute="name") | map("lower") | list %}
+    {% if "_elt_changed_at" not in names or "_elt_replaced_in" not in names %}
+        {{ return(stored) }}
+    {% endif %}
+    {% set relations, tables = dict(stored.relations, log=log), dict(stored.tables, log=columns) %}
+    {{ return(dict(stored, relations=relations, tables=tables)) }}
+{% endmacro %}
+
+{# Whether the history has each of the log's columns as it is. One that has begun anew may not. #}
+{% macro log_fits(stored) %}
+    {% set declared = {} %}
+    {% for column in stored.tables.target %}
+        {% do declared.update({column.name: column.declared}) %}
+    {% endfor %}
+    {% for column in elt_dbt.data_columns(stored.tables.log or [], elt_dbt.reserved_names()) %}
+        {% if declared.get(column.name) != column.declared %} {{ return(false) }} {% endif %}
+    {% endfor %}
+    {{ return(true if stored.tables.log else false) }}
+{% endmacro %}
+
+{#
+    The stored state for the mode in which this load is made, which a landing may have changed.
+    Under any other than events, a log that fits goes on following the history's columns.
+#}
+{% macro for_mode(request, stored) %}
+    {% if request.settings.load == "events" %}
+        {{ return(dict(stored, spell=elt_dbt.present_spell(stored))) }}
+    {% elif "log" not in stored.relations or elt_dbt.log_fits(stored) %} {{ return(stored) }}
+    {% endif %}
+    {% set relations, tables = dict(stored.relations), dict(stored.tables) %}
+    {% do relations.pop("log") %} {% do tables.pop("log") %}
+    {% set stored = dict(stored, relations=relations, tables=tables) %}
+    {{ return(elt_dbt.begun_anew(request, stored) if stored.last and not tables.target else stored) }}
+{% endmacro %}
+
+{# The spell that a load under events goes on with or begins, or none if the log gives all. #}
+{% macro present_spell(stored) %}
+    {% set last, marks = stored.last or {}, stored.log_marks or {"begun": 0, "ended": 0} %}
+    {% set is_interrupted = marks.ended > marks.begun or (last and last.load_mode != "events") %}
+    {% set is_unexplained = last.get("spell") or not (last or stored.last_logged) %}
+    {% if not stored.versions and not stored.last_logged %} {{ return(none) }}
+    {% elif is_interrupted or (is_unexplained and not marks.begun) %}
+        {% set after = [last.as_of, stored.last_change] | select | max %}
+        {{ return({"since": stored.number, "after": after or none}) }}
+    {% elif not marks.begun %} {{ return(none) }}
+    {% elif last.get("spell", {}).since == marks.begun %} {{ return(elt_dbt.spell_in(last)) }}
+    {% endif %}
+    {% set select = "select _elt_changed_at as begun_at from {} where _elt_load = {} and not {}" %}
+    {% set found = elt_dbt.fetch_rows(
+        select.format(stored.relations.log, marks.begun, elt_dbt.is_change_row_sql())
+    ) %}
+    {{ return({"since": marks.begun, "after": found[0].begun_at}) }}
+{% endmacro %}
+
+{# The spell in a state of the audit, or none. #}
+{% macro spell_in(state) %}
+    {% set spell = state.get("spell") %}
+    {{ return(dict(spell, after=elt_dbt.parse_time(spell.after)) if spell else none) }}
+{% endmacro %}
+
+{% macro begins_spell(stored) %}
+    {{ return(stored.spell and stored.spell.since == stored.number) }}
+{% endmacro %}
+
+{# Refuses a feed that lacks its log, or the past on which that builds. #}
+{% macro check_spell(request, stored) %}
+    {% if request.settings.load != "events" %} {{ return(none) }} {% endif %}
+    {% set last, log = stored.last, stored.relations.log.identifier %}
+    {% set was_empty = stored.tables.target and last and not (last.get("changed_until") or last.get("adopted_at")) %}
+    {% if stored.versions and not stored.tables.log and (not last or last.load_mode == "events") %}
+        {% do elt_dbt.refuse(request, "log_gone", log) %}
+    {% elif stored.spell and not stored.versions and not was_empty %}
+        {% do elt_dbt.refuse(request, "past_gone", log) %}
+    {% endif %}
+{% endmacro %}
+
+{# What the audit keeps of the log and its spell, for a load that has `logged` so many rows. #}
+{% macro spell_state(request, stored, logged=0) %}
+    {% set marks, spell = stored.log_marks, stored.spell %}
+    {% if request.settings.load != "events" %}
+        {{ return({"ends_spell": true} if marks and marks.ended <= marks.begun else {}) }}
+    {% endif %}
+    {% set writes_log = logged or elt_dbt.begins_spell(stored) %}
+    {% set state = {"last_logged": stored.number if writes_log else stored.last_logged} %}
+    {{ return(dict(state, spell=dict(spell, after=spell.after.isoformat())) if spell else state) }}
+{% endmacro %}
+
+{# The writes to the log with which this load begins or ends a spell. #}
+{% macro mark_spell(request, stored) %}
+    {% set log, codes = elt_dbt.companion(request.target, "_log"), elt_dbt.mark_codes() %}
+    {% set mark = "insert into {} (_elt_changed_at, _elt_deleted, _elt_load, _elt_replaced_in) select {}, {}, {}, 0" %}
+    {% if elt_dbt.spell_state(request, stored).ends_spell %}
+        {% set as_of = elt_dbt.time_literal(request.as_of) %}
+        {{ return([{"sql": mark.format(log, as_of, codes.ended, stored.number)}]) }}
+    {% elif not elt_dbt.begins_spell(stored) %} {{ return([]) }}
+    {% endif %}
+    {% set after = elt_dbt.time_literal(stored.spell.after) %}
+    {% set retire = "update {} set _elt_replaced_in = {} where _elt_replaced_in is null and {}".format(
+        log, stored.number, elt_dbt.is_retired_sql(stored)
+    ) %}
+    {{ return([{"sql": retire}, {"sql": mark.format(log, after, codes.begun, stored.number)}]) }}
+{% endmacro %}
+
+{#
+    The log's rows that a beginning spell sets aside, so that they count if they come again. The past
+    cannot reflect those that are later than it, nor those of loads that this table has not had.
+#}
+{% macro is_retired_sql(stored) %}
+    {% set last = stored.last or {"first_load": 0, "load_number": 0} %}
+    {% set is_later = elt_dbt.is_after_sql("_elt_changed_at", stored.spell.after) %}
+    {% set condition = "({} or _elt_load < {} or _elt_load > {})" %}
+    {{ return(condition.format(is_later, last.first_load or 0, last.load_number | int)) }}
+{% endmacro %}
