@@ -2,7 +2,9 @@
 {% macro audit_format_version() %} {{ return(2) }} {% endmacro %}
 
 {# The lowest that reads a row with this state rightly, so that older releases go on where they can. #}
-{% macro format_version_of(state) %} {{ return(2 if state.get("span") or state.get("spell") else 1) }} {% endmacro %}
+{% macro format_version_of(state) %}
+    {{ return(2 if state.get("span") or state.get("spell") else 1) }}
+{% endmacro %}
 
 {% macro audit_relation() %}
     {{ return(api.Relation.create(target.database, target.schema, "elt_loads", type="table")) }}

@@ -47,7 +47,9 @@
 {% endmacro %}
 
 {% macro type_for_both(request, stored, source, old) %}
-    {% set type = elt_dbt.common_type(old, source.type, elt_dbt.rows_holding(request, stored, old)) %}
+    {% set type = elt_dbt.common_type(
+        old, source.type, elt_dbt.rows_holding(request, stored, old)
+    ) %}
     {% if not type %}
         {% set too = " and its log's" if stored.tables.get("log") else "" %}
         {% do elt_dbt.refuse(
@@ -60,7 +62,8 @@
 {# Where all of a stored column's values are. A log has the history's only if it gives all of that. #}
 {% macro rows_holding(request, stored, column) %}
     {% if column not in stored.tables.get("log", []) %} {{ return(stored.relations.target) }}
-    {% elif request.settings.load == "events" and not stored.spell %} {{ return(stored.relations.log) }}
+    {% elif request.settings.load == "events" and not stored.spell %}
+        {{ return(stored.relations.log) }}
     {% endif %}
     {% set both = "(select {0} from {1} union all select {0} from {2}) as both_tables" %}
     {{ return(both.format(column.quoted, stored.relations.target, stored.relations.log)) }}

@@ -30,14 +30,22 @@
 {# Returns a work table of versions, and notes. #}
 {% macro derive_feed(request, stored, plan, fresh) %}
     {% set changes = elt_dbt.feed_sql(stored, plan, fresh) %}
-    {% if not stored.spell %} {{ return(elt_dbt.derive_versions(request, plan, changes)) }} {% endif %}
+    {% if not stored.spell %}
+        {{ return(elt_dbt.derive_versions(request, plan, changes)) }}
+    {% endif %}
     {% set logged = elt_dbt.logged_rows_sql(stored, plan) if stored.tables.log else none %}
-    {% set versions, notes, judged = elt_dbt.derive_after_past(request, stored, plan, changes, logged) %}
+    {% set versions, notes, judged = elt_dbt.derive_after_past(
+        request, stored, plan, changes, logged
+    ) %}
     {{ return((versions, notes + elt_dbt.past_notes(stored, judged))) }}
 {% endmacro %}
 
 {% macro check_feed(request, stored, plan, open_rows) %}
-    {% set goes_on = stored.last and stored.last.load_mode == "events" and not elt_dbt.begins_spell(stored) %}
+    {% set goes_on = (
+        stored.last
+        and stored.last.load_mode == "events"
+        and not elt_dbt.begins_spell(stored)
+    ) %}
     {% for role in ["key", "changed_at"] if goes_on and stored.tables.log and elt_dbt.role_moved(plan.columns, role) %}
         {% do elt_dbt.refuse(request, "feed_redefined", role) %}
     {% endfor %}
@@ -45,8 +53,12 @@
         {% do elt_dbt.check_open_rows(request, plan.key, open_rows) %}
     {% endif %}
     {% if stored.spell and (plan.key_changed or plan.key_retyped) %}
-        {% set was_open = "valid_from <= {0} and valid_to > {0}".format(elt_dbt.time_literal(stored.spell.after)) %}
-        {% do elt_dbt.check_open_rows(request, plan.key, elt_dbt.versions_where_sql(stored, plan, was_open)) %}
+        {% set was_open = "valid_from <= {0} and valid_to > {0}".format(
+            elt_dbt.time_literal(stored.spell.after)
+        ) %}
+        {% do elt_dbt.check_open_rows(
+            request, plan.key, elt_dbt.versions_where_sql(stored, plan, was_open)
+        ) %}
     {% endif %}
     {% set logged = elt_dbt.holding_columns(plan.columns, stored.tables.log) %}
     {% for column in plan.columns if column.name in logged %}

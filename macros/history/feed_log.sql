@@ -5,8 +5,11 @@
 {% macro logged_rows_sql(stored, plan) %}
     {% set own = ["_elt_changed_at", "_elt_deleted", "_elt_load"] %}
     {{ elt_dbt.stored_rows_sql(stored, plan, "log", own) }}
-    where _elt_replaced_in is null
-    {% if elt_dbt.begins_spell(stored) %} and not {{ elt_dbt.is_retired_sql(stored) }} {% endif %}
+    where
+        _elt_replaced_in is null
+        {% if elt_dbt.begins_spell(stored) %}
+            and not {{ elt_dbt.is_retired_sql(stored) }}
+        {% endif %}
 {% endmacro %}
 
 {# The received rows that the log lacks. One that comes again keeps the columns it has lost since. #}

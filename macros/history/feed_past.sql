@@ -26,13 +26,19 @@
     {% set judged = elt_dbt.work_table(
         request, elt_dbt.judged_changes_sql(plan, after, feed, past, earlier)
     ) %}
-    {% set steps = elt_dbt.work_table(request, elt_dbt.steps_after_sql(plan, after, judged, past)) %}
+    {% set steps = elt_dbt.work_table(
+        request, elt_dbt.steps_after_sql(plan, after, judged, past)
+    ) %}
     {{ return((elt_dbt.work_table(request, elt_dbt.versions_sql(plan, steps)), notes, judged)) }}
 {% endmacro %}
 
 {# A work table with each key's row of the latest `time`. #}
 {% macro latest_per_key(request, plan, rows, time, keys) %}
-    {% set rows = elt_dbt.rows_by_key_sql("(" ~ rows ~ ") as kept", plan.key, keys) if keys else rows %}
+    {% set rows = (
+        elt_dbt.rows_by_key_sql("(" ~ rows ~ ") as kept", plan.key, keys)
+        if keys
+        else rows
+    ) %}
     {% set select %}
         select *
         from (
@@ -65,7 +71,9 @@
         case
             when incoming.{{ is_early }} and incoming._elt_lateness > 1
             then 0
-            {% if earlier -%} when incoming._elt_changed_at < earlier._elt_changed_at then 0 {% endif %}
+            {% if earlier -%}
+                when incoming._elt_changed_at < earlier._elt_changed_at then 0
+            {% endif %}
             when kept.valid_from is null or incoming._elt_changed_at > {{ known }}
             then 1
             {% if plan.dedupe_by -%}
@@ -89,7 +97,8 @@
                 ) as _elt_lateness
             from {{ feed }} as feed
         ) as incoming
-    left join {{ past }} as kept on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }}
+    left join
+        {{ past }} as kept on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }}
     {% if earlier %}
         left join
             {{ earlier }} as earlier
@@ -100,13 +109,18 @@
 {# For a key's last frozen version `kept`: its end, or else its own changed_at, or else `after`. #}
 {% macro known_until_sql(plan, after) %}
     {% set type, switch = plan.changed_at.type, elt_dbt.time_literal(after) %}
-    {% set column = {"quoted": "kept." ~ plan.changed_at.quoted, "declared": type.name, "type": type} %}
+    {% set column = {
+        "quoted": "kept." ~ plan.changed_at.quoted,
+        "declared": type.name,
+        "type": type,
+    } %}
     case
         when kept.valid_to <= {{ switch }}
         then kept.valid_to
         {% if type.family in ["date", "timestamp", "instant"] -%}
-            {% set own = elt_dbt.read_as(column, elt_dbt.standard_type("timestamp")) %}
-            when {{ own }} < {{ elt_dbt.open_end() }} then {{ own }}
+                {% set own = elt_dbt.read_as(column, elt_dbt.standard_type("timestamp")) %}
+            when {{ own }} < {{ elt_dbt.open_end() }}
+            then {{ own }}
         {% endif -%}
         else {{ switch }}
     end
@@ -131,7 +145,11 @@
     {% set after, is_new = stored.spell.after, "_elt_load = " ~ stored.number %}
     {% set is_moved = "_elt_counts = 1 and _elt_changed_at <= " ~ elt_dbt.time_literal(after) %}
     {% set found = elt_dbt.count_where(
-        judged, {"moved": is_new ~ " and " ~ is_moved, "superseded": is_new ~ " and _elt_counts = 0"}
+        judged,
+        {
+            "moved": is_new ~ " and " ~ is_moved,
+            "superseded": is_new ~ " and _elt_counts = 0",
+        },
     ) %}
     {% set begins = "The feed begins after {} UTC, and the history up to then stays as it is." %}
     {% set notes = [begins.format(after)] if elt_dbt.begins_spell(stored) else [] %}

@@ -54,8 +54,13 @@
 
 {# The condition on the audit's rows of which the table shows no trace, or none. #}
 {% macro lacking_loads_sql(request, stored) %}
-    {% set was_feed, is_feed = stored.last.load_mode == "events", request.settings.load == "events" %}
-    {% set is_log_behind = stored.last_logged < stored.last.get("last_logged", 0) %}
+    {% set was_feed, is_feed = (
+        stored.last.load_mode == "events",
+        request.settings.load == "events",
+    ) %}
+    {% set is_log_behind = was_feed and stored.last_logged < (
+        stored.last.get("last_logged") or 0
+    ) %}
     {% set audited = stored.last.get("changed_until") %}
     {% if is_log_behind and (is_feed or stored.log_marks) %}
         {{ return("load_number > " ~ stored.last_logged) }}

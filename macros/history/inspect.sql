@@ -6,7 +6,9 @@
         {% set extent = both.format(extent, elt_dbt.log_extent_sql(stored.relations.log)) %}
     {% endif %}
     {% set stored, row = elt_dbt.inspect_rows(request, stored, extent, elt_dbt.sound_validity()) %}
-    {% set stored = dict(stored, log_marks=elt_dbt.log_marks_in(row) if stored.tables.log else none) %}
+    {% set stored = dict(
+        stored, log_marks=elt_dbt.log_marks_in(row) if stored.tables.log else none
+    ) %}
     {# A log names its loads by number, so none may be given again after the audit is lost. #}
     {{ return(dict(stored, number=[stored.number, stored.last_logged + 1] | max)) }}
 {% endmacro %}
@@ -27,12 +29,16 @@
     {% do report.update(last_change=found.get("last_change")) %}
     {% set stored = elt_dbt.with_idle_log(
         elt_dbt.new_stored(
-            relations={"target": request.target}, versions=found.versions, last_change=report.last_change
+            relations={"target": request.target},
+            versions=found.versions,
+            last_change=report.last_change,
         )
     ) %}
     {% if not stored.tables.log %} {{ return(none) }} {% endif %}
     {% set row = elt_dbt.fetch_rows(elt_dbt.log_extent_sql(stored.relations.log))[0] %}
-    {% set stored = dict(stored, log_marks=elt_dbt.log_marks_in(row), last_logged=row.last_logged) %}
+    {% set stored = dict(
+        stored, log_marks=elt_dbt.log_marks_in(row), last_logged=row.last_logged
+    ) %}
     {% do report.update(frozen_until=(elt_dbt.present_spell(stored) or {}).get("after")) %}
 {% endmacro %}
 

@@ -89,7 +89,9 @@
 
 {# A work table of the versions that such rows give. `keys` is as derive_after_past takes it. #}
 {% macro derive_logged(request, stored, plan, changes, keys) %}
-    {% if not stored.spell %} {{ return(elt_dbt.derive_versions(request, plan, changes)[0]) }} {% endif %}
+    {% if not stored.spell %}
+        {{ return(elt_dbt.derive_versions(request, plan, changes)[0]) }}
+    {% endif %}
     {{ return(elt_dbt.derive_after_past(request, stored, plan, changes, changes, keys)[0]) }}
 {% endmacro %}
 

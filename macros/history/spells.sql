@@ -25,7 +25,9 @@
 {% macro with_idle_log(stored) %}
     {% set log = elt_dbt.companion(stored.relations.target, "_log") %}
     {% set cached = load_cached_relation(log) %}
-    {% set columns = elt_dbt.table_columns([log], [cached])[0] if cached and cached.is_table else [] %}
+    {% set columns = (
+        elt_dbt.table_columns([log], [cached])[0] if cached and cached.is_table else []
+    ) %}
     {% set names = columns | map(attribute="name") | map("lower") | list %}
     {% if "_elt_changed_at" not in names or "_elt_replaced_in" not in names %}
         {{ return(stored) }}
@@ -53,12 +55,16 @@
 {% macro for_mode(request, stored) %}
     {% if request.settings.load == "events" %}
         {{ return(dict(stored, spell=elt_dbt.present_spell(stored))) }}
-    {% elif "log" not in stored.relations or elt_dbt.log_fits(stored) %} {{ return(stored) }}
+        {% elif "log" not in stored.relations or elt_dbt.log_fits(stored) %} {{ return(stored) }}
     {% endif %}
     {% set relations, tables = dict(stored.relations), dict(stored.tables) %}
     {% do relations.pop("log") %} {% do tables.pop("log") %}
     {% set stored = dict(stored, relations=relations, tables=tables) %}
-    {{ return(elt_dbt.begun_anew(request, stored) if stored.last and not tables.target else stored) }}
+    {{
+        return(
+            elt_dbt.begun_anew(request, stored) if stored.last and not tables.target else stored
+        )
+    }}
 {% endmacro %}
 
 {# The spell that a load under events goes on with or begins, or none if the log gives all. #}
@@ -94,7 +100,11 @@
 {% macro check_spell(request, stored) %}
     {% if request.settings.load != "events" %} {{ return(none) }} {% endif %}
     {% set last, log = stored.last, stored.relations.log.identifier %}
-    {% set was_empty = stored.tables.target and last and not (last.get("changed_until") or last.get("adopted_at")) %}
+    {% set was_empty = (
+        stored.tables.target
+        and last
+        and not (last.get("changed_until") or last.get("adopted_at"))
+    ) %}
     {% if stored.versions and not stored.tables.log and (not last or last.load_mode == "events") %}
         {% do elt_dbt.refuse(request, "log_gone", log) %}
     {% elif stored.spell and not stored.versions and not was_empty %}
@@ -123,7 +133,7 @@
     {% elif not elt_dbt.begins_spell(stored) %} {{ return([]) }}
     {% endif %}
     {% set after = elt_dbt.time_literal(stored.spell.after) %}
-    {% set retire = "update {} set _elt_replaced_in = {} where _elt_replaced_in is null and {}".format(
+    {% set retire = "update {} set _elt_replaced_in= {} where _elt_replaced_in is null and {}".format(
         log, stored.number, elt_dbt.is_retired_sql(stored)
     ) %}
     {{ return([{"sql": retire}, {"sql": mark.format(log, after, codes.begun, stored.number)}]) }}

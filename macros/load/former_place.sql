@@ -76,8 +76,10 @@
     {% endif %}
     {% for old, new in ([(table, aside)] if begins else []) + [(former, table)] %}
         {% do statements.extend(elt_dbt.move_table_sql(old, new)) %}
-        {% if request.settings.load == "events" %}
-            {% set suffix = elt_dbt.catalog_name("_log") %}
+        {% set suffix = elt_dbt.catalog_name("_log") %}
+        {# A history that is only now to become a feed has no log. #}
+        {% set path = [old.database, old.schema, elt_dbt.companion(old, suffix).identifier] %}
+        {% if request.settings.load == "events" and (old is not sameas former or elt_dbt.find_table(path)[0]) %}
             {% do statements.extend(
                 elt_dbt.move_table_sql(
                     elt_dbt.companion(old, suffix), elt_dbt.companion(new, suffix)

@@ -8,7 +8,9 @@
     {# The audit can be lost or belong to another target, so the history is asked too. #}
     {% elif stored.last_change and not is_feed and as_of <= stored.last_change %}
         {% set is_of_feed = stored.log_marks and stored.last_change > request.started %}
-        {% do elt_dbt.refuse(request, "feed_ahead" if is_of_feed else "history_ahead", stored.last_change) %}
+        {% do elt_dbt.refuse(
+            request, "feed_ahead" if is_of_feed else "history_ahead", stored.last_change
+        ) %}
     {% endif %}
 {% endmacro %}
 

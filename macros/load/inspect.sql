@@ -65,7 +65,15 @@
 
 {% macro begun_anew(request, stored) %}
     {% set note = "The {} table was gone although elt_loads records earlier loads, so it starts anew." %}
-    {{ return(dict(stored, last=none, notes=[note.format(request.materialization.noun)] + stored.notes)) }}
+    {{
+        return(
+            dict(
+                stored,
+                last=none,
+                notes=[note.format(request.materialization.noun)] + stored.notes,
+            )
+        )
+    }}
 {% endmacro %}
 
 {% macro sound_validity() %}

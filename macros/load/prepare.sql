@@ -14,8 +14,8 @@
         {% set plan = elt_dbt.plan_empty_tables(request, stored) if needs_tables else none %}
         {{ return((request, stored, plan, skip)) }}
     {% endif %}
-    {% do elt_dbt.check_time(request, stored) %}
     {% do elt_dbt.check_spell(request, stored) %}
+    {% do elt_dbt.check_time(request, stored) %}
 
     {% set plan = materialization.plan_columns(request, stored, elt_dbt.describe_source(request)) %}
     {% set request = elt_dbt.with_key_of(request, plan) %}

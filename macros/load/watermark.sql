@@ -52,7 +52,9 @@
     ) %}
     {% if must_read_all or not stored.last or not stored.versions %} {{ return(none) }} {% endif %}
     {# A change to or from a feed moves changed_at. For a stage, the runner sees to that. #}
-    {% set roles = ["watermark", "key", "ignore", "dedupe_by"] + ([] if request.settings.staged else ["changed_at"]) %}
+    {% set roles = ["watermark", "key", "ignore", "dedupe_by"] + (
+        [] if request.settings.staged else ["changed_at"]
+    ) %}
     {% for role in roles if elt_dbt.role_moved(plan.columns, role) %}
         {{ return(none) }}
     {% endfor %}

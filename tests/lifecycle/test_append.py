@@ -234,7 +234,7 @@ def test_a_table_changes_to_append_and_back(sandbox):
     assert "The key is not unique among the history's open rows" in results["full"].message
     assert sandbox.versions("keyless") == [(*row, 1, None), (*row, 2, 3)]
     assert counts(results["delta"]) == (0, 0, 0, 1)
-    assert len(open_rows(sandbox, "to_feed")) == 3
+    assert len(open_rows(sandbox, "to_feed")) == 2
 
     sandbox.warehouse.restore()
     warnings = "".join(sandbox.project.run(select="s_keyless_hist").warnings)

@@ -4,13 +4,15 @@ import pytest
 
 from elt_dbt.commands.adopt.old_table import OldTable
 from elt_dbt.commands.show.command import Question
+from support.clouds import CLOUDS
+from support.marks import long_on
 from support.projects import OPEN, by_name, day, history_model, model, statuses, warnings_of
 from support.sources import discover, put
 from support.warehouses import table_sql
 
-pytestmark = [pytest.mark.needs("time"), pytest.mark.duckdb]
+pytestmark = pytest.mark.needs("time")
 
-COLUMNS = "id int, v text, seen timestamp"
+COLUMNS = "id int, v varchar(9), seen timestamp"
 
 
 def load(sandbox, number, **modes):
@@ -24,9 +26,11 @@ def load(sandbox, number, **modes):
 
 
 def chain(*numbers):
-    return [("1", f"v{n}", n, end) for n, end in zip(numbers, [*numbers[1:], None], strict=True)]
+    ends = [*numbers[1:], None]
+    return sorted(("1", f"v{n}", n, end) for n, end in zip(numbers, ends, strict=True))
 
 
+@long_on("postgres", *CLOUDS)
 def test_no_past_is_derived_away_after_a_loss_of_the_audit(sandbox):
     lives = {
         "begun": ["full", "events", "events", "events"],
@@ -54,16 +58,19 @@ def test_no_past_is_derived_away_after_a_loss_of_the_audit(sandbox):
     assert sandbox.versions("logless") == chain(1, 2, 5, 6)
 
 
+@pytest.mark.duckdb
 def test_either_mode_goes_on_after_a_switch_is_undone(sandbox):
     load(sandbox, 1, a="full", b="full", c="events", d="events")
     load(sandbox, 2, a="events", b="events", c="full", d="full")
     sandbox.undo()
     results = load(sandbox, 3, a="events", b="full", c="events", d="full")
+    assert statuses(results) == dict.fromkeys("abcd", "loaded"), results
     assert [sandbox.versions(name) for name in "abcd"] == [chain(1, 3)] * 4
     assert [name for name in "abcd" if "feed begins" in (results[name].message or "")] == ["a"]
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
 
 
+@pytest.mark.duckdb
 def test_a_feed_goes_on_from_an_adopted_past_and_feeds_a_dimension(sandbox):
     old = [[1, "v1", day(1), day(2)], [1, "v2", day(2), None]]
     sandbox.warehouse.execute(
@@ -83,14 +90,16 @@ def test_a_feed_goes_on_from_an_adopted_past_and_feeds_a_dimension(sandbox):
         ("v3", OPEN),
     ]
     assert statuses(sandbox.verify(source=True)) == {"t": "ok", "dim": "ok"}
-    story = sandbox.project.show("t", Question(key=["1"])).events
+    story = sandbox.project.show("t", Question(keys=["1"])).events
     assert [event.change for event in story] == ["new", "changed", "changed"]
 
 
+@pytest.mark.duckdb
 def test_dated_files_are_rebuilt_in_steps_and_not_loaded_as_changes_again(sandbox):
     def switch(mode):
         timed = {"changed_at": "seen"} if mode == "events" else {}
-        discover(sandbox, path="in", key="id", load=mode, columns={"seen": "date"}, **timed)
+        table = {"key": "id", "load": mode, "columns": {"seen": "date"}, **timed}
+        discover(sandbox, path="in", tables={"t": table})
 
     def deliver(number, *rows):
         put(sandbox, {f"in/t/2024-01-0{number}.csv": "\n".join(["id,v,seen", *rows, ""])})
@@ -117,3 +126,28 @@ def test_dated_files_are_rebuilt_in_steps_and_not_loaded_as_changes_again(sandbo
     sandbox.warehouse.execute("drop table ods.elt_loads")
     assert sandbox.run()["t"].status == "loaded"  # the first file has a row without a time
     assert sandbox.versions("t") == expected
+
+
+@pytest.mark.duckdb
+def test_landings_that_say_how_they_load_come_before_and_after_a_feed(sandbox):
+    source = {"name": "lake", "schema": "raw", "tables": [{"name": "t"}]}
+    sandbox.write("models/sources.yml", {"sources": [source]})
+    meta = {"elt_load": "events", "elt_changed_at": "seen", "elt_staged": True}
+    select = "select * from {{ source('lake', 't') }}"
+    sandbox.write("models/s_t_hist.sql", history_model(select, unique_key="id", meta=meta))
+    landings = {1: "_all", 3: "_changes", 5: "", 7: "_changes", 9: "", 11: "_all"}
+    dates = [1, 2, 4, 6, 8, 11]
+    for (number, holds), date in zip(landings.items(), dates, strict=True):
+        columns, row = COLUMNS, [1, f"v{date}", day(date)]
+        if holds == "_changes":
+            columns += ", _elt_commit timestamp, _elt_step bigint, _elt_change int"
+            row += [day(date), 1, 0]
+        name = f"_elt_landing_{day(number):%Y%m%d%H%M%S%f}_0000abcd{holds}"
+        sandbox.warehouse.execute(table_sql("raw.t", f"{columns}, {name} int", [[*row, None]]))
+        sandbox.dbt("run")
+        assert ("s_t_log" in sandbox.warehouse.read_schema("ods")) == (number >= 5)
+    assert sandbox.versions("t") == chain(*dates)
+    assert statuses(sandbox.verify()) == {"t": "ok"}
+    for kept in range(5, 0, -1):
+        sandbox.undo("s_t_hist")
+        assert sandbox.versions("t") == chain(*dates[:kept])

@@ -63,7 +63,8 @@
             adopted_at=request.as_of.isoformat(),
             closed_before=versions - open_rows,
         ),
-        writes=elt_dbt.mark_spell(request, stored) + [
+        writes=elt_dbt.mark_spell(request, stored)
+        + [
             {"sql": elt_dbt.empty_table_sql(stored.relations.diff)},
             elt_dbt.copy_adopted_rows(request, plan, original),
         ],

@@ -74,7 +74,13 @@
     {% set removed, writes = elt_dbt.take_back(table, opened, closed) %}
     {% set feed_log = elt_dbt.companion(table, "_log") %}
     {% if undone.state.ends_spell and load_cached_relation(feed_log) %}
-        {% do writes.append({"sql": "delete from {} where _elt_load = {}".format(feed_log, undone.load_number | int)}) %}
+        {% do writes.append(
+            {
+                "sql": "delete from {} where _elt_load = {}".format(
+                    feed_log, undone.load_number | int
+                )
+            }
+        ) %}
     {% endif %}
     {{ return(({table: removed}, writes)) }}
 {% endmacro %}
@@ -105,7 +111,9 @@
 {# For a feed's first load on a past. Returns the SQL of the versions that it has touched, and the writes. #}
 {% macro undo_spell(table, after) %}
     {% set opened = elt_dbt.is_after_sql("valid_from", after) %}
-    {% set closed = elt_dbt.is_after_sql("valid_to", after) ~ " and valid_to < " ~ elt_dbt.open_end() %}
+    {% set closed = (
+        elt_dbt.is_after_sql("valid_to", after) ~ " and valid_to < " ~ elt_dbt.open_end()
+    ) %}
     {{ return(elt_dbt.take_back(table, opened, closed)) }}
 {% endmacro %}
 
@@ -122,8 +130,10 @@
         request, elt_dbt.logged_changes_sql(stored, plan, is_touched)
     ) %}
     {% set match = elt_dbt.has_key_in(plan.key, touched) %}
-    {% set is_left = "not {} and (_elt_replaced_in is null or _elt_replaced_in= {}) and {}".format(
-        brought, number, match.found
+    {% set is_left = (
+        "not {} and (_elt_replaced_in is null or _elt_replaced_in= {}) and {}".format(
+            brought, number, match.found
+        )
     ) %}
     {% set changes = elt_dbt.logged_changes_sql(stored, plan, is_left, match.join) %}
     {% set versions = elt_dbt.derive_logged(request, stored, plan, changes, touched) %}
@@ -135,7 +145,11 @@
 {% macro take_back(table, opened, closed) %}
     {% set writes = [
         {"sql": "delete from {} where {}".format(table, opened)},
-        {"sql": "update {} set valid_to = {} where {}".format(table, elt_dbt.open_end(), closed)},
+        {
+            "sql": "update {} set valid_to = {} where {}".format(
+                table, elt_dbt.open_end(), closed
+            )
+        },
     ] %}
     {{ return(("select * from {} where {} or {}".format(table, opened, closed), writes)) }}
 {% endmacro %}

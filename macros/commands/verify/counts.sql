@@ -114,7 +114,9 @@
                     where
                         moment < {{ elt_dbt.open_end() }}
                         and not {{ elt_dbt.is_before_sql("moment", first) }}
-                        {% for spell in spells -%} and not ({{ spell.dates.format("moment") }}) {% endfor %}
+                        {% for spell in spells -%}
+                            and not ({{ spell.dates.format("moment") }})
+                        {% endfor %}
                     group by moment
                 ) as counted
         ) as placed

@@ -6,13 +6,18 @@
     {% set spells, run = [], [] %}
     {% for each, next in zip(loads, [none] + loads) | list | reverse if each.load_mode == "events" %}
         {% do run.insert(0, each) %}
-        {% if not next or next.load_mode != "events" or next.state.get("spell") != each.state.get("spell") %}
+        {% if not next or next.load_mode != "events" or next.state.get(
+            "spell"
+        ) != each.state.get("spell") %}
             {% set after = (elt_dbt.spell_in(each.state) or {}).after %}
             {% set dates = [elt_dbt.is_after_sql("{0}", after)] %}
             {% if next and next.load_mode != "events" %}
                 {% do dates.append(elt_dbt.is_before_sql("{0}", next)) %}
             {% elif next and next.state.spell %}
-                {% do dates.append("not " ~ elt_dbt.is_after_sql("{0}", elt_dbt.spell_in(next.state).after)) %}
+                {% do dates.append(
+                    "not "
+                    ~ elt_dbt.is_after_sql("{0}", elt_dbt.spell_in(next.state).after)
+                ) %}
             {% endif %}
             {% do spells.append(
                 {"loads": run | list, "next": next, "dates": dates | join(" and ")}
@@ -34,7 +39,9 @@
 {% macro verify_ended_spell(request, stored, spell) %}
     {% set stored = stored if stored.tables.log else elt_dbt.with_idle_log(stored) %}
     {% set state = spell.loads[0].state %}
-    {% if not (spell.next.state.ends_spell and elt_dbt.log_fits(stored)) or state.get("key_since") != stored.last.get("key_since") %}
+    {% if not (spell.next.state.ends_spell and elt_dbt.log_fits(stored)) or state.get(
+        "key_since"
+    ) != stored.last.get("key_since") %}
         {{ return(none) }}
     {% endif %}
     {% set is_marked = "_elt_load = " ~ spell.next.load_number | int %}
@@ -45,7 +52,9 @@
             {{ return(none) }}
         {% endif %}
     {% endfor %}
-    {% if plan.key and plan.changed_at and elt_dbt.count_where(stored.relations.log, {"marks": is_marked}).marks %}
+    {% if plan.key and plan.changed_at and elt_dbt.count_where(
+        stored.relations.log, {"marks": is_marked}
+    ).marks %}
         {% do elt_dbt.verify_feed(request, stored, plan, spell) %}
     {% endif %}
 {% endmacro %}
@@ -54,7 +63,9 @@
 {% macro verify_feed(request, stored, plan, spell) %}
     {% set stored = dict(stored, spell=elt_dbt.spell_in(spell.loads[0].state)) %}
     {% set is_kept = (
-        "_elt_load < {0} and coalesce(_elt_replaced_in, {0}) >= {0}".format(spell.next.load_number | int)
+        "_elt_load < {0} and coalesce(_elt_replaced_in, {0}) >= {0}".format(
+            spell.next.load_number | int
+        )
         if spell.next
         else "_elt_replaced_in is null"
     ) %}
@@ -66,7 +77,9 @@
     ] %}
     {% set sides = [
         elt_dbt.spell_versions_sql(stored, plan, spell.next),
-        "select {} from {} where _elt_deleted = 0".format(elt_dbt.column_list(columns), derived),
+        "select {} from {} where _elt_deleted = 0".format(
+            elt_dbt.column_list(columns), derived
+        ),
     ] %}
     {% set unmatched %}
         select *
@@ -95,7 +108,9 @@
 {% macro verify_logged(report, table, loads) %}
     {% set select = "select _elt_load as brought_by, {}(*) as total from {} where {} group by _elt_load" %}
     {% set found = {} %}
-    {% for row in elt_dbt.fetch_rows(select.format(elt_dbt.warehouse_facts().count, table, elt_dbt.is_change_row_sql())) %}
+    {% for row in elt_dbt.fetch_rows(
+        select.format(elt_dbt.warehouse_facts().count, table, elt_dbt.is_change_row_sql())
+    ) %}
         {% do found.update({row.brought_by: row.total}) %}
     {% endfor %}
     {# A log that is older than the audit has other loads under these numbers. #}

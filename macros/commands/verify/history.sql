@@ -7,7 +7,9 @@
     {% do elt_dbt.verify_versions(report, stored, plan) %}
     {% set spells = elt_dbt.feed_spells(loads) %}
     {% set others = loads | rejectattr("load_mode", "eq", "events") | list %}
-    {% if others %} {% do elt_dbt.verify_counts(request, stored, plan, others, spells) %} {% endif %}
+    {% if others %}
+        {% do elt_dbt.verify_counts(request, stored, plan, others, spells) %}
+    {% endif %}
     {% for spell in spells %}
         {% if spell.next %} {% do elt_dbt.verify_ended_spell(request, stored, spell) %}
         {% else %} {% do elt_dbt.verify_present_spell(request, stored, plan, spell) %}

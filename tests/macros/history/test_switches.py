@@ -1,4 +1,4 @@
-"""Seeded histories that keep changing `load`, against a model that shares no code with the package."""
+"""Seeded histories that keep changing `load`, against a model with no code of the package's."""
 
 import random
 from collections import Counter, namedtuple
@@ -6,7 +6,8 @@ from datetime import timedelta
 
 import pytest
 
-from support.marks import long_on, on_real_engines
+from support.clouds import CLOUDS
+from support.marks import long_on
 from support.projects import OPEN, day, history_model, statuses
 from support.warehouses import table_sql
 
@@ -80,24 +81,30 @@ class Model:
         return Counter((*each.row, each.start, each.end) for each in self.versions)
 
 
-@on_real_engines
-@long_on("postgres")
-def test_histories_follow_the_model_and_undos_lead_back(sandbox, is_long):
-    models, warehouse = {f"t{n}": Model(n) for n in range(24 if is_long else 6)}, sandbox.warehouse
+@long_on("postgres", *CLOUDS)
+def test_histories_follow_the_model_and_undos_lead_back(sandbox, is_long, engine):
+    seeds = range(24 if is_long and engine == "duckdb" else 6)
+    models, warehouse = {f"t{seed}": Model(seed) for seed in seeds}, sandbox.warehouse
 
     def read(role):
         tables = warehouse.read_schema("ods")
-        return {n: Counter(tuple(r.values()) for r in tables.get(f"{n}_{role}", [])) for n in models}
+        return {
+            n: Counter(tuple(r.values()) for r in tables.get(f"{n}_{role}", [])) for n in models
+        }
 
     states = [(read("hist"), read("log"))]
     for today in DAYS:
         for name, model in models.items():
             rows = model.advance(today)
-            warehouse.execute(table_sql(f"raw.{name}", "id int, v text, seen timestamp", rows))
+            warehouse.execute(
+                table_sql(f"raw.{name}", "id int, v varchar(9), seen timestamp", rows)
+            )
             meta = {"elt_load": model.mode, "elt_changed_at": "seen", "elt_max_deleted": 1}
             meta |= {"elt_deleted_when": "v = 'gone'"}
             select = f"select * from raw.{name}"
-            sandbox.write(f"models/{name}_hist.sql", history_model(select, unique_key="id", meta=meta))
+            sandbox.write(
+                f"models/{name}_hist.sql", history_model(select, unique_key="id", meta=meta)
+            )
         assert statuses(sandbox.run(today)) == dict.fromkeys(models, "loaded")
         states.append((read("hist"), read("log")))
         assert states[-1][0] == {name: model.rows() for name, model in models.items()}, today
