@@ -153,6 +153,7 @@ a_log_outlives_its_history:
   history: [[1, a, 2023-12-01, 2, &after_2 2024-01-02 00:00:00.000001], [1, b, 2023-12-02, *after_2, open]]
 
 a_log_of_other_types_is_left_alone:
+  tells_apart: {redshift: "The diff that is left over has text that must become a number."}
   columns: *dated
   settings: {load: events, changed_at: seen}
   loads:

@@ -645,7 +645,7 @@ BEGIN;
 select
 count(case when
     lower(relation) = 'raw.copy'
-    and load_number is not null and load_mode in ('full', 'incremental', 'events', 'append')
+    and load_number is not null and load_mode in ('full', 'incremental', 'events', 'append', 'capture')
     then 1 end) as rows_loads
 from "warehouse"."ods"."elt_loads" as loads;
 

@@ -795,7 +795,7 @@ drop table _elt_described_id;
 select
 count(case when
     lower(relation) = 'raw.copy'
-    and load_number is not null and load_mode in ('full', 'incremental', 'events', 'append')
+    and load_number is not null and load_mode in ('full', 'incremental', 'events', 'append', 'capture')
     then 1 end) as rows_loads
 from "redshift"."ods"."elt_loads" as loads;
 

@@ -774,7 +774,7 @@ select cast(databasepropertyex(db_name(), 'Collation') as nvarchar(128)) as name
 select
 count_big(case when
     lower(relation) = N'raw.copy'
-    and load_number is not null and load_mode in ('full', 'incremental', 'events', 'append')
+    and load_number is not null and load_mode in ('full', 'incremental', 'events', 'append', 'capture')
     then 1 end) as rows_loads
 from "ods"."elt_loads" as loads;
 

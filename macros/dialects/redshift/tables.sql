@@ -65,7 +65,8 @@
     {% if not change.old or change.old.declared == change.type.name %}
         {{ return(true) }}
     {% endif %}
-    {% if change.old.type.family != "text" or change.old.type.padded or not target.autocommit %}
+    {% set stays_text = change.old.type.family == change.type.family == "text" %}
+    {% if not stays_text or change.old.type.padded or not target.autocommit %}
         {{ return(false) }}
     {% endif %}
     {% set select %}

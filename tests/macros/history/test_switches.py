@@ -33,7 +33,8 @@ class Model:
             self.compare(rows, day(today))
             return rows
         if before != "events":
-            self.frozen, self.switch = self.versions, before and day(today - 1)
+            has_past = self.versions or self.log
+            self.frozen, self.switch = self.versions, day(today - 1) if has_past else None
             self.earlier = self.log = {row for row in self.log if row.seen <= self.switch}
         rows = [self.change(self.chance.choice(KEYS), today) for _ in range(10)]
         self.log = self.log | {*rows}
