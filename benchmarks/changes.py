@@ -24,6 +24,7 @@ from support.warehouses import Postgres, Warehouse, postgres_server
 VARIANTS: dict[str, tuple[dict[str, Any], float | None]] = {
     "full": ({}, None),
     "detect_deletes": ({"load": "incremental", "watermark": "seen", "detect_deletes": True}, 2),
+    "capture": ({"capture": "log"}, 4),
 }
 IS_OPEN = "valid_to = '2999-12-31'"
 Digest = tuple[int, int]  # of some rows: how many, and the sum of their hashes
@@ -66,11 +67,41 @@ def check_history(sandbox: Sandbox, name: str, rows: Digest, closing: Digest) ->
         raise SystemExit(f"The closed versions of {name} are not the rows that changed.")
 
 
+def load_first(sandbox: Sandbox, source: Postgres, **settings: Any) -> None:
+    discover(sandbox, url=postgres_url(source), schema="raw", **settings)
+    if "capture" in settings:
+        cost_of(["elt-dbt", "capture", "s", "--setup", "--yes"], sandbox.root)
+    cost_of(["elt-dbt", "run"], sandbox.root)
+
+
+def load_backlog(port: int, changes: int) -> bool:
+    """One transaction, into PostgreSQL, so that the memory is the runner's and not DuckDB's."""
+    source = new_source(port, changes)
+    with scratch_project("postgres") as sandbox:
+        load_first(sandbox, source, capture="log")
+        source.execute("update raw.t0 set revision = revision + 1")
+        cost = cost_of(["elt-dbt", "run"], sandbox.root)
+        found = [digest(sandbox.warehouse, f"ods.s_t0_hist where {IS_OPEN}")]
+        found.append(sandbox.warehouse.value("select max(rows_changed) from ods.elt_loads"))
+        modes = sandbox.warehouse.rows("select load_mode from ods.elt_loads order by load_number")
+    if found != [digest(source, "raw.t0"), changes] or modes != [("full",), ("capture",)]:
+        raise SystemExit("The backlog was not captured as it was written.")
+    print(f"A backlog of {changes:,} changes: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+    return verdict("It takes under 1 GB", cost.megabytes / 1000, cost.megabytes < 1000)
+
+
+def new_source(port: int, rows: int) -> Postgres:
+    source = Postgres(port)
+    source.execute("create schema raw")
+    create_tables(source, 1, rows)
+    source.execute("alter table raw.t0 add primary key (id)")
+    return source
+
+
 def compare(projects: dict[str, Sandbox], source: Postgres, rows: int, rounds: int) -> bool:
     """Each round changes other rows, and every variant then loads them."""
     for name, sandbox in projects.items():
-        discover(sandbox, url=postgres_url(source), schema="raw", **VARIANTS[name][0])
-        cost_of(["elt-dbt", "run"], sandbox.root)
+        load_first(sandbox, source, **VARIANTS[name][0])
     times, peaks = defaultdict(list), defaultdict(list)
     for number in range(rounds):
         closing = change_source(source, rows, number)
@@ -95,14 +126,12 @@ def compare(projects: dict[str, Sandbox], source: Postgres, rows: int, rounds: i
 def main() -> None:
     parser = common_options(__doc__)
     parser.add_argument("--rows", type=int, default=5_000_000)
+    parser.add_argument("--backlog", type=int, default=1_000_000)
     options = parser.parse_known_args()[0]
-    with postgres_server("fsync=off") as port, ExitStack() as cleanup:
-        source = Postgres(port)
-        source.execute("create schema raw")
-        create_tables(source, 1, options.rows)
-        source.execute("alter table raw.t0 add primary key (id)")
+    with postgres_server("fsync=off", "wal_level=logical") as port, ExitStack() as cleanup:
         projects = {name: cleanup.enter_context(scratch_project("duckdb")) for name in VARIANTS}
-        if not compare(projects, source, options.rows, options.rounds):
+        is_fast = compare(projects, new_source(port, options.rows), options.rows, options.rounds)
+        if not (load_backlog(port, options.backlog) and is_fast):
             raise SystemExit(1)
 
 

@@ -227,14 +227,14 @@ def test_a_table_changes_to_append_and_back(sandbox):
     assert keys["full"] == []
     assert [open_rows(sandbox, t) for t in ("full", "keyless", "varying")] == [[row, row]] * 3
     assert counts(results["delta"]) == (0, 0, 0, 1)
-    assert "load: events and cannot go on with load: append" in results["feed"].message
-    assert "load: append and cannot go on with load: events" in results["to_feed"].message
+    assert counts(results["feed"]) == (1, 0, 0, 0)
+    assert "The feed begins after 2024-01-01" in results["to_feed"].message
 
     results = load(3, "full", "1,2024-01-01")[1]
     assert "The key is not unique among the history's open rows" in results["full"].message
     assert sandbox.versions("keyless") == [(*row, 1, None), (*row, 2, 3)]
     assert counts(results["delta"]) == (0, 0, 0, 1)
-    assert len(open_rows(sandbox, "to_feed")) == 3
+    assert len(open_rows(sandbox, "to_feed")) == 2
 
     sandbox.warehouse.restore()
     warnings = "".join(sandbox.project.run(select="s_keyless_hist").warnings)

@@ -42,7 +42,9 @@ def check_key(landing: Landing, rules: ColumnRules, key: str | Sequence[str] | N
     renames = rules.renames([column.name for column in manifest.columns])
     read = [renames.get(name, name) for name in manifest.key]
     names = [key] if isinstance(key, str) else key or []
-    if manifest.holds == "keys" and not (names and all(rules.find(n, read) for n in names)):
+    is_other = not names or not all(rules.find(name, read) for name in names)
+    # Captured changes tell of a changed key only if it is just this one.
+    if manifest.key and (is_other or (manifest.holds == "changes" and len(names) < len(read))):
         raise RefusedError(
             f"The landing in {landing.place} finds deletes by the key {', '.join(read)}, and the"
             " model has another. Load it under that key, and change the key in elt.yml afterwards."

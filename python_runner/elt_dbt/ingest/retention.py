@@ -19,7 +19,7 @@ def expire(own: OwnLandings, settings: Table, lake_days: int) -> list[str]:
     if not newest or not _rests_on(newest, max(removed), settings.load):
         return []
     way = ""
-    if settings.detects_deletes:
+    if settings.detects_deletes or settings.is_captured:
         way = " or run with --full once within that time"
     elif settings.load == "incremental":
         way = (
