@@ -77,7 +77,7 @@ def load_first(sandbox: Sandbox, source: Postgres, **settings: Any) -> None:
 def load_backlog(port: int, changes: int) -> bool:
     """One transaction, into PostgreSQL, so that the memory is the runner's and not DuckDB's."""
     source = new_source(port, changes)
-    with scratch_project("postgres") as sandbox:
+    with scratch_project("postgres", port) as sandbox:
         load_first(sandbox, source, capture="log")
         source.execute("update raw.t0 set revision = revision + 1")
         cost = cost_of(["elt-dbt", "run"], sandbox.root)

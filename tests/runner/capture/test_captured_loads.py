@@ -43,7 +43,8 @@ CASES = {
     "truncated": (
         [
             "insert into {} values (3, 'c')",
-            "insert into {0} values (4, 'd'); truncate {0}; insert into {0} values (1, 'a'), (5, 'e')",
+            "insert into {0} values (4, 'd'); truncate {0};"
+            " insert into {0} values (1, 'a'), (5, 'e')",
             "truncate {0}; insert into {0} values (5, 'f')",
         ],
         [

@@ -42,7 +42,10 @@ SCRIPTS = {
         update pgbench_branches set bbalance = bbalance - :paid;
         end;
     """,
-    "open@4": "insert into pgbench_accounts values (1 + floor(random() * 300), 1, 0) on conflict do nothing;",
+    "open@4": """
+        \\set a random(1, 300)
+        insert into pgbench_accounts values (:a, 1, 0) on conflict do nothing;
+    """,
     "renumber@2": """
         \\set a random(1, 300)
         update pgbench_accounts set aid = nextval('numbers') where aid = :a;
@@ -65,7 +68,9 @@ TRIGGER = """
 """
 RECORD = """
     delete from pgbench_accounts where aid > 300; create sequence numbers start 1000;
-    create table record (step serial, xid bigint default txid_current(), name text, id int, balance int);
+    create table record (
+        step serial, xid bigint default txid_current(), name text, id int, balance int
+    );
 """
 # The last step of each transaction in each row, which is what it has committed.
 COMMITTED = """
