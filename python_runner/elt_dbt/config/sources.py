@@ -69,7 +69,7 @@ class Settings(ExtractDefaults):
 
     @property
     def detects_deletes(self) -> bool:
-        return self.load == "incremental" and bool(self.detect_deletes)
+        return self.load == "incremental" and bool(self.detect_deletes) and self.capture != "log"
 
     @field_validator("config")
     @classmethod
