@@ -253,3 +253,18 @@ def test_plain_dbt_repairs_what_was_missed_and_rebuilds_no_other_model(sandbox):
     output = sandbox.plain_dbt("build", "--vars", "{elt_full: true}")
     assert "1 new, 0 changed, 1 deleted, 2 identical" in output
     assert sandbox.warehouse.value("select count(*) from ods.own") == 2
+
+
+@pytest.mark.duckdb
+def test_an_adopted_history_and_a_snapshot_take_the_setting(sandbox):
+    sandbox.warehouse.execute(
+        table_sql("raw.t", "id int, v text, n int", [(2, "a", 2)])
+        + "; create table raw.old as select id, 'a' as v, id as n,"
+        f" timestamp '{day(1)}' as valid_from, null::timestamp as valid_to"
+        " from (values (1), (2)) as ids(id)"
+    )
+    own = {"t": {"load": "incremental", "watermark": "n"}, "old": {"method": "snapshot"}}
+    found = sandbox.discover(key="id", detect_deletes=True, tables=own)
+    assert found["old"].status == "found"
+    assert sandbox.cli("adopt", "s_t_hist", "--from", "raw.old").exit_code == 0
+    assert counts(sandbox.run(2, select="s_t_hist")["t"]) == (0, 0, 1, 1)
