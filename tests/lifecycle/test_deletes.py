@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support.marks import on_real_engines
+from support.marks import long_on, on_real_engines
 from support.projects import counts, day, history_model, outcome, statuses
 from support.sources import LakeView, discover, in_sqlite, put
 from support.warehouses import table_sql
@@ -31,6 +31,7 @@ def rebuild(sandbox, **arguments):
 
 
 @pytest.mark.standin
+@long_on("postgres")
 def test_deletes_are_found_by_the_keys_alone(sandbox, readable_lake):
     discover(sandbox, readable_lake, url=fill(sandbox), skip_when="v is null", **DETECTING)
     sandbox.run(1)
@@ -181,6 +182,7 @@ def test_a_key_of_another_type_is_read_whole(sandbox):
 
 
 @on_real_engines
+@long_on("duckdb")
 def test_random_changes_give_the_history_of_full_loads(engine, sandbox):
     """With a NULL in the key, a renamed and a computed key column, a query and two extracts."""
     chance = random.Random(18)
