@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support.marks import on_real_engines
+from support.marks import long_on, on_real_engines
 from support.projects import counts, day, history_model, outcome, statuses
 from support.sources import LakeView, discover, in_sqlite, put
 from support.warehouses import table_sql
@@ -31,6 +31,7 @@ def rebuild(sandbox, **arguments):
 
 
 @pytest.mark.standin
+@long_on("postgres")
 def test_deletes_are_found_by_the_keys_alone(sandbox, readable_lake):
     discover(sandbox, readable_lake, url=fill(sandbox), skip_when="v is null", **DETECTING)
     sandbox.run(1)
@@ -181,6 +182,7 @@ def test_a_key_of_another_type_is_read_whole(sandbox):
 
 
 @on_real_engines
+@long_on("duckdb")
 def test_random_changes_give_the_history_of_full_loads(engine, sandbox):
     """With a NULL in the key, a renamed and a computed key column, a query and two extracts."""
     chance = random.Random(18)
@@ -253,3 +255,18 @@ def test_plain_dbt_repairs_what_was_missed_and_rebuilds_no_other_model(sandbox):
     output = sandbox.plain_dbt("build", "--vars", "{elt_full: true}")
     assert "1 new, 0 changed, 1 deleted, 2 identical" in output
     assert sandbox.warehouse.value("select count(*) from ods.own") == 2
+
+
+@pytest.mark.duckdb
+def test_an_adopted_history_and_a_snapshot_take_the_setting(sandbox):
+    sandbox.warehouse.execute(
+        table_sql("raw.t", "id int, v text, n int", [(2, "a", 2)])
+        + "; create table raw.old as select id, 'a' as v, id as n,"
+        f" timestamp '{day(1)}' as valid_from, null::timestamp as valid_to"
+        " from (values (1), (2)) as ids(id)"
+    )
+    own = {"t": {"load": "incremental", "watermark": "n"}, "old": {"method": "snapshot"}}
+    found = sandbox.discover(key="id", detect_deletes=True, tables=own)
+    assert found["old"].status == "found"
+    assert sandbox.cli("adopt", "s_t_hist", "--from", "raw.old").exit_code == 0
+    assert counts(sandbox.run(2, select="s_t_hist")["t"]) == (0, 0, 1, 1)
