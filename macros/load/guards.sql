@@ -7,10 +7,10 @@
         {% do elt_dbt.refuse(request, "earlier_time", stored.last.as_of) %}
     {# The audit can be lost or belong to another target, so the history is asked too. #}
     {% elif stored.last_change and not is_feed and as_of <= stored.last_change %}
-        {% set is_of_feed = stored.log_marks and stored.last_change > request.started %}
-        {% do elt_dbt.refuse(
-            request, "feed_ahead" if is_of_feed else "history_ahead", stored.last_change
-        ) %}
+        {% if stored.log_marks and stored.last_change > request.started %}
+            {% do elt_dbt.refuse(request, "feed_ahead", stored.last_change) %}
+        {% endif %}
+        {% do elt_dbt.refuse(request, "history_ahead", stored.last_change) %}
     {% endif %}
 {% endmacro %}
 

@@ -143,6 +143,12 @@ an_idle_log_may_be_dropped:
     - {sql: "drop table {log}", settings: {load: events}, rows: [[1, c, 2024-01-03]]}
   history: [[1, a, 2023-12-01, 2023-12-01, 2], [1, b, 2024-01-02, 2, 3], [1, c, 2024-01-03, 3, open]]
 
+an_empty_history_has_no_past:
+  columns: *dated
+  settings: {changed_at: seen}
+  loads: [[], {settings: {load: events}, rows: [[1, a, 2023-12-01]]}, {settings: {load: full}, rows: [[1, b, 2024-01-03]]}]
+  history: [[1, a, 2023-12-01, 2023-12-01, 3], [1, b, 2024-01-03, 3, open]]
+
 a_log_outlives_its_history:
   columns: id int, v varchar(9), seen date
   settings: {load: events, changed_at: seen}

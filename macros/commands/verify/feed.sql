@@ -1,3 +1,16 @@
+{# A feed that began on no past has written the whole history, whatever loads came before it. #}
+{% macro loads_with_traces(loads) %}
+    {% for each in loads %}
+        {% set is_whole = each.load_mode == "events" and not each.state.spell %}
+        {% if is_whole and loop.nextitem and (
+            loop.nextitem.load_mode != "events" or loop.nextitem.state.spell
+        ) %}
+            {{ return(loads[: loop.index]) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(loads) }}
+{% endmacro %}
+
 {#
     The spells in which a history was a feed, oldest first. Each has its `loads`, newest first, the
     `next` load after them if there is one, and a condition on its `dates`, with {0} for the column.

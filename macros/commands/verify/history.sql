@@ -5,6 +5,7 @@
     {% do elt_dbt.lock_table(request.target) %}
     {% set stored, plan, loads = elt_dbt.read_history(request) %}
     {% do elt_dbt.verify_versions(report, stored, plan) %}
+    {% set loads = elt_dbt.loads_with_traces(loads) %}
     {% set spells = elt_dbt.feed_spells(loads) %}
     {% set others = loads | rejectattr("load_mode", "eq", "events") | list %}
     {% if others %}

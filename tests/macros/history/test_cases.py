@@ -48,8 +48,10 @@ class Case:
     def format_version(self, number):
         """The first release must keep off a feed that has followed other loads."""
         loads = [self.load(each) for each in range(1, number + 1)]
-        is_feed = [e["settings"].get("load") == "events" for e in loads if "refused" not in e]
-        return 2 if "refused" not in loads[-1] and is_feed[-1] and not all(is_feed) else 1
+        *earlier, last = [e for e in loads if "refused" not in e or e is loads[-1]]
+        has_past = any(e["rows"] and e["settings"].get("load") != "events" for e in earlier)
+        is_feed = last["settings"].get("load") == "events" and "refused" not in last
+        return 2 if is_feed and has_past else 1
 
     def setup_sql(self, number):
         load = self.load(number)
