@@ -288,6 +288,10 @@
             "{table} no longer holds what the load of {as_of} UTC wrote, so an undo cannot restore"
             " it exactly. elt-dbt verify says what differs."
         ),
+        "rewritten": (
+            "{table} was {0} on {1} UTC, which has altered what the load of {as_of} UTC wrote, so"
+            " that cannot be taken back. To mend a value, use elt-dbt correct."
+        ),
         "has_history": (
             "{table} has been loaded already, and a past cannot be put under it. Take its loads"
             " back with elt-dbt undo, or rename the table."

@@ -23,6 +23,7 @@
     - last_logged: the number of the last load that brought any.
     - spell: of a feed on a past, the load `since` which and the time `after` which it is one.
     - ends_spell: whether this load has marked in the log that a feed has ended.
+    - rewrite: in the row of an erase, a prune or a correction, what rewrite_state describes.
     - highest_key: the highest surrogate key that a dimension has ever given.
     - undos: the number of the latest undo of each history upstream of a dimension.
     - is_backdated: whether a dimension's first versions were backdated.

@@ -3,7 +3,7 @@
 
 {# The lowest that reads a row with this state rightly, so that older releases go on where they can. #}
 {% macro format_version_of(state) %}
-    {{ return(2 if state.get("span") or state.get("spell") else 1) }}
+    {{ return(2 if state.get("span") or state.get("spell") or state.get("rewrite") else 1) }}
 {% endmacro %}
 
 {% macro audit_relation() %}

@@ -34,6 +34,9 @@
     {% set settings, lacking = request.settings, stored.last and elt_dbt.lacking_loads_sql(
         request, stored
     ) %}
+    {% set lacking = lacking and elt_dbt.lacking_loads_sql(
+        request, elt_dbt.after_rewrites(request, stored)
+    ) %}
     {# An emptied table reads its whole source, which is all that can be done unless the lake has deltas. #}
     {% set is_anew = (
         not stored.versions

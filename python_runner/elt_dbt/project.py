@@ -1,9 +1,10 @@
 """The Python interface. A command that needs Arrow is imported only when it is called."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from elt_dbt.commands import idle, run
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.discover.command import discover
 from elt_dbt.commands.docs.site import build_site
+from elt_dbt.commands.rewrite.prune import prune
+from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
 from elt_dbt.commands.shared.after_run import with_hooks
 from elt_dbt.commands.status import StatusResult, captured_sources_warnings, status
 from elt_dbt.commands.undo import UndoResult, undo
@@ -192,6 +195,18 @@ class InternalProject(Project):
         from elt_dbt.commands.adopt.command import adopt
 
         return adopt(CommandContext(self._dbt, writes=True), table, old, progress)
+
+    def prune(
+        self, table: str, before: datetime, reason: str | None, agree: Agree
+    ) -> RewriteResult:
+        with self._rewriting("prune", table, reason) as rewriter:
+            return prune(rewriter, before, agree)
+
+    @contextmanager
+    def _rewriting(self, command: str, table: str, reason: str | None) -> Iterator[Rewriter]:
+        context = CommandContext(self._dbt, writes=True)
+        with context.active(f"{command} {table}"):
+            yield Rewriter(context, table, reason)
 
     def doctor(self, self_test: bool = False, progress: Progress | None = None) -> "DoctorResult":
         from elt_dbt.commands.doctor.command import doctor

@@ -21,6 +21,7 @@ BUILDERS = {
     "result": "new_result",
     "member_changes": "new_member_changes",
     "lock": "new_lock",
+    "rewrite": "new_rewrite",
     "spec": "new_spec",
     "original": "read_original",
 }

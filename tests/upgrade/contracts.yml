@@ -24,6 +24,7 @@
     read_target: [custom_schemas]
     report_former_place: [report]
     report_last_change: [report]
+    rewrite_history: [report, command, order, signature]
     run_after: [statements, placeholder, steps]
     show_history: [report, ask, take]
     loads_in_effect: [relations, most]
@@ -31,5 +32,5 @@
     verify_dimension: [report]
     verify_history: [report]
   vars:
-    [_elt_batch, _elt_forbidden, _elt_gaps, _elt_passed_on, _elt_replayed, _elt_staged, elt_allow_deletes,
+    [_elt_batch, _elt_forbidden, _elt_passed_on, _elt_replayed, _elt_staged, elt_allow_deletes,
      elt_allow_gaps, elt_as_of, elt_full]

@@ -68,9 +68,9 @@
     {% set found = elt_dbt.count_where(
         table, {"opened": opened, "closed": closed, "later": later}
     ) %}
-    {% if found.values() | list != [written.opened, written.closed, 0] %}
-        {% do elt_dbt.refuse(request, "not_as_loaded") %}
-    {% endif %}
+    {% do elt_dbt.check_rewrites(
+        request, undone, found.values() | list == [written.opened, written.closed, 0]
+    ) %}
     {% set removed, writes = elt_dbt.take_back(table, opened, closed) %}
     {% set feed_log = elt_dbt.companion(table, "_log") %}
     {% if undone.state.ends_spell and load_cached_relation(feed_log) %}
@@ -89,10 +89,11 @@
 {% macro undo_changes(request, stored, plan, undone, records) %}
     {% set number, feed_log = undone.load_number | int, stored.relations.log %}
     {% set brought = "_elt_load = {} and {}".format(number, elt_dbt.is_change_row_sql()) %}
-    {% if not stored.tables.log %} {% do elt_dbt.refuse(request, "log_gone", feed_log.identifier) %}
-    {% elif elt_dbt.count_where(feed_log, {"logged": brought}).logged != undone.state.logged %}
-        {% do elt_dbt.refuse(request, "not_as_loaded") %}
+    {% if not stored.tables.log %}
+        {% do elt_dbt.refuse(request, "log_gone", feed_log.identifier) %}
     {% endif %}
+    {% set logged = elt_dbt.count_where(feed_log, {"logged": brought}).logged %}
+    {% do elt_dbt.check_rewrites(request, undone, logged == undone.state.logged) %}
     {% set versions, writes = (
         elt_dbt.undo_spell(request.target, stored.spell.after)
         if stored.spell and stored.spell.since == number
@@ -158,8 +159,8 @@
     Creates a table for each one's removed rows. Returns those, and the writes that fill them. Their
     names have this undo's batch, so no other undo ever writes to them.
 #}
-{% macro keep_rows(removed) %}
-    {% set purpose, tables, writes = "undone_" ~ var("_elt_batch", invocation_id)[:8], [], [] %}
+{% macro keep_rows(removed, status="undone") %}
+    {% set purpose, tables, writes = status ~ "_" ~ var("_elt_batch", invocation_id)[:8], [], [] %}
     {% for relation, select in removed.items() %}
         {% set kept = elt_dbt.service_table(relation, purpose) %}
         {% do elt_dbt.create_table_from(kept, "select * from " ~ relation ~ " where 1 = 0") %}

@@ -1,7 +1,14 @@
 {# Each load opened and closed as many versions as the audit says, and none is dated otherwise. #}
 {% macro verify_counts(request, stored, plan, loads, spells) %}
     {% set report, first, table = request.report, loads[-1], stored.relations.target %}
-    {% if not spells or spells[0].loads[0].load_number > first.load_number %}
+    {% set rewrites = elt_dbt.rewrites_since(request, first.state.first_load or 0) %}
+    {% set rewritten = (
+        loads | selectattr("load_number", "le", rewrites[-1].after_load) | list
+        if rewrites
+        else []
+    ) %}
+    {% if rewritten %} {% do elt_dbt.verify_rewritten(request, rewritten, rewrites, spells) %}
+    {% elif not spells or spells[0].loads[0].load_number > first.load_number %}
         {% do elt_dbt.verify_earlier_versions(report, table, first) %}
     {% endif %}
     {% set moments = elt_dbt.work_table(request, elt_dbt.moments_sql(table, first, spells)) %}
@@ -10,7 +17,7 @@
     {% for row in elt_dbt.fetch_rows(select.format(moments)) %}
         {% do found.update({row.dated_by: row}) %}
     {% endfor %}
-    {% for each in loads | reverse if each.status != "adopted" %}
+    {% for each in loads | reverse if each.status != "adopted" and each not in rewritten %}
         {% set there, written = found.get(
             each.as_of, {"opened": 0, "closed": 0}
         ), elt_dbt.footprint(each) %}
@@ -21,7 +28,12 @@
             {% do elt_dbt.compare_count(report, what, each, there[count], written[count]) %}
         {% endfor %}
     {% endfor %}
-    {% set is_stray, strays = "{} in (select moment from {} where dated_by is null)", [] %}
+    {% set is_stray, strays = "{0} in (select moment from {1} where dated_by is null)", [] %}
+    {% set bounds = [elt_dbt.open_end()] %}
+    {% for time in rewrites | map(attribute="bounds", default=[]) | sum(start=[]) %}
+        {% do bounds.append(elt_dbt.time_literal(elt_dbt.parse_time(time))) %}
+    {% endfor %}
+    {% set is_stray = is_stray ~ " and {0} not in (" ~ bounds | join(", ") ~ ")" %}
     {% for side in ["valid_from", "valid_to"] %}
         {% do strays.append(
             elt_dbt.versions_where_sql(stored, plan, is_stray.format(side, moments))
@@ -112,11 +124,8 @@
                                 and load_number >= {{ first.load_number | int }}
                         ) as times
                     where
-                        moment < {{ elt_dbt.open_end() }}
+                        {{ elt_dbt.is_counted_sql("moment", spells) }}
                         and not {{ elt_dbt.is_before_sql("moment", first) }}
-                        {% for spell in spells -%}
-                            and not ({{ spell.dates.format("moment") }})
-                        {% endfor %}
                     group by moment
                 ) as counted
         ) as placed

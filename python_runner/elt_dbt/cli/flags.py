@@ -38,6 +38,13 @@ FromTarget = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Load the landings that were made for that target."),
 ]
+Table = Annotated[
+    str, typer.Argument(metavar="TABLE", help="A history table, such as shop_orders_hist.")
+]
+Reason = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Why, for elt_loads. Put no personal data in it.")
+]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 
 

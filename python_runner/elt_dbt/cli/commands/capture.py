@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from elt_dbt.cli.app import command, finish
-from elt_dbt.cli.flags import Json, flag
+from elt_dbt.cli.flags import Json, Yes, flag
 from elt_dbt.cli.output.capture import print_capture, print_sql
 from elt_dbt.cli.output.terminal import confirm
 from elt_dbt.errors import ConfigError
@@ -24,7 +24,7 @@ def capture(
     ],
     setup: bool = flag("--setup", "Run the SQL that is still needed."),
     drop: bool = flag("--drop", "Remove the slot and all else that --setup made."),
-    yes: bool = flag("--yes -y", "Do not ask."),
+    yes: Yes = False,
     json: Json = False,
 ) -> None:
     """Show, set up or end the capture of a source's changes."""

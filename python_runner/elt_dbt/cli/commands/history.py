@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from elt_dbt.cli.app import command, finish
-from elt_dbt.cli.flags import AsOf, Exclude, Json, Select, flag
+from elt_dbt.cli.flags import AsOf, Exclude, Json, Select, Table, Yes, flag
 from elt_dbt.cli.output import history
 from elt_dbt.cli.output.terminal import confirm, print_json, print_problems, progress_bar
 from elt_dbt.commands.status import parse_age
@@ -20,9 +20,6 @@ from elt_dbt.project import InternalProject
 from elt_dbt.values.times import parse_as_of
 from elt_dbt.warehouse.selection import Selection
 
-Table = Annotated[
-    str, typer.Argument(metavar="TABLE", help="A history table, such as shop_orders_hist.")
-]
 _USUAL_LIMIT = 20
 
 
@@ -103,7 +100,7 @@ def verify(
 def undo(
     project: InternalProject,
     batch: str | None = flag("--batch ID", "This batch's loads. Its first characters are enough."),
-    yes: bool = flag("--yes -y", "Do not ask."),
+    yes: Yes = False,
     select: Select = None,
     exclude: Exclude = None,
     json: Json = False,

@@ -1,0 +1,74 @@
+"""What erase, prune and correct share: show what would change, ask, and then do it."""
+
+import getpass
+import socket
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from elt_dbt.commands.context import CommandContext
+from elt_dbt.errors import ConfigError
+from elt_dbt.warehouse.selection import find_history
+from elt_dbt.warehouse.session import Report
+
+Status = Literal["planned", "erased", "pruned", "corrected", "unchanged", "refused"]
+MAX_REASON = 1000  # characters
+
+
+@dataclass(frozen=True)
+class RewriteResult:
+    """A version that is altered counts as removed and as added."""
+
+    name: str
+    status: Status  # it stays `planned` if the user does not agree
+    removed: int | None = None
+    added: int | None = None
+    kept_in: list[str] = field(default_factory=list)
+    message: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return self.status not in ("planned", "refused")
+
+
+Agree = Callable[[RewriteResult], bool]
+
+
+class Rewriter:
+    """Of one history. No connection is open between two calls."""
+
+    def __init__(self, context: CommandContext, table: str, reason: str | None) -> None:
+        if len(reason or "") > MAX_REASON:
+            raise ConfigError(f"--reason has more than {MAX_REASON:,} characters. Shorten it.")
+        self.context, self.dbt = context, context.parsed().with_late(_elt_batch=context.batch)
+        self.node = find_history(self.dbt, context.stored_lock, table)
+        self.signature = {"who": _who(), "reason": " ".join((reason or "").split()) or None}
+
+    def run(self, command: str, order: Mapping[str, Any], agree: Agree) -> RewriteResult:
+        planned = self.result(self.call(command, order, applies=False))
+        if planned.status == "planned" and not planned.removed and not planned.added:
+            return RewriteResult(planned.name, "unchanged", 0, 0)
+        if planned.status == "refused" or not agree(planned):
+            return planned
+        return self.result(self.call(command, order, applies=True))
+
+    def call(self, command: str, order: Mapping[str, Any], *, applies: bool) -> Report:
+        signature = self.signature if applies else None
+        with self.dbt.session() as session:
+            return session.report(
+                "rewrite_history", self.node, command=command, order=order, signature=signature
+            )
+
+    def result(self, report: Report) -> RewriteResult:
+        kept = [f"{table.schema}.{table.identifier}" for table in report.get("kept", [])]
+        counts = (report.get("removed"), report.get("added"))
+        return RewriteResult(self.node.name, report["status"], *counts, kept, report["message"])
+
+
+def _who() -> str:
+    user = "an unnamed user"
+    with suppress(KeyError, OSError):  # as in a container
+        user = getpass.getuser()
+    return f"{user} on {socket.gethostname()}"
