@@ -9,6 +9,8 @@
         case
             when status = 'failed'
             then 'failure'
+            when status = 'erasing'
+            then 'unfinished'
             when status in {{ elt_dbt.rewrite_statuses_sql() }}
             then 'rewrite'
             when load_number is null

@@ -10,7 +10,7 @@
     - source_table: the table whose history this is.
     - changed_until: the latest time at which a version of a history began or ended.
     - columns: each column's `roles`, its `source` name, `type` and `place` there, the load `since`
-      which it has been read, and what it `was` called before.
+      which it has been read, what it `was` called before, and before which load it was `blanked`.
     - deleted_when: that setting.
     - deleted_when_since: the load since which that setting has been what it is.
     - skip_when: that setting.
@@ -24,6 +24,7 @@
     - spell: of a feed on a past, the load `since` which and the time `after` which it is one.
     - ends_spell: whether this load has marked in the log that a feed has ended.
     - rewrite: in the row of an erase, a prune or a correction, what rewrite_state describes.
+    - erasing: in the row of an unfinished erasure, a salted digest of what it was asked.
     - highest_key: the highest surrogate key that a dimension has ever given.
     - undos: the number of the latest undo of each history upstream of a dimension.
     - is_backdated: whether a dimension's first versions were backdated.
@@ -65,6 +66,8 @@
         {% endif %}
         {% set was = old.name if old and old.name != column.name else (column.last or {}).was %}
         {% if was %} {% do record.update(was=was) %} {% endif %}
+        {% set blanked = (column.last or {}).blanked %}
+        {% if blanked %} {% do record.update(blanked=blanked) %} {% endif %}
         {% do records.update({column.name: record}) %}
     {% endfor %}
     {{ return(records) }}

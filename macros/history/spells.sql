@@ -107,7 +107,7 @@
     ) %}
     {% if stored.versions and not stored.tables.log and (not last or last.load_mode == "events") %}
         {% do elt_dbt.refuse(request, "log_gone", log) %}
-    {% elif stored.spell and not stored.versions and not was_empty %}
+    {% elif stored.spell and not stored.versions and not was_empty and not elt_dbt.was_emptied(request, stored) %}
         {% do elt_dbt.refuse(request, "past_gone", log) %}
     {% endif %}
 {% endmacro %}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -32,6 +32,7 @@ from elt_dbt.warehouse.dbt import Command, Dbt
 from elt_dbt.warehouse.selection import Selection, find_history
 
 if TYPE_CHECKING:
+    from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
     from elt_dbt.commands.adopt.command import AdoptResult
     from elt_dbt.commands.adopt.old_table import OldTable
     from elt_dbt.commands.capture import Action, CaptureResult
@@ -195,6 +196,19 @@ class InternalProject(Project):
         from elt_dbt.commands.adopt.command import adopt
 
         return adopt(CommandContext(self._dbt, writes=True), table, old, progress)
+
+    def erase(
+        self,
+        table: str,
+        request: "EraseRequest",
+        reason: str | None,
+        agree: Callable[["EraseResult"], bool],
+        progress: Callable[[], AbstractContextManager[Progress | None]] = nullcontext,
+    ) -> "EraseResult":
+        from elt_dbt.commands.rewrite.erase import erase
+
+        with self._rewriting("erase", table, reason) as rewriter:
+            return erase(rewriter, request, agree, progress)
 
     def prune(
         self, table: str, before: datetime, reason: str | None, agree: Agree

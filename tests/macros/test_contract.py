@@ -22,6 +22,8 @@ BUILDERS = {
     "member_changes": "new_member_changes",
     "lock": "new_lock",
     "rewrite": "new_rewrite",
+    "erasing": "new_erasing",
+    "site": "new_site",
     "spec": "new_spec",
     "original": "read_original",
 }

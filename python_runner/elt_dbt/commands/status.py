@@ -1,14 +1,14 @@
 """`elt-dbt status`: each table's last load."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.errors import ConfigError
 from elt_dbt.results import COUNTS
 from elt_dbt.values.times import UNIT_SECONDS
-from elt_dbt.warehouse.audit import Record, read_records
+from elt_dbt.warehouse.audit import Load, Record, describe_unfinished, read_records, read_unfinished
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection
 
@@ -18,7 +18,7 @@ class TableStatus:
     """The counts are those of the last load not undone, and the age is that of its as-of time."""
 
     name: str
-    status: str  # loaded, adopted, undone, refused, failed, missing or unloaded
+    status: str  # loaded, adopted, undone, refused, failed, missing, erasing or unloaded
     stale: bool
     message: str | None
     batch: str | None = None
@@ -56,8 +56,9 @@ def status(dbt: Dbt, selection: Selection, max_age: timedelta | None) -> StatusR
     if not (nodes := selection.nodes(dbt)):
         raise selection.has_no("history table, dimension or mapped write")
     with dbt.session() as session:
-        records = read_records(session, nodes)
-    return StatusResult([_table(name, record, max_age) for name, record in records.items()])
+        records, unfinished = read_records(session, nodes), read_unfinished(session, nodes)
+    tables = [_table(name, record, max_age) for name, record in records.items()]
+    return StatusResult([_with_erasure(table, unfinished[table.name]) for table in tables])
 
 
 def captured_sources_warnings(context: CommandContext) -> list[str]:
@@ -80,6 +81,11 @@ def _table(name: str, record: Record, max_age: timedelta | None) -> TableStatus:
     return TableStatus(
         name, status, is_stale, message, age_seconds=int(age.total_seconds()), **of_load
     )
+
+
+def _with_erasure(table: TableStatus, unfinished: list[Load]) -> TableStatus:
+    message = " ".join(map(describe_unfinished, unfinished))
+    return replace(table, status="erasing", message=message) if unfinished else table
 
 
 def _latest_event(record: Record) -> tuple[str, str | None]:

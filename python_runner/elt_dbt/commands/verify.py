@@ -14,7 +14,7 @@ from elt_dbt.names import counted
 from elt_dbt.parallel import each_at_once
 from elt_dbt.results import Progress, TablePlan
 from elt_dbt.values.times import spell_time
-from elt_dbt.warehouse.audit import Record, read_records
+from elt_dbt.warehouse.audit import Record, describe_unfinished, read_records, read_unfinished
 from elt_dbt.warehouse.package.materializations import of_families
 from elt_dbt.warehouse.selection import Selection
 from elt_dbt.warehouse.session import Session
@@ -46,7 +46,7 @@ class Problem:
 @dataclass(frozen=True)
 class Verdict:
     name: str
-    status: Literal["ok", "damaged", "differs", "failed", "skipped"]
+    status: Literal["ok", "damaged", "erasing", "differs", "failed", "skipped"]
     problems: list[Problem] = field(default_factory=list)
     message: str | None = None
 
@@ -69,12 +69,13 @@ def verify(
     in_lake = {e.node: e.name for _, _, e in context.stored_lock.entries() if e.active and e.staged}
     verdicts: dict[str, Verdict] = {}
     with dbt.session() as session:
-        records = read_records(session, nodes)
+        records, unfinished = read_records(session, nodes), read_unfinished(session, nodes)
 
         def check(node: Any) -> None:
             if progress:
                 progress(len(verdicts), len(nodes), node.name)
-            record, problems = records[node.name], list[Problem]()
+            record, erasures = records[node.name], unfinished[node.name]
+            problems = [Problem("erasure", describe_unfinished(each)) for each in erasures]
             try:
                 problems += _table_problems(session, node, record)
                 if node.name in in_lake:
@@ -95,7 +96,8 @@ def verify(
 
 def _verdict(name: str, record: Record, problems: list[Problem]) -> Verdict:
     if problems:
-        return Verdict(name, "damaged", problems)
+        # The advice for damage, a restore, would bring the values back.
+        return Verdict(name, "erasing" if problems[0].check == "erasure" else "damaged", problems)
     return Verdict(name, "ok") if record.exists else Verdict(name, "skipped", [], "Not loaded yet.")
 
 

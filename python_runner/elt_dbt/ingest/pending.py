@@ -100,6 +100,8 @@ class PendingLoads:
             base = newest[-1] if newest else None
         elif waiting or self._catch_up.ahead or not last or last.state.get("needs_all_rows"):
             base = None
+        elif last.watermark is None:  # as after an erasure of its row
+            base = None
         else:
             base = self.archive.find(last.state.get("landing", ""))
         is_usable = base and not base.was_undone and self.own.is_own(base)

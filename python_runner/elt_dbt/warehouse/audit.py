@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from elt_dbt.results import COUNTS
+from elt_dbt.values.times import spell_time
 from elt_dbt.warehouse.session import Session
 
 
@@ -25,6 +26,7 @@ class Load:
     identical: int | None
     seconds: float
     mode: str | None
+    watermark: str | None
     schema_changes: list[str]
     message: str | None
     state: Mapping[str, Any]
@@ -66,6 +68,20 @@ def read_loads(session: Session, nodes: Sequence[Any], **most: int | None) -> di
     return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}
 
 
+def read_unfinished(session: Session, nodes: Sequence[Any]) -> dict[str, list[Load]]:
+    """The erasures that have begun and not ended, newest first."""
+    relations = list(map(session.relation, nodes))
+    answers = session.call("audit_rows", relations=relations, most={"unfinished": None})
+    return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}
+
+
+def describe_unfinished(erasure: Load) -> str:
+    return (
+        f"An erasure has begun at {spell_time(erasure.recorded_at.replace(microsecond=0))} and has"
+        f" not ended. {erasure.message} Run the same elt-dbt erase again to complete it."
+    )
+
+
 def _load(row: Mapping[str, Any]) -> Load:
     numbers = {"number": row["load_number"]} | {name: row[f"rows_{name}"] for name in COUNTS}
     return Load(
@@ -77,6 +93,7 @@ def _load(row: Mapping[str, Any]) -> Load:
         recorded_at=row["recorded_at"].replace(tzinfo=UTC),
         seconds=float(row["seconds"]),
         mode=row["load_mode"],
+        watermark=row["watermark"],
         schema_changes=(row["schema_changes"] or "").splitlines(),
         message=row["message"],
         state=row["state"],

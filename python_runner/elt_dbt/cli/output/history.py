@@ -27,7 +27,7 @@ def print_status(result: StatusResult, max_age: str | None) -> None:
     header = ["Table", "Status", "Last load (UTC)", "Age", "New", "Changed", "Deleted"]
     print_table(header, rows, first_number=3, spare=["Last load (UTC)"])
     for table in result.tables:
-        if table.message and table.status in ("refused", "failed", "missing"):
+        if table.message and table.status in ("refused", "failed", "missing", "erasing"):
             say(f"{table.name}: {table.message}", STYLES[table.status])
     statuses = Counter(map(_shown_status, result.tables))
     say(", ".join(f"{count} {status}" for status, count in statuses.most_common()) + ".")

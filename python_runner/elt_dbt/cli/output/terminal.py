@@ -19,7 +19,7 @@ from elt_dbt.values.times import json_time
 STYLES = {
     **dict.fromkeys(["loaded", "planned", "landed", "adopted", "ok"], "green"),
     **dict.fromkeys(["skipped", "missing", "undone", "unloaded", "warning"], "yellow"),
-    **dict.fromkeys(["refused", "failed", "damaged", "differs", "stale"], "red"),
+    **dict.fromkeys(["refused", "failed", "damaged", "erasing", "differs", "stale"], "red"),
 }
 # Control codes, and those that break a line or turn its direction.
 _ACTING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -1,0 +1,107 @@
+{# What an erasure changes in elt_loads, whose messages and watermarks may quote values. #}
+{% macro erased_message() %}
+    {{ return("An erasure has removed this message, which may have quoted values.") }}
+{% endmacro %}
+
+{% macro is_audit_of_sql(relations) %}
+    {% set names = [] %}
+    {% for relation in relations %}
+        {% do names.append(elt_dbt.text_literal(elt_dbt.audit_name(relation))) %}
+    {% endfor %}
+    {{ return("relation in (" ~ names | join(", ") ~ ")") }}
+{% endmacro %}
+
+{# Of the history and of what is built from it. An undo or a rewrite never quotes a value. #}
+{% macro may_quote_sql(request, order) %}
+    {{ elt_dbt.is_audit_of_sql([request.target] + order.downstream) }}
+    and status in ('loaded', 'adopted', 'refused', 'failed')
+    and message <> {{ elt_dbt.text_literal(elt_dbt.erased_message()) }}
+{% endmacro %}
+
+{# They come after all others. `order.begun` has the batches that have marked it as unfinished. #}
+{% macro audit_erasing_writes(request, stored, erasing, sites) %}
+    {% set audit, ours = elt_dbt.audit_relation(), elt_dbt.is_audit_of_sql([request.target]) %}
+    {% set message = elt_dbt.text_literal(elt_dbt.erased_message()) %}
+    {% set may_quote = elt_dbt.may_quote_sql(request, erasing.order) %}
+    {% set statements = ["update {} set message = {} where {}".format(audit, message, may_quote)] %}
+    {% for condition in elt_dbt.spent_watermarks(request, stored, erasing, sites) %}
+        {% do statements.append(
+            "update {} set watermark = null where {} and {}".format(audit, ours, condition)
+        ) %}
+    {% endfor %}
+    {% for batch in erasing.order.begun %}
+        {% do statements.append(
+            "delete from {} where {} and status = 'erasing' and batch = {}".format(
+                audit, ours, elt_dbt.text_literal(batch)
+            )
+        ) %}
+    {% endfor %}
+    {% set writes = elt_dbt.note_blanked(request, stored, erasing) %}
+    {% for statement in statements %} {% do writes.append({"sql": statement}) %} {% endfor %}
+    {{ return(writes) }}
+{% endmacro %}
+
+{# Conditions on the watermarks that are a removed row's value, or have no history left. #}
+{% macro spent_watermarks(request, stored, erasing, sites) %}
+    {% set values, conditions, text = [], [], elt_dbt.standard_type("text") %}
+    {% for column in erasing.plan.columns if "watermark" in column.roles and not erasing.order.columns %}
+        {% for site in sites %}
+            {% set held = elt_dbt.holders_in(site, erasing.names).get(column.name) %}
+            {% set select = held and elt_dbt.selected_in_sql(
+                erasing, site, elt_dbt.cast_exactly(held.quoted, held.type, text)
+            ) %}
+            {% if select %} {% do values.append(select) %} {% endif %}
+        {% endfor %}
+    {% endfor %}
+    {% if not values %} {{ return([]) }} {% endif %}
+    {% set removed = elt_dbt.work_table(request, values | join(" union all ")) %}
+    {% set is_empty = "not exists (select 1 from {})".format(request.target) %}
+    {{
+        return(
+            ["watermark in (select _elt_value from {})".format(removed)]
+            + ([is_empty] if stored.tables.target else [])
+        )
+    }}
+{% endmacro %}
+
+{# A change that comes again with its value must replace the blanked one, and not clash with it. #}
+{% macro note_blanked(request, stored, erasing) %}
+    {% if not (stored.last and erasing.order.columns and erasing.plan.changed_at) %}
+        {{ return([]) }}
+    {% endif %}
+    {% set state, values = elt_dbt.audited_state(stored.last), [] %}
+    {% for name, record in state.columns.items() if name in erasing.order.columns %}
+        {% do record.update(blanked=stored.number) %}
+    {% endfor %}
+    {% set texts = elt_dbt.audit_texts(request, elt_dbt.new_result(state=state)) %}
+    {% for name in elt_dbt.state_columns() if name in texts %}
+        {% do values.append(name ~ " = " ~ elt_dbt.text_literal(texts[name])) %}
+    {% endfor %}
+    {% set update = "update {} set {} where {} and load_number = {}".format(
+        elt_dbt.audit_relation(),
+        values | join(", "),
+        elt_dbt.is_audit_of_sql([request.target]),
+        stored.last.load_number | int,
+    ) %}
+    {{ return([{"sql": update}]) }}
+{% endmacro %}
+
+{# The row by which an erasure shows as unfinished, until its last transaction removes that. #}
+{% macro begin_erasure(report, digest, signature) %}
+    {% do elt_dbt.require_audit() %}
+    {% do elt_dbt.begin_load() %}
+    {% set request = dict(
+        elt_dbt.history_request(report), audit=elt_dbt.audit_relation(), settings=none
+    ) %}
+    {% set result = elt_dbt.new_result(
+        status="erasing", notes=[elt_dbt.signed(signature)], state={"erasing": digest}
+    ) %}
+    {% do elt_dbt.run_sql(elt_dbt.audit_insert_sql(request, result)) %}
+    {% do elt_dbt.commit_load() %}
+{% endmacro %}
+
+{# Whether a rewrite since the last load has left no version. #}
+{% macro was_emptied(request, stored) %}
+    {% set since = elt_dbt.rewrites_since(request, stored.number - 1) %}
+    {{ return(since and not since[-1].changed_until) }}
+{% endmacro %}

@@ -1,0 +1,151 @@
+{#
+    The tables that hold a history's values. Every service table of the history, the diff, the log
+    and the stage is found by its name, whatever feature has made it. docs/privacy.md has the
+    inventory, and tests/project/test_inventory.py finds a kind of table that it lacks.
+#}
+{#
+    `site`: one table or SELECT in which rows are looked for.
+    - role: history, diff, log, stage, kept or source.
+    - table: its relation, or none for a SELECT.
+    - rows: what a FROM clause calls it.
+    - alias: what stands for it before a column's name.
+    - columns: all that it has.
+    - has_source_names: whether those are named as in the source.
+#}
+{% macro new_site(role, table, columns) %}
+    {% set fields = {
+        "role": role,
+        "table": table,
+        "rows": table,
+        "alias": table and elt_dbt.bare_name(table),
+        "columns": columns,
+        "has_source_names": role in ["stage", "source"],
+    } %}
+    {{ return(dict(fields, **kwargs)) }}
+{% endmacro %}
+
+{# The history, its companions and its stage by role, whether or not they exist. #}
+{% macro main_tables(request) %}
+    {% set tables = {"history": request.target} %}
+    {% for role in ["log", "diff"] %}
+        {% do tables.update({role: elt_dbt.companion(request.target, "_" ~ role)}) %}
+    {% endfor %}
+    {% if (config.get("meta") or {}).get("elt_staged") and model.sources | length == 1 %}
+        {% do tables.update(stage=source(*model.sources[0]).incorporate(type="table")) %}
+    {% endif %}
+    {{ return(tables) }}
+{% endmacro %}
+
+{# Those that exist and are ours, and then the tables that are kept of them. #}
+{% macro erasure_sites(request) %}
+    {% set sites, marks = [], {"diff": "indicator", "log": "_elt_changed_at"} %}
+    {% set tables = elt_dbt.main_tables(request) %}
+    {% for role, table in tables.items() %}
+        {% set cached = load_cached_relation(table) %}
+        {% set columns = (
+            elt_dbt.table_columns([table], [cached])[0] if cached and cached.is_table else []
+        ) %}
+        {% set site = elt_dbt.new_site(role, table, columns) %}
+        {% if elt_dbt.landing_of(columns) if role == "stage" else elt_dbt.own_sql(
+            site, marks.get(role, "valid_from")
+        ) %}
+            {% do sites.append(site) %}
+        {% endif %}
+    {% endfor %}
+    {% for role, table in tables.items() %}
+        {% for purpose, kept in elt_dbt.service_tables(table).items() if purpose != "lock" and not elt_dbt.is_half_made(purpose) %}
+            {% set columns = elt_dbt.select_columns("select * from " ~ kept) %}
+            {% do sites.append(
+                elt_dbt.new_site("kept", kept, columns, has_source_names=role == "stage")
+            ) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(sites) }}
+{% endmacro %}
+
+{# By their purposes. #}
+{% macro service_tables(relation) %}
+    {% set prefix, found = elt_dbt.service_table(relation, "").identifier, {} %}
+    {% for name, table in elt_dbt.tables_beside(relation).items() if name.startswith(prefix) %}
+        {% do found.update({name.removeprefix(prefix): table}) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+{# The tables of a relation's schema, by their names in lower case. #}
+{% macro tables_beside(relation) %}
+    {% set found = {} %}
+    {% for table in adapter.list_relations(relation.database, relation.schema) | sort(attribute="identifier") if table.is_table %}
+        {% do found.update(
+            {
+                table.identifier
+                | lower: relation.incorporate(path={"identifier": table.identifier})
+            }
+        ) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+{# A stage or a successor that was never swapped in. Its load makes another. #}
+{% macro is_half_made(purpose) %} {{ return(purpose.startswith(("new_", "next_"))) }} {% endmacro %}
+
+{# What killed loads and plans have left, which is dropped. `scratch` is in the names of the plans'. #}
+{% macro leftover_tables(request, scratch) %}
+    {% set found, pattern = {}, "(_elt_)+plan_[0-9a-f]{14}_" ~ scratch %}
+    {% for table in elt_dbt.main_tables(request).values() %}
+        {% for purpose, left in elt_dbt.service_tables(table).items() if elt_dbt.is_half_made(purpose) %}
+            {% do found.update({left | string: left}) %}
+        {% endfor %}
+        {% for name, left in elt_dbt.tables_beside(table).items() if modules.re.match(pattern, name) %}
+            {% do found.update({left | string: left}) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(found.values() | list) }}
+{% endmacro %}
+
+{# The SQL for one of our own columns, or none if the site lacks it. #}
+{% macro own_sql(site, name) %}
+    {% set has_it = name in site.columns | map(attribute="name") | map("lower") %}
+    {{ return(site.alias ~ "." ~ name if has_it else none) }}
+{% endmacro %}
+
+{# For each of the history's columns, the names that it may have in a site, the likeliest first. #}
+{% macro known_names(request, plan) %}
+    {% set rows = elt_dbt.audit_rows([request.target], {"in_effect": none, "taken_back": none})[
+        0
+    ] %}
+    {% set renamed, former, names = (config.get("meta") or {}).get("elt_renamed") or {}, {}, {} %}
+    {% for row in rows %}
+        {% for name, record in (row.state.columns or {}).items() if record.was %}
+            {% do former.setdefault(name, record.was) %}
+        {% endfor %}
+    {% endfor %}
+    {% for old, new in renamed.items() %} {% do former.setdefault(new, old) %} {% endfor %}
+    {% for column in plan.columns %}
+        {% set all = elt_dbt.later_names(column.name, former) + elt_dbt.later_names(
+            column.name, renamed
+        ) %}
+        {% do names.update({column.name: all | unique(true) | list}) %}
+    {% endfor %}
+    {{ return(names) }}
+{% endmacro %}
+
+{# For each of the history's columns, the one that holds it in the site, `quoted` with its alias or `bare`. #}
+{% macro holders_in(site, names) %}
+    {% set own = site.columns | map(attribute="name") | list %}
+    {% if site.has_source_names %}
+        {% set own = elt_dbt.stored_names(own, elt_dbt.reserved_names()) %}
+    {% endif %}
+    {% set holders, present = {}, elt_dbt.pair_names(names | list, own) %}
+    {% for name, spellings in names.items() %}
+        {% for found in ([present[name]] if name in present else []) + spellings[1:] %}
+            {% set found = elt_dbt.find_name(found, own) %}
+            {% if found and name not in holders %}
+                {% set column = site.columns[own.index(found)] %}
+                {% set quoted = site.alias ~ "." ~ column.quoted %}
+                {% do holders.update({name: dict(column, quoted=quoted, bare=column.quoted)}) %}
+            {% endif %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(holders) }}
+{% endmacro %}

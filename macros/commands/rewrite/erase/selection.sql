@@ -1,0 +1,114 @@
+{# Which rows an erasure means. The history and its log decide that for every copy. #}
+{#
+    `erasing`: an erasure, as the macros have it.
+    - order: the runner's. It has the names of the columns with `filters`, a function `filter_on`
+      that gives one for a column of any type, the `columns` to blank, and the time `before`.
+    - plan: the history's columns, with the key that tells the selected rows apart.
+    - identity: that key or, without one, the columns that are compared.
+    - names: what each column may be called in other tables.
+    - before: only the versions that began before this time, or none.
+    - spell: that of a feed on a past, or none.
+    - selected: a work table with each selected identity once, and `_elt_until`: the end of its last
+      selected version. It is none if the whole table is meant, or there is no history.
+#}
+{% macro new_erasing(request, stored, plan, order) %}
+    {% set chosen = elt_dbt.selecting_plan(request, stored, plan, order) %}
+    {% set fields = {
+        "order": order,
+        "plan": chosen,
+        "identity": chosen.key or chosen.compared,
+        "names": elt_dbt.known_names(request, plan),
+        "before": order.before and elt_dbt.parse_time(order.before),
+        "spell": elt_dbt.spell_in(stored.last or {}),
+        "selected": none,
+    } %}
+    {{ return(fields) }}
+{% endmacro %}
+
+{# Returns the erasure with its selection, and its sites. #}
+{% macro prepare_erasure(request, stored, plan, order) %}
+    {% set erasing = elt_dbt.new_erasing(request, stored, plan, order) %}
+    {% set sites, pasts = elt_dbt.erasure_sites(request), [] %}
+    {% for site in sites if site.role in ["history", "log"] %}
+        {% set tables = {"target": plan.columns, "log": site.columns} %}
+        {% if site.role == "history" or (
+            erasing.plan.key and elt_dbt.log_fits(dict(stored, tables=tables))
+        ) %}
+            {% do pasts.append(site) %}
+        {% endif %}
+    {% endfor %}
+    {% if not pasts or not (order.filters or order.before) %}
+        {{ return((erasing, sites)) }}
+    {% endif %}
+    {{ return((dict(erasing, selected=elt_dbt.select_identities(request, erasing, pasts)), sites)) }}
+{% endmacro %}
+
+{# Before the key was chosen, other rows may have shared its values, or had none. #}
+{% macro selecting_plan(request, stored, plan, order) %}
+    {% if not (stored.tables.target and stored.last and stored.last.get("key_since")) %}
+        {{ return(plan) }}
+    {% endif %}
+    {% set filters = [] %}
+    {% for column in plan.columns if column.name in order.filters %}
+        {% do filters.append(order.filter_on(column.name, column)) %}
+    {% endfor %}
+    {{ return(elt_dbt.story_versions(request, stored, plan, filters)[0]) }}
+{% endmacro %}
+
+{% macro select_identities(request, erasing, pasts) %}
+    {% set matches, ends, identity = [], [], erasing.identity %}
+    {% for site in pasts %}
+        {% set filter = elt_dbt.site_filter_sql(erasing, site) or "1 = 0" %}
+        {# What a correction has replaced says nothing of its key. #}
+        {% set filter = filter ~ (" and " ~ elt_dbt.is_change_row_sql() if site.role == "log") %}
+        {% do matches.append(elt_dbt.dated_identities_sql(erasing, site, filter)) %}
+        {% do ends.append(elt_dbt.dated_identities_sql(erasing, site, "1 = 1")) %}
+    {% endfor %}
+    {% set rows = matches | join(" union all ") %}
+    {% if erasing.plan.key and erasing.order.filters %}
+        {% set all = "(" ~ ends | join(" union all ") ~ ") as kept" %}
+        {% set rows = elt_dbt.rows_by_key_sql(all, identity, elt_dbt.work_table(request, rows)) %}
+    {% endif %}
+    {% set rows = "select * from ({}) as dated where {}".format(
+        rows, elt_dbt.is_early_sql(erasing, "_elt_seen")
+    ) %}
+    {{
+        return(
+            elt_dbt.latest_per_key(
+                request, dict(erasing.plan, key=identity), rows, "_elt_until", none
+            )
+        )
+    }}
+{% endmacro %}
+
+{% macro dated_identities_sql(erasing, site, condition) %}
+    {% set holders, seen = elt_dbt.holders_in(site, erasing.names), elt_dbt.seen_sql(erasing, site) %}
+    select
+        {% for column in erasing.identity -%}
+            {{ elt_dbt.read_as(holders.get(column.name), column.type) }} as {{ column.quoted }},
+        {% endfor -%}
+        {{ seen }} as _elt_seen,
+        {{ elt_dbt.own_sql(site, "valid_to") or seen }} as _elt_until
+    from {{ site.rows }}
+    where {{ elt_dbt.is_data_sql(site) }} and {{ condition }}
+{% endmacro %}
+
+{% macro is_early_sql(erasing, time) %}
+    {{ return(time ~ " < " ~ elt_dbt.time_literal(erasing.before) if erasing.before else "1 = 1") }}
+{% endmacro %}
+
+{#
+    Returns the stored state and the plan. Where the history is gone or was never loaded, another
+    of its tables tells the columns, and the state has no columns of the target.
+#}
+{% macro read_erasable(request) %}
+    {% if load_cached_relation(request.target) %}
+        {{ return(elt_dbt.read_history(request, 1)[:2]) }}
+    {% endif %}
+    {% set found = elt_dbt.loads_in_effect([request.target], 1)[0] %}
+    {% set latest = found.undo or found.loads | first or {"load_number": none} %}
+    {% set stored = elt_dbt.with_last_load(request, elt_dbt.new_stored(), latest) %}
+    {% set columns = (elt_dbt.erasure_sites(request) | first or {"columns": []}).columns %}
+    {% set records = stored.last.columns if stored.last else elt_dbt.configured_roles(columns) %}
+    {{ return((stored, elt_dbt.recorded_plan(dict(stored, tables={"target": columns}), records))) }}
+{% endmacro %}

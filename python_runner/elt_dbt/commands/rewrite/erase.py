@@ -1,0 +1,166 @@
+"""`elt-dbt erase`: removes rows, or blanks columns, in every place of the inventory.
+
+An audit row first marks the erasure as unfinished. The lake and the dimensions follow, and the
+history comes last, since a second attempt selects by it. Its transaction removes the mark.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from elt_dbt.commands.rewrite.erase_dimensions import erase_dimensions
+from elt_dbt.commands.rewrite.erase_lake import erase_lake
+from elt_dbt.commands.rewrite.erase_request import read_request
+from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult, Reached
+from elt_dbt.commands.rewrite.erase_tables import TableEraser, reached_tables, unsearched_tables
+from elt_dbt.commands.rewrite.inventory import OUT_OF_REACH, PLACES
+from elt_dbt.commands.rewrite.rewriter import Rewriter
+from elt_dbt.errors import EltError
+from elt_dbt.lake.claims import claimed
+from elt_dbt.lake.storage import open_lake
+from elt_dbt.names import first_of
+from elt_dbt.results import Progress
+from elt_dbt.values.times import spell_time
+from elt_dbt.warehouse.package.materializations import of_families
+from elt_dbt.warehouse.selection import ancestors_of
+
+_UNFINISHED = "The erasure is unfinished. Run the same command again to complete it."
+
+
+def erase(
+    rewriter: Rewriter,
+    request: EraseRequest,
+    agree: Callable[[EraseResult], bool],
+    progress: Callable[[], AbstractContextManager[Progress | None]],
+) -> EraseResult:
+    """No progress bar is shown, and nothing is held, while `agree` waits for its answer."""
+    with progress() as bar:
+        eraser = _Eraser(rewriter, request)
+        planned = eraser.plan(bar)
+    if planned.status != "planned" or not agree(planned):
+        return planned
+    with progress() as bar, eraser.claim():
+        return eraser.apply(planned, bar)
+
+
+class _Eraser:
+    def __init__(self, rewriter: Rewriter, request: EraseRequest) -> None:
+        self._rewriter, self._context, self._node = rewriter, rewriter.context, rewriter.node
+        entries = [e for _, _, e in self._context.stored_lock.entries() if e.node == self._node.name]
+        self._entry = min(entries, key=lambda entry: entry.retired, default=None)
+        self._erasure, has_history = read_request(rewriter, self._entry, request)
+        self._tables = TableEraser(rewriter, self._erasure, has_history)
+
+    def plan(self, progress: Progress | None) -> EraseResult:
+        found, was_there = self._sweep(progress, applies=False)
+        source = self._source(was_there)
+        found = replace(found, source=source, out_of_reach=self._out_of_reach())
+        is_due = self._tables.begun or any(place.rows != 0 for place in found.places)
+        return found if is_due or found.status == "refused" else replace(found, status="unchanged")
+
+    def apply(self, planned: EraseResult, progress: Progress | None) -> EraseResult:
+        self._tables.begin()
+        with _saying_unfinished():
+            done = self._sweep(progress, applies=True)[0]
+            done = replace(done, source=planned.source, out_of_reach=planned.out_of_reach)
+            if done.status != "refused":
+                report = self._tables.finish([self._summary(done)])
+                if report["status"] != "refused":
+                    return replace(done, status="erased")
+                done = replace(done, message=report["message"])
+        return replace(done, status="erasing", message=f"{done.message} {_UNFINISHED}")
+
+    def claim(self) -> AbstractContextManager[Any]:
+        """Keeps runs from landing, staging and archiving meanwhile."""
+        if not (self._entry and self._entry.staged):
+            return nullcontext()
+        return claimed(open_lake(self._context.config.lake, self._context.root), [self._entry.name])
+
+    def _sweep(self, progress: Progress | None, *, applies: bool) -> tuple[EraseResult, bool]:
+        """Counts in the tables, and counts or erases in the lake and the dimensions.
+
+        Also says whether the source had a selected row when it was last read.
+        """
+        lake, obstacles = None, []
+        with TemporaryDirectory(prefix="elt-dbt-") as folder:
+            erasure, report = self._tables.survey(Path(folder))
+            if self._entry and self._entry.staged:
+                lake = erase_lake(
+                    self._context, self._entry, erasure, applies=applies, progress=progress
+                )
+            dimensions = erase_dimensions(self._rewriter, erasure, applies=applies)
+        places, warnings = reached_tables(report), unsearched_tables(report)
+        places += [Reached("dimension", each.name, each.rows) for each in dimensions]
+        for each in dimensions:
+            told = {"refused": obstacles, "unreached": warnings}.get(each.status, [])
+            told.append(f"{each.name}: {each.message}")
+        if self._entry and lake:
+            places.append(Reached("lake", self._entry.name, lake.rows, lake.files))
+            warnings += lake.warnings
+            if lake.damaged:
+                obstacles.append(f"The lake is damaged in {first_of(lake.damaged, 3)}.")
+        result = EraseResult(
+            self._node.name,
+            "refused" if obstacles else "planned",
+            list(erasure.columns),
+            sorted(places, key=lambda each: list(PLACES).index(each.place)),
+            message=" ".join(obstacles) or None,
+            warnings=warnings,
+        )
+        is_staged = any(each.rows for each in places if each.place == "stage")
+        return result, bool(report.get("open") or is_staged)
+
+    def _source(self, was_there: bool) -> Literal["has", "lacks", "had", "unknown"]:
+        is_staged = self._node.config.meta.get("elt_staged")
+        if is_staged or (rows := self._tables.count_in_source()) is None:
+            return "had" if was_there else "unknown"
+        return "has" if rows else "lacks"
+
+    def _out_of_reach(self) -> list[str]:
+        dbt, kinds = self._rewriter.dbt, dict[str, list[str]]()
+        inputs = {self._node.unique_id, *self._node.depends_on_nodes}
+        for node in dbt.manifest.nodes.values():
+            if node.resource_type not in ("model", "snapshot") or node is self._node:
+                continue
+            above = [node, *ancestors_of(dbt, node)]
+            is_fed = any(inputs & {*each.depends_on_nodes} for each in above)
+            if is_fed and (kind := _kind(node, self._node in above)):
+                kinds.setdefault(kind, []).append(node.name)
+        named = [f"{kind}: {first_of(sorted(kinds[kind]), 10)}." for kind in sorted(kinds)]
+        return [*named, *OUT_OF_REACH]
+
+    def _summary(self, done: EraseResult) -> str:
+        """For the audit, so it names columns and never a value."""
+        erasure, counts = self._erasure, dict[str, int]()
+        what = f"Blanked {', '.join(erasure.columns)} in" if erasure.columns else "Removed"
+        which = f"the rows selected by {', '.join(erasure.filters)}" if erasure.filters else "all rows"
+        when = f" from before {spell_time(erasure.before)}" if erasure.before else ""
+        for each in done.places:
+            counts[each.place] = counts.get(each.place, 0) + (each.rows or 0)
+        found = ", ".join(f"{place} {rows:,}" for place, rows in counts.items() if rows) or "none"
+        return f"{what} {which}{when}. Rows: {found}."
+
+
+def _kind(node: Any, reads_history: bool) -> str | None:
+    """What a model that may have copied the values is listed as."""
+    materialized = node.config.materialized
+    is_reached = reads_history and materialized in of_families("dimension")
+    if materialized in ("view", "ephemeral") or is_reached:
+        return None
+    kinds = {
+        "snapshot": "dbt snapshots",
+        "elt_map": "The targets of mapped writes",
+        "ods_history": "Other histories, which need an erasure of their own",
+    }
+    return kinds.get(materialized, "Models that may have copied the values")
+
+
+@contextmanager
+def _saying_unfinished() -> Iterator[None]:
+    try:
+        yield
+    except EltError as error:
+        raise EltError(f"{error} {_UNFINISHED}") from error

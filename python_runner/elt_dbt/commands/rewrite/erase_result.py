@@ -1,0 +1,49 @@
+"""What `elt-dbt erase` is asked, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from elt_dbt.errors import ConfigError
+
+
+@dataclass(frozen=True)
+class EraseRequest:
+    keys: Sequence[str] = ()  # as for show
+    columns: Sequence[str] = ()
+    before: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.keys or self.columns or self.before):
+            raise ConfigError("Say what to erase, with --key, --columns or --before.")
+
+
+@dataclass(frozen=True)
+class Reached:
+    place: str  # a key of the inventory
+    name: str
+    rows: int | None  # removed or blanked; of the audit, messages. None if the table is dropped.
+    files: int | None = None
+
+
+@dataclass(frozen=True)
+class EraseResult:
+    name: str
+    # It stays `planned` if the user does not agree, and is `erasing` if it has begun and not ended.
+    status: Literal["planned", "erasing", "erased", "unchanged", "refused"]
+    columns: list[str] = field(default_factory=list)  # the blanked ones
+    places: list[Reached] = field(default_factory=list)
+    # `had` is as of the last load or landing, for a source that is not asked.
+    source: Literal["has", "lacks", "had", "unknown"] = "unknown"
+    out_of_reach: list[str] = field(default_factory=list)
+    message: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("erased", "unchanged")
+
+    @property
+    def has_found(self) -> bool:
+        return any(place.rows for place in self.places if place.place != "audit")

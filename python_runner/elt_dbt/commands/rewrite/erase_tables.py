@@ -1,0 +1,144 @@
+"""An erasure in a history, in the other tables that hold its rows, and in the audit."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from elt_dbt.commands.rewrite.erase_result import Reached
+from elt_dbt.commands.rewrite.erasure import Erasure
+from elt_dbt.commands.rewrite.rewriter import Rewriter
+from elt_dbt.commands.show.export import Rows, export
+from elt_dbt.commands.show.keys import as_filter
+from elt_dbt.commands.show.values import Column
+from elt_dbt.errors import ConfigError, EltError
+from elt_dbt.names import digest
+from elt_dbt.warehouse.audit import read_unfinished
+from elt_dbt.warehouse.selection import ancestors_of, our_nodes
+from elt_dbt.warehouse.session import Report
+
+_BATCH_ROWS = 20_000
+
+
+class TableEraser:
+    def __init__(self, rewriter: Rewriter, erasure: Erasure, has_history: bool) -> None:
+        self._rewriter, self._erasure, self._has_history = rewriter, erasure, has_history
+        self._dbt, self._node = rewriter.dbt, rewriter.node
+        # A name of a plan's scratch table has all but the last of these characters, however cut.
+        self._scratch = digest(self._node.name)[:7]
+        fed = [n for n in our_nodes(self._dbt) if self._node in ancestors_of(self._dbt, n)]
+        with self._dbt.session() as session:
+            self._downstream = list(map(session.relation, fed))
+            self.begun = [
+                row.batch
+                for row in read_unfinished(session, [self._node])[self._node.name]
+                if row.state["erasing"] == self._digest(row.batch)
+            ]
+
+    def survey(self, folder: Path) -> tuple[Erasure, Report]:
+        """The erasure with what the history selects, in a file of that folder, and the counts."""
+        report: Report = {}
+
+        def read(write: Callable[[Rows], None]) -> None:
+            def take(cursor: Any) -> int:
+                taken = 0
+                while rows := cursor.fetchmany(_BATCH_ROWS):
+                    write(rows)
+                    taken += len(rows)
+                return taken
+
+            self._call("survey_erasure", report, order=self._order(), take=take)
+
+        def as_text() -> dict[int, Column]:
+            return dict(enumerate(Column(each["name"], "text") for each in report["exported"]))
+
+        path, erasure = folder / "selected.parquet", self._erasure
+        export(path, read, as_text)
+        if not report["identity"]:  # the warehouse has no table of this history
+            return erasure, report
+        identity = [column["name"] for column in report["identity"]]
+        selected = path if erasure.filters or erasure.before else None
+        found = replace(erasure, identity=identity, is_keyed=report["is_keyed"], selected=selected)
+        return found, report
+
+    def count_in_source(self) -> int | None:
+        """None if the model's SQL cannot be run now, or cannot tell."""
+        with suppress(EltError), self._dbt.session() as session:
+            session.compile(self._node)
+            return session.report("count_in_source", self._node, order=self._order()).get("rows")
+        return None
+
+    def begin(self) -> None:
+        if not self.begun:
+            batch, signature = self._rewriter.context.batch, self._rewriter.signature
+            self._call("begin_erasure", {}, digest=self._digest(batch), signature=signature)
+            self.begun = [batch]
+
+    def finish(self, notes: Sequence[str]) -> Report:
+        self._call("drop_leftovers", {}, scratch=self._scratch)
+        order = self._order(notes)
+        if self._has_history:
+            return self._rewriter.call("erase", order, applies=True)
+        with self._dbt.session() as session:
+            return session.report(
+                "erase_without_history", self._node, order=order, signature=self._rewriter.signature
+            )
+
+    def _call(self, macro: str, report: Report, **arguments: Any) -> None:
+        with self._dbt.session() as session:
+            session.report(macro, self._node, report, **arguments)
+        if report.get("status") == "refused":
+            raise EltError(report["message"])
+
+    def _order(self, notes: Sequence[str] = ()) -> dict[str, Any]:
+        before = self._erasure.before
+        return {
+            "filters": list(self._erasure.filters),
+            "filter_on": self._filter_on,
+            "columns": list(self._erasure.columns),
+            "before": before and before.isoformat(),
+            "downstream": self._downstream,
+            "scratch": self._scratch,
+            "begun": self.begun,
+            "notes": list(notes),
+        }
+
+    def _filter_on(self, name: str, column: Mapping[str, Any]) -> dict[str, Any]:
+        """In a table where the column has another type, a value that fits no longer is not there."""
+        filter = as_filter(column, [])
+        for text in self._erasure.filters[name]:
+            with suppress(ConfigError):
+                filter["values"] += as_filter(column, [text])["values"]
+        return filter
+
+    def _digest(self, salt: str) -> str:
+        """By which the same command knows its own unfinished erasure from any other."""
+        erasure = self._erasure
+        filters = {name: sorted({*texts}) for name, texts in erasure.filters.items()}
+        asked = [salt, filters, sorted(erasure.columns), erasure.before]
+        return hashlib.sha256(json.dumps(asked, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def reached_tables(report: Report) -> list[Reached]:
+    tables = [each for each in report["tables"] if each["rows"] is not None]
+    return [
+        *(Reached(each["role"], table_name(each["table"]), each["rows"]) for each in tables),
+        *(Reached("leftover", table_name(table), None) for table in report["leftovers"]),
+        Reached("audit", "elt_loads", report["messages"]),
+    ]
+
+
+def unsearched_tables(report: Report) -> list[str]:
+    return [
+        f"{table_name(each['table'])} has neither the key nor the columns of --key, and may hold"
+        " the values under other names. Drop it, or erase them there yourself."
+        for each in report["tables"]
+        if each["rows"] is None
+    ]
+
+
+def table_name(table: Any) -> str:
+    return f"{table.schema}.{table.identifier}"
