@@ -3,7 +3,10 @@
 
 {# The lowest that reads a row with this state rightly, so that older releases go on where they can. #}
 {% macro format_version_of(state) %}
-    {{ return(2 if state.get("span") or state.get("spell") or state.get("rewrite") else 1) }}
+    {% for name in ["span", "spell", "rewrite", "has_erased"] if state.get(name) %}
+        {{ return(2) }}
+    {% endfor %}
+    {{ return(1) }}
 {% endmacro %}
 
 {% macro audit_relation() %}

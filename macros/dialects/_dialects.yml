@@ -21,6 +21,7 @@ macros:
       - Traits: `name_case` (where names are not kept as written), `enforces_keys`,
         `plans_by_keys` (the planner believes them regardless), `refuses_constant_windows`,
         `reads_uncommitted`, `takes_no_lock`, `fetches_files` (it reads the lake by itself),
+        `fixes_distribution` (an UPDATE may not set a column of the key, by which rows are spread),
         `joins_for_exists` (it gets a left join, or DELETE's USING, for a NULL-safe EXISTS),
         `work_needs_schema` (for temporary tables), `fixed_snapshot_columns`, `sorts_nulls_last`
         (whatever the session's settings), `takes_scripts` (several statements in one call, which gives

@@ -15,6 +15,7 @@
         "is_backdated": settings.backdate_first_version,
         "has_unknown_member": settings.unknown_member,
     } %}
+    {% if stored.dimension.erased %} {% do state.update(has_erased=true) %} {% endif %}
     {{ return(dict(compare(request, stored, plan, members), state=state)) }}
 {% endmacro %}
 

@@ -22,7 +22,8 @@
         {% endfor %}
     {% endfor %}
     {% set surrogate = elt_dbt.required_column(relation, columns, elt_dbt.surrogate_name(node)) %}
-    {% set is_member = surrogate.quoted ~ " <> " ~ elt_dbt.unknown_key() %}
+    {% set erased = elt_dbt.erased_column(columns.values()) %}
+    {% set is_member = elt_dbt.is_member_sql(surrogate, erased) %}
     {{
         return(
             dict(
@@ -31,6 +32,8 @@
                 reserved=reserved,
                 is_versioned=node.config.materialized == "dimension_t2",
                 surrogate=surrogate,
+                erased=erased,
+                is_member=is_member,
                 identity=elt_dbt.grouping_of(found.key) | join(", "),
                 members="(select * from {} where {})".format(relation, is_member),
             )
@@ -63,7 +66,7 @@
 {# The dimension's natural key, and those of its attributes that the other table has too. #}
 {% macro shared_columns(built, other) %}
     {% set columns = [] %}
-    {% for name, column in built.columns.items() if name | lower not in built.reserved %}
+    {% for name, column in built.columns.items() if name | lower not in built.reserved and column != built.erased %}
         {% if column in built.key or elt_dbt.find_name(name, other.columns | list) %}
             {% do columns.append(column) %}
         {% endif %}
@@ -88,7 +91,7 @@
     {{ elt_dbt.shared_rows_sql(relation, described, columns) }}
     {% if columns and described.surrogate %}
         where
-            {{ described.surrogate.quoted }} <> {{ elt_dbt.unknown_key() }}
+            {{ described.is_member }}
             {% if described.is_versioned %} and is_latest = {{ elt_dbt.flag_sql(1) }} {% endif %}
             {% if "is_deleted" in described.columns | map("lower") %}
                 and is_deleted = {{ elt_dbt.flag_sql(0) }}

@@ -35,6 +35,7 @@
             "leads": true,
         },
         is_versioned=not request.materialization.overwrites,
+        erased=elt_dbt.erased_column(columns),
         had_deletes=had_deletes,
         marks_deletes=had_deletes
         or settings.load == "full"

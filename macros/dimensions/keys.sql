@@ -1,5 +1,6 @@
 {# Returns the SQL of the changes that add a row, each with a new `_elt_key`, and the highest key. #}
-{% macro keyed_rows(request, plan, member_changes, highest) %}
+{% macro keyed_rows(request, plan, member_changes, dimension) %}
+    {% set highest = dimension.highest_key %}
     {% set numbered %}
         select opening.*, row_number() over (order by {{ elt_dbt.key_order(plan.key) }}, _elt_version) as _elt_turn
         from {{ member_changes.table }} as opening
@@ -9,7 +10,7 @@
         {% set select = "select numbered.*, {} + _elt_turn as _elt_key\nfrom\n({}) as numbered\n" %}
         {{ return((select.format(highest, numbered), highest + member_changes.opening)) }}
     {% endif %}
-    {% set drawn, highest = elt_dbt.draw_keys(request, member_changes, highest) %}
+    {% set drawn, highest = elt_dbt.draw_keys(request, member_changes, dimension) %}
     {% set select %}
         select numbered.*, drawn._elt_key
         from ({{ numbered }}) as numbered
@@ -20,7 +21,13 @@
 {% endmacro %}
 
 {# Drawn first and handed out afterwards, because no warehouse promises to draw in a given order. #}
-{% macro draw_keys(request, member_changes, highest) %}
+{% macro draw_keys(request, member_changes, dimension) %}
+    {% set highest, given = dimension.highest_key, member_changes.members %}
+    {% if dimension.erased %}
+        {% set given = "select {} as _elt_key from {}".format(
+            dimension.surrogate.quoted, request.target
+        ) %}
+    {% endif %}
     {% set sequence, count = request.settings.sequence, member_changes.opening %}
     {% set name = api.Relation.create(*elt_dbt.read_path(sequence, model)) | string %}
     {% set next = elt_dbt.warehouse_facts().next_value.format(name, elt_dbt.text_literal(name)) %}
@@ -29,7 +36,7 @@
     {% set select %}
         select count(distinct drawn._elt_key) as unused, max(drawn._elt_key) as highest
         from {{ drawn }} as drawn
-        left join ({{ member_changes.members }}) as kept on kept._elt_key = drawn._elt_key
+        left join ({{ given }}) as kept on kept._elt_key = drawn._elt_key
         where kept._elt_key is null and drawn._elt_key >= 0
     {% endset %}
     {% set found = elt_dbt.fetch_rows(select)[0] %}

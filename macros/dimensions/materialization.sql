@@ -27,6 +27,7 @@
     `stored.dimension`: what a dimension adds to the stored state.
     - surrogate: the column of the surrogate key.
     - is_versioned: whether it is of Type 2.
+    - erased: the column that marks erased rows, or none if the table has never had any.
     - had_deletes: whether the table has the column is_deleted.
     - marks_deletes: whether it has that column after this load.
     - unmarked: how many rows have no value in that column yet.
@@ -38,6 +39,7 @@
     {% set fields = {
         "surrogate": none,
         "is_versioned": false,
+        "erased": none,
         "had_deletes": false,
         "marks_deletes": false,
         "unmarked": 0,

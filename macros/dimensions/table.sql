@@ -1,5 +1,18 @@
-{# A dimension's own columns, and reading its rows. A member is any row but the unknown one. #}
+{# A dimension's own columns, and reading its rows. A member is neither unknown nor erased. #}
 {% macro unknown_key() %} {{ return(-1) }} {% endmacro %}
+
+{# The first erasure of a row adds this column. It is true in such rows, and otherwise NULL. #}
+{% macro erased_column(columns) %}
+    {% for column in columns if column.name | lower == "_elt_erased" %}
+        {{ return(column) }}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+{% macro is_member_sql(surrogate, erased, prefix="") %}
+    {% set is_known = prefix ~ surrogate.quoted ~ " <> " ~ elt_dbt.unknown_key() %}
+    {{ return(is_known ~ (" and " ~ prefix ~ erased.quoted ~ " is null" if erased)) }}
+{% endmacro %}
 
 {% macro beginning_of_time() %} {{ return(elt_dbt.time_literal("1900-01-01")) }} {% endmacro %}
 
@@ -48,7 +61,13 @@
     ] %}
     {{ elt_dbt.stored_rows_sql(stored, plan, "target", own) }}
     where
-        {{ key ~ " <> " ~ elt_dbt.unknown_key() if is_there else "1 = 0" }}
+        {{
+            (
+                elt_dbt.is_member_sql(stored.dimension.surrogate, stored.dimension.erased)
+                if is_there
+                else "1 = 0"
+            )
+        }}
         {% if withdrawn %}
             and not exists (
                 select 1

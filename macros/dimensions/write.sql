@@ -9,9 +9,7 @@
     {% do writes.extend(elt_dbt.change_members(request, dimension, plan, member_changes)) %}
     {% if not member_changes.opening %} {{ return(dict(result, writes=writes)) }} {% endif %}
 
-    {% set rows, highest = elt_dbt.keyed_rows(
-        request, plan, member_changes, dimension.highest_key
-    ) %}
+    {% set rows, highest = elt_dbt.keyed_rows(request, plan, member_changes, dimension) %}
     {% set own = dict(elt_dbt.own_values(dimension), **{dimension.surrogate.quoted: "_elt_key"}) %}
     {% do writes.append(elt_dbt.copy_rows(plan, "(" ~ rows ~ ") as keyed", table, own)) %}
     {{ return(dict(result, writes=writes, state=dict(result.state, highest_key=highest))) }}
@@ -81,7 +79,7 @@
     {% endfor %}
     {% set conditions = [
         elt_dbt.rows_agree(plan.key, "incoming", kept, joining=true),
-        kept ~ "." ~ dimension.surrogate.quoted ~ " <> " ~ elt_dbt.unknown_key(),
+        elt_dbt.is_member_sql(dimension.surrogate, dimension.erased, kept ~ "."),
         "not (" ~ elt_dbt.rows_agree(columns, "incoming", kept) ~ ")",
     ] %}
     {{ return({"sql": elt_dbt.joined_update_sql(table, values, rows, conditions)}) }}

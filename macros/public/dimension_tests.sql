@@ -86,7 +86,12 @@
 {% endtest %}
 
 {% test first_version_is_backdated(model) %}
-    select * from {{ model }} where version = 1 and valid_from > {{ elt_dbt.beginning_of_time() }}
+    {% set erased = elt_dbt.tested_dimension(model).erased %}
+    select *
+    from {{ model }}
+    where
+        version = 1 and valid_from > {{ elt_dbt.beginning_of_time() }}
+        {% if erased %} and {{ erased.quoted }} is null {% endif %}
 {% endtest %}
 
 {% test latest_rows_equal(model, other) %}
@@ -135,4 +140,11 @@
         ) as given {{ match.join }}
     where
         given.{{ built.surrogate.quoted }} <> {{ elt_dbt.unknown_key() }} and not {{ match.found }}
+        {% if built.erased %}
+            and given.{{ built.surrogate.quoted }} not in (
+                select {{ built.surrogate.quoted }}
+                from {{ model }}
+                where {{ built.erased.quoted }} is not null
+            )
+        {% endif %}
 {% endtest %}

@@ -9,6 +9,7 @@
     drop_probe_table: [database, schema, name]
     drop_scratch: [schemas, token, before]
     drop_scratch_schema: [database, schema]
+    erase_dimension: [report, ask, signature]
     fill_test_source: [name, columns, rows]
     probe_connection: []
     probe_reading: [tables]

@@ -18,6 +18,7 @@
                 "plans_by_keys": true,
                 "reads_uncommitted": true,
                 "refuses_constant_windows": true,
+                "fixes_distribution": true,
                 "fixed_snapshot_columns": true,
                 "count": "count_big",
                 "sortable_name": "cast({0} as nvarchar(400))",

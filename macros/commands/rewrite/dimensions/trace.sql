@@ -1,0 +1,207 @@
+{#
+    Which rows and columns of a dimension hold what is erased from a history. We cannot see what
+    the models between the two do, so a column is taken for the history's only if it has its name
+    and the values bear that out. Whatever is left open becomes a doubt, for the user to settle.
+#}
+{# Returns what erased_by_name does. Each doubt is a `code` with the `names` of some columns. #}
+{% macro erased_through_history(request, stored, built, order) %}
+    {% set sides = elt_dbt.both_sides(request, built, order) %}
+    {% set needs_link = order.narrows or not order.columns %}
+    {% set doubt = elt_dbt.doubt_of_link(request, sides, order) if needs_link else none %}
+    {% set rows = (
+        elt_dbt.selected_members_sql(stored, built, sides, order)
+        if needs_link and not doubt
+        else sides.members
+    ) %}
+    {% set columns, doubts = (
+        elt_dbt.traced_columns(built, sides, order, rows) if order.columns else ([], [])
+    ) %}
+    {% if order.columns and not columns and not doubts %} {{ return({"rows": none, "doubts": []}) }}
+    {% elif doubt %} {{ return({"rows": none, "doubts": [doubt]}) }}
+    {% elif needs_link and sides.strangers and order.filters(sides.shared) is none %}
+        {% do doubts.append({"code": "unfiltered_members", "names": []}) %}
+    {% endif %}
+    {{ return({"rows": rows, "columns": columns, "doubts": doubts}) }}
+{% endmacro %}
+
+{#
+    - shared: the columns that both have, by the history's names and in a type that holds either.
+    - ours: the dimension's column for each of their names.
+    - link: those of them by which a member is found in the history, or none.
+    - members, versions: the SQL of either side, with the shared columns.
+    - named: the SQL of the versions that meet the filters.
+    - strangers: how many rows have a link that the history lacks.
+#}
+{% macro both_sides(request, built, order) %}
+    {% set history = order.history.relation %}
+    {% set theirs = elt_dbt.data_columns(
+        elt_dbt.comparable_columns(history).values() | list, elt_dbt.reserved_names()
+    ) %}
+    {% set shared, ours, members, versions = [], {}, [], ["valid_from", "valid_to"] %}
+    {% for column in theirs %}
+        {% set own = elt_dbt.named_column(built.data, column.name, {}, built.reserved) %}
+        {% set type = own and elt_dbt.type_holding_both(own.type, column.type) %}
+        {% do ours.update({column.name: own} if own else {}) %}
+        {% if type %}
+            {% do shared.append(dict(column, type=type, forms=elt_dbt.exact_forms(type, type))) %}
+            {% do members.append(elt_dbt.read_as(own, type) ~ " as " ~ column.quoted) %}
+            {% do versions.append(elt_dbt.read_as(column, type) ~ " as " ~ column.quoted) %}
+        {% endif %}
+    {% endfor %}
+    {% set versions = "select {} from {}".format(versions | join(", "), history) %}
+    {% set sides = {
+        "shared": shared,
+        "ours": ours,
+        "link": elt_dbt.link_of(built, shared, ours, order),
+        "members": elt_dbt.dated_members_sql(built, members),
+        "versions": versions,
+        "named": versions ~ " where " ~ elt_dbt.filter_sql(order.filters(theirs)),
+    } %}
+    {% set strangers = sides.link and elt_dbt.count_strangers(sides, sides.members, sides.link) %}
+    {{ return(dict(sides, strangers=strangers)) }}
+{% endmacro %}
+
+{% macro type_holding_both(one, other) %}
+    {% if elt_dbt.type_holds(one, other) %} {{ return(one) }} {% endif %}
+    {{ return(other if elt_dbt.type_holds(other, one) else none) }}
+{% endmacro %}
+
+{# It must be within the natural key. Otherwise a member may hold other people's values too. #}
+{% macro link_of(built, shared, ours, order) %}
+    {% set key, link = order.history.key, [] %}
+    {% for column in shared if ours[column.name] in built.key and (not key or column.name in key) %}
+        {% do link.append(column) %}
+    {% endfor %}
+    {% set is_whole = link | length == (key or built.key) | length %}
+    {{ return(link if is_whole and (key or order.filters(link) is not none) else none) }}
+{% endmacro %}
+
+{# How many of `rows` agree with no version of the history in these columns. #}
+{% macro count_strangers(sides, rows, columns) %}
+    {% set strangers = elt_dbt.rows_by_key_sql(
+        "(" ~ rows ~ ") as kept", columns, "(" ~ sides.versions ~ ")", is_in=false
+    ) %}
+    {{ return(elt_dbt.count_where("(" ~ strangers ~ ") as strangers", {"total": "1 = 1"}).total) }}
+{% endmacro %}
+
+{# None if the link holds the history's values, and not merely has their names. #}
+{% macro doubt_of_link(request, sides, order) %}
+    {% if not sides.link %} {{ return({"code": "other_key", "names": []}) }} {% endif %}
+    {% set doubt = {"code": "other_values", "names": sides.link | map(attribute="name") | list} %}
+    {% if not sides.strangers and order.history.is_only_input %} {{ return(none) }} {% endif %}
+    {% set is_shortened = "relation = {} and status in ('pruned', 'undone')".format(
+        elt_dbt.text_literal(elt_dbt.audit_name(order.history.relation))
+    ) %}
+    {% if sides.strangers and not elt_dbt.count_where(
+        request.audit ~ " as loads", {"total": is_shortened}
+    ).total %}
+        {{ return(doubt) }}
+    {% endif %}
+    {{ return(none if elt_dbt.has_witness(sides) else doubt) }}
+{% endmacro %}
+
+{# Whether in some further column every live member that the history has agrees with it. #}
+{% macro has_witness(sides) %}
+    {% set live = "(" ~ elt_dbt.live_members_sql(sides.members) ~ ") as kept" %}
+    {% set known = elt_dbt.rows_by_key_sql(live, sides.link, "(" ~ sides.versions ~ ")") %}
+    {% for column in sides.shared if column not in sides.link %}
+        {% set rows = elt_dbt.with_value_sql(known, column) %}
+        {% if elt_dbt.count_where("(" ~ rows ~ ") as filled", {"total": "1 = 1"}).total %}
+            {% if not elt_dbt.count_strangers(sides, rows, sides.link + [column]) %}
+                {{ return(true) }}
+            {% endif %}
+        {% endif %}
+    {% endfor %}
+    {{ return(false) }}
+{% endmacro %}
+
+{% macro with_value_sql(rows, column) %}
+    select * from ({{ rows }}) as candidates where {{ column.quoted }} is not null
+{% endmacro %}
+
+{# The dimension is searched too, for it outlasts what a prune or an undo takes from the history. #}
+{% macro selected_members_sql(stored, built, sides, order) %}
+    {% set link, filters = elt_dbt.column_list(sides.link), order.filters(sides.shared) %}
+    {% set keys = ["select {} from ({}) as named".format(link, sides.named)] %}
+    {% if filters is not none %}
+        {% set select = "select {} from ({}) as named where {}" %}
+        {% do keys.append(select.format(link, sides.members, elt_dbt.filter_sql(filters))) %}
+    {% endif %}
+    {% set rows = elt_dbt.rows_by_key_sql(
+        "(" ~ sides.members ~ ") as kept",
+        sides.link,
+        "(" ~ keys | join(" union all ") ~ ")",
+    ) %}
+    {% if not order.before %} {{ return(rows) }} {% endif %}
+    {{ elt_dbt.early_members_sql(stored, built, sides, rows, elt_dbt.time_literal(order.before)) }}
+{% endmacro %}
+
+{# Those of `rows` that have their values from a version that began before a time. #}
+{% macro early_members_sql(stored, built, sides, rows, before) %}
+    {% set by_link = "over (partition by " ~ elt_dbt.grouping_of(sides.link) | join(", ") ~ ")" %}
+    select distinct kept._elt_key
+    from ({{ rows }}) as kept
+    left join
+        (
+            select
+                {{ elt_dbt.column_list(sides.link) }},
+                max(
+                    case when valid_from < {{ before }} then valid_to end
+                ) {{ by_link }} as _elt_until,
+                min(
+                    case when valid_from >= {{ before }} then valid_from end
+                ) {{ by_link }} as _elt_next
+            from ({{ sides.versions }}) as versions
+        ) as bounds
+        on {{ elt_dbt.rows_agree(sides.link, "bounds", "kept", joining=true) }}
+    where
+        {% if built.is_versioned %}
+            {# A backdated first version looks early, whenever it began. #}
+            _elt_began < _elt_until
+            or (_elt_began < {{ before }} and (_elt_next is null or valid_to <= _elt_next))
+        {% else %}
+            _elt_next is null
+            or (
+                _elt_until is not null
+                and _elt_next
+                > {{ elt_dbt.time_literal(stored.last.as_of if stored.last else "1900-01-01") }}
+            )
+        {% endif %}
+{% endmacro %}
+
+{#
+    Returns the dimension's columns to blank, and doubts. Any other that has a value in these rows
+    may be derived from an erased one, unless it is a copy of the history's column of its name.
+#}
+{% macro traced_columns(built, sides, order, rows) %}
+    {% set has_value, blanked, unknown = {}, [], [] %}
+    {% for column in built.data %}
+        {% do has_value.update({loop.index: column.quoted ~ " is not null"}) %}
+    {% endfor %}
+    {% set table = "{} as members where {} in (select _elt_key from ({}) as selected)" %}
+    {% set filled = elt_dbt.count_where(
+        table.format(built.members, built.surrogate.quoted, rows), has_value
+    ) %}
+    {% set members = "select * from " ~ table.format("(" ~ sides.members ~ ")", "_elt_key", rows) %}
+    {% for column, total in zip(built.data, filled.values()) if total %}
+        {% set name = sides.ours.items() | selectattr("1", "eq", column) | map("first") | first %}
+        {% set is_erased = name in order.columns and column not in built.key %}
+        {% if is_erased and order.history.is_only_input %} {% do blanked.append(column) %}
+        {% elif not elt_dbt.is_copy(sides, members, name) %} {% do unknown.append(column.name) %}
+        {% elif is_erased %} {% do blanked.append(column) %}
+        {% elif name in order.columns %} {% do unknown.append(column.name) %}
+        {% endif %}
+    {% endfor %}
+    {{ return((blanked, [{"code": "unknown_columns", "names": unknown}] if unknown else [])) }}
+{% endmacro %}
+
+{% macro is_copy(sides, members, name) %}
+    {% set column, link = sides.shared | selectattr("name", "eq", name) | first, sides.link or [] %}
+    {% if not column %} {{ return(false) }} {% endif %}
+    {% set columns = link | reject("eq", column) | list + [column] %}
+    {{
+        return(
+            not elt_dbt.count_strangers(sides, elt_dbt.with_value_sql(members, column), columns)
+        )
+    }}
+{% endmacro %}
