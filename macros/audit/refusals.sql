@@ -292,6 +292,42 @@
             "{table} was {0} on {1} UTC, which has altered what the load of {as_of} UTC wrote, so"
             " that cannot be taken back. To mend a value, use elt-dbt correct."
         ),
+        "not_audited": (
+            "elt_loads has no load of {table}, so its key and its mode are not known. Load it with"
+            " elt-dbt run first."
+        ),
+        "nothing_to_correct": (
+            "No version of {table} meets --key between --from and --to. elt-dbt show --key says"
+            " when a row was there."
+        ),
+        "after_last_load": (
+            "{0} is later than the last load of {table}, of {1} UTC, and the history knows nothing"
+            " of that time. Give an earlier one, leave --to out, or load first."
+        ),
+        "splits_feed": (
+            "{0} falls inside a version of {table}, and a feed's versions begin only with its"
+            " changes. Give a time at which elt-dbt show --key lists a change, or leave --to out."
+        ),
+        "sets_key": (
+            "{0} is part of the key of {table}, so another value would make another row. Set only"
+            " other columns, and mend the key in the source."
+        ),
+        "sets_ignored": (
+            "{0} is ignored, so {table} does not say which value it had at a time. Take it out of"
+            " ignore and load, or set only other columns."
+        ),
+        "sets_order": (
+            "{0} puts the changes of {table} in order, and a correction moves none. Set only other"
+            " columns."
+        ),
+        "sets_textless": (
+            "Column {0} of {table} is {1}, whose values have no exact text. Set it to NULL, or set"
+            " only other columns."
+        ),
+        "sets_misfit": (
+            "Column {0} of {table} is {1}, which would cut, respell or reject the value. Give one"
+            " that fits, spelled as elt-dbt show prints that column."
+        ),
         "has_history": (
             "{table} has been loaded already, and a past cannot be put under it. Take its loads"
             " back with elt-dbt undo, or rename the table."

@@ -1,9 +1,10 @@
 {#
     A history may be a feed for a spell, before or after other loads. The audit can be lost, so the
     log itself has a mark where a spell begins on a past, and where one ends. A mark is a row with
-    no data, which counts as replaced and has one of these in _elt_deleted.
+    no data, which counts as replaced and has one of these in _elt_deleted. The third marks a change
+    row as it was before a correction, with its data.
 #}
-{% macro mark_codes() %} {{ return({"begun": 2, "ended": 3}) }} {% endmacro %}
+{% macro mark_codes() %} {{ return({"begun": 2, "ended": 3, "corrected": 4}) }} {% endmacro %}
 
 {% macro is_change_row_sql() %} {{ return("_elt_deleted < 2") }} {% endmacro %}
 
@@ -18,7 +19,11 @@
 
 {# From a row of log_extent_sql. #}
 {% macro log_marks_in(row) %}
-    {{ return({"begun": (row.begun_in or 0) | int, "ended": (row.ended_in or 0) | int}) }}
+    {% set marks = {} %}
+    {% for name in elt_dbt.mark_codes() %}
+        {% do marks.update({name: (row[name ~ "_in"] or 0) | int}) %}
+    {% endfor %}
+    {{ return(marks) }}
 {% endmacro %}
 
 {# The stored state with the log of an earlier spell. Another table of that name is not ours. #}
@@ -79,9 +84,9 @@
     {% elif not marks.begun %} {{ return(none) }}
     {% elif last.get("spell", {}).since == marks.begun %} {{ return(elt_dbt.spell_in(last)) }}
     {% endif %}
-    {% set select = "select _elt_changed_at as begun_at from {} where _elt_load = {} and not {}" %}
+    {% set select = "select _elt_changed_at as begun_at from {} where _elt_load = {} and _elt_deleted = {}" %}
     {% set found = elt_dbt.fetch_rows(
-        select.format(stored.relations.log, marks.begun, elt_dbt.is_change_row_sql())
+        select.format(stored.relations.log, marks.begun, elt_dbt.mark_codes().begun)
     ) %}
     {{ return({"since": marks.begun, "after": found[0].begun_at}) }}
 {% endmacro %}

@@ -94,8 +94,8 @@
     - open_versions: how many of them are open, in a history.
     - last_change: the latest time at which a version began or ended.
     - last_logged: the number of the last load that has rows in a feed's log, or 0.
-    - log_marks: the numbers of the last loads that have `begun` and `ended` a spell of the feed, or
-      0. It is none if there is no log.
+    - log_marks: the numbers of the last loads that have `begun` and `ended` a spell of the feed, and
+      of the last that brought a row since `corrected`, or 0. It is none if there is no log.
     - spell: for a feed on a past that it did not write, the number of the load `since` which it
       has been one, and the time `after` which it derives the history. Otherwise none.
     - last: the audit's row of the last load that has not been undone, with its state; or none.

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from elt_dbt.commands.adopt.old_table import OldTable
     from elt_dbt.commands.capture import Action, CaptureResult
     from elt_dbt.commands.doctor.report import DoctorResult
+    from elt_dbt.commands.rewrite.correct import Correction
     from elt_dbt.commands.show.command import Question, Shown
     from elt_dbt.commands.verify import VerifyResult
 
@@ -207,6 +208,14 @@ class InternalProject(Project):
         context = CommandContext(self._dbt, writes=True)
         with context.active(f"{command} {table}"):
             yield Rewriter(context, table, reason)
+
+    def correct(
+        self, table: str, correction: "Correction", reason: str | None, agree: Agree
+    ) -> RewriteResult:
+        from elt_dbt.commands.rewrite.correct import correct
+
+        with self._rewriting("correct", table, reason) as rewriter:
+            return correct(rewriter, correction, agree)
 
     def doctor(self, self_test: bool = False, progress: Progress | None = None) -> "DoctorResult":
         from elt_dbt.commands.doctor.command import doctor

@@ -3,6 +3,6 @@
 from elt_dbt.cli.app import app
 
 from elt_dbt.cli.commands import setup, capture, loads, utilities, history  # isort: skip  # as in --help
-from elt_dbt.cli.commands import prune  # isort: skip
+from elt_dbt.cli.commands import correct, prune  # isort: skip
 
-__all__ = ["app", "capture", "history", "loads", "prune", "setup", "utilities"]
+__all__ = ["app", "capture", "correct", "history", "loads", "prune", "setup", "utilities"]

@@ -69,21 +69,50 @@ def as_filter(column: Mapping[str, Any], texts: Sequence[str]) -> dict[str, Any]
     return {"column": {**column, "type": type}, "values": values}
 
 
+def exact_value(column: Mapping[str, Any], text: str, flag: str, may_be_null: bool) -> str | None:
+    """A spelling that a cast to the column's type neither cuts nor rounds, or None for NULL."""
+    type = {**column["type"], "family": family_of(column["type"])}
+    start = f"{flag} gives {text or 'nothing'} for {column['name']}"
+    try:
+        values = _values(text, type)
+    except (ValueError, KeyError, ArithmeticError):
+        values = None
+    if values and None in values:
+        values = [None] if may_be_null else values[:-1] or None
+    if values is None:
+        raise ConfigError(f"{start}. Write {_EXPECTED[type['family']]} that it holds exactly.")
+    if not values or isinstance(values[0], dict):
+        raise ConfigError(
+            f"{start}, which {column['declared']} cannot hold. Give a value that fits."
+        )
+    return _with_offset(values[0], text) if type.get("zoned") and values[0] else values[0]
+
+
+def _with_offset(in_utc: str, text: str) -> str:
+    """For a type that keeps the offset which `text` has."""
+    if not (zone := re.search(r":\d\d(?:[.,]\d+)? ?(?:[AP]M)? ?([-+][\d:]+)$", text.strip(), re.I)):
+        return in_utc
+    fraction = _FRACTION.search(in_utc)
+    moment = datetime.fromisoformat(_FRACTION.sub("", in_utc))
+    local = str(moment.astimezone(time.fromisoformat(f"00:00{zone[1]}").tzinfo))
+    return local[:19] + (fraction[0] if fraction else "") + local[19:]
+
+
 def _split(
     table: str, word: str, names: Sequence[str], key: Sequence[str]
 ) -> list[tuple[str | None, str]]:
     """A comma parts two conditions only where a column's name and = follow it."""
-    if not (named := _named(word, names)):
+    if not (named := named_value(word, names)):
         _check_no_typo(table, word, names, key)
         return [(None, word)]
     column, value = named
     for comma in re.finditer(",", value):
-        if _named(rest := value[comma.end() :], names):
+        if named_value(rest := value[comma.end() :], names):
             return [(column, value[: comma.start()]), *_split(table, rest, names, key)]
     return [named]
 
 
-def _named(word: str, names: Sequence[str]) -> tuple[str, str] | None:
+def named_value(word: str, names: Sequence[str]) -> tuple[str, str] | None:
     for equals in re.finditer("=", word):
         name = word[: equals.start()]
         if column := column_named(name, names) or column_named(name.strip(), names):

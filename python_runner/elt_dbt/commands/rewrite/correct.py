@@ -1,0 +1,75 @@
+"""`elt-dbt correct`: mends a value that was wrong in the source for a while."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
+from elt_dbt.commands.show.keys import as_filter, exact_value, named_value, read_keys
+from elt_dbt.errors import ConfigError
+from elt_dbt.names import find_column
+
+_OPEN_END = datetime(2999, 12, 31, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Keys and values are as typed. In `texts`, NULL is only a word."""
+
+    keys: Sequence[str]
+    start: datetime
+    end: datetime | None = None
+    values: Sequence[str] = ()
+    texts: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not self.keys:
+            raise ConfigError("Say which rows to correct, as in --key 42.")
+        if not self.values and not self.texts:
+            raise ConfigError("Say what is right, as in --set price=9.90.")
+        if self.end and self.start >= self.end:
+            raise ConfigError("--from must be earlier than --to. Swap them.")
+
+
+def correct(rewriter: Rewriter, correction: Correction, agree: Agree) -> RewriteResult:
+    table = rewriter.node.name
+
+    def ask(described: list[dict[str, Any]], stated: list[str]) -> dict[str, Any]:
+        columns = {column["name"]: column for column in described}
+        key = [name for name, column in columns.items() if "key" in column["roles"]]
+        key = stated if {*stated} == {*key} else key
+        keys = read_keys(table, correction.keys, list(columns), key)
+        return {
+            "filters": [as_filter(columns[name], texts) for name, texts in keys.items()],
+            "values": _read_values(table, correction, columns),
+        }
+
+    end = correction.end if correction.end and correction.end < _OPEN_END else None
+    order = {"start": correction.start.isoformat(), "end": end and end.isoformat(), "ask": ask}
+    return rewriter.run("correct", order, agree)
+
+
+def _read_values(
+    table: str, correction: Correction, columns: Mapping[str, Any]
+) -> list[dict[str, Any]]:
+    values: dict[str, dict[str, Any]] = {}
+    for flag, words in {"--set": correction.values, "--set-text": correction.texts}.items():
+        for word in words:
+            name, text = _assignment(table, flag, word, list(columns))
+            if name in values:
+                raise ConfigError(f"{name} is set twice. Give it one value.")
+            value = exact_value(columns[name], text, flag, may_be_null=flag == "--set")
+            values[name] = {"column": columns[name], "text": value}
+    return list(values.values())
+
+
+def _assignment(table: str, flag: str, word: str, names: Sequence[str]) -> tuple[str, str]:
+    """All that follows the column's name and = is the value, commas included."""
+    if re.search("[\0\ud800-\udfff]", word):
+        raise ConfigError(f"{flag} holds bytes that are no text. Type the value again.")
+    if "=" not in word:
+        raise ConfigError(f"{flag} is {word}. Write it as COLUMN=VALUE.")
+    name, _, text = word.partition("=")
+    return named_value(word, names) or (find_column(table, name, names), text)
