@@ -89,6 +89,18 @@ def test_an_undo_that_was_overtaken_is_run_again(sandbox):
 
 
 @pytest.mark.duckdb
+def test_a_load_that_an_erasure_has_altered_is_corrected(sandbox):
+    sandbox.write("models/t_hist.sql", HISTORY)
+    sandbox.warehouse.execute(table_sql("raw.t", "id int, v text", [[1, "wrong"], [2, "b"]]))
+    sandbox.run(1)
+    assert sandbox.cli("erase", "t", "--key", "2", "--yes").exit_code == 0
+    assert_refused(sandbox.undo()["t"], "rewritten", "use elt-dbt correct")
+    sandbox.cli("correct", "t", "--key", "1", "--from", "2024-01-01", "--set", "v=a", "--yes")
+    assert load(sandbox, 2, "b").changed == 1
+    assert versions(sandbox) == [("a", day(1)), ("b", day(2))]
+
+
+@pytest.mark.duckdb
 def test_an_older_package_is_upgraded(sandbox, package_for, tmp_path_factory):
     newer = shutil.copytree(package_for("duckdb"), tmp_path_factory.mktemp("newer") / "package")
     path = newer / "macros/audit/table.sql"

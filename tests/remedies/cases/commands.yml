@@ -26,6 +26,9 @@ not_as_loaded:
       - {command: "verify --select {model}", status: damaged, says: "2, where the audit has 1"}
       - {sql: "delete from {table} where id = 2", command: *undo, holds: [[b, 2024-01-13]]}
 
+rewritten:
+  followed_in: test_a_load_that_an_erasure_has_altered_is_corrected
+
 has_history:
   old: &past [[1, a, 2023-01-01, 2023-02-01], [1, b, 2023-02-01, null]]
   loads: [{}]

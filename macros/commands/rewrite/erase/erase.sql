@@ -70,7 +70,7 @@
     {% set writes, state = [], {} %}
     {% for site in sites %}
         {% if site.role == "history" %} {% continue %} {% endif %}
-        {% do writes.extend(elt_dbt.erasing_writes(erasing, site)) %}
+        {% do writes.extend(elt_dbt.site_writes(erasing, site)) %}
         {% if site.role == "log" and not order.columns %}
             {% do state.update(elt_dbt.unlogged_state(erasing, site)) %}
         {% endif %}

@@ -140,7 +140,7 @@
 {% endmacro %}
 
 {# The writes that remove or blank them. #}
-{% macro erasing_writes(erasing, site) %}
+{% macro site_writes(erasing, site) %}
     {% set found, table, blanks = elt_dbt.site_conditions(erasing, site), site.table, {} %}
     {% for held in elt_dbt.blanked_in(erasing, site) %}
         {% do blanks.update({held.bare: "null"}) %}
