@@ -46,6 +46,15 @@ class ColumnRules:
         """The column that a setting means, which may know it by an earlier name."""
         return next(filter(None, (find_name(each, names) for each in self.later_names(name))), None)
 
+    def landed_name(self, name: str, landed: Collection[str]) -> str | None:
+        """The column of a landing, of any age, that a setting or the history calls so."""
+        renames = self.renames(landed)
+        present = {renames.get(each, each): each for each in landed}
+        stored = {stored_name(today): each for today, each in present.items()}
+        return present.get(self.find(name, present) or "") or stored.get(
+            self.find(name, stored) or ""
+        )
+
     def renames(self, names: Collection[str]) -> dict[str, str]:
         """A landing from before a rename is read under today's names."""
         renames: dict[str, str] = {}

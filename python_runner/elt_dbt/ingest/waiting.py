@@ -150,7 +150,4 @@ class WaitingLandings:
 
     def _column(self, landing: Landing, name: str) -> str:
         """The landed column that a setting means, or nothing."""
-        names = [column.name for column in landing.columns]
-        renames = self.rules.renames(names)
-        by_present_name = {renames.get(each, each): each for each in names}
-        return by_present_name.get(self.rules.find(name, by_present_name) or "", "")
+        return self.rules.landed_name(name, [column.name for column in landing.columns]) or ""

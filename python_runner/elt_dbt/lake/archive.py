@@ -4,7 +4,7 @@ last and deleted first, and a step that is stopped anywhere can be taken again.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -40,6 +40,14 @@ class TableArchive:
             if not landing.is_in("landing") and any(f.state == "archive" for f in landing.folders)
         )
 
+    def landings(self) -> list[Landing]:
+        """In whatever state, oldest first."""
+        return _in_order(self._landings.values())
+
+    def other_files(self) -> list[str]:
+        """The keys of those that somebody else has put here."""
+        return [file.key for file in self.store.files_below(self.name) if not _is_ours(file)]
+
     def find(self, id: str) -> Landing | None:
         return self._landings.get(id)
 
@@ -57,6 +65,12 @@ class TableArchive:
                 self._move(landing, f"landing/{landing.id}")
             else:
                 self._remove_folders(landing, [f for f in landing.folders if not f.published])
+
+    def remove_unpublished(self) -> None:
+        """Landings that were not finished, and the copies of moves that were not."""
+        for landing in self.landings():
+            copies = [f for f in landing.folders if not f.published and f.extract in landing.homes]
+            self._remove_folders(landing, landing.folders if landing.is_abandoned else copies)
 
     def finish_archiving(self) -> None:
         for landing in self.archived():
@@ -151,7 +165,7 @@ class TableArchive:
             for name in home.files if home.path != path else []:
                 self.store.copy(f"{home.path}/{name}", f"{path}/{name}")
             if extract in manifests:
-                manifest = manifests[extract].model_copy(update={"loaded": loaded})
+                manifest = manifests[extract].model_copy(update={"loaded": loaded, "came": None})
                 self._write_manifest(path, manifest)
             elif home.path != path:
                 self.store.copy(f"{home.path}/{MANIFEST}", f"{path}/{MANIFEST}")
@@ -206,11 +220,19 @@ class TableArchive:
             landing.folders.append(Folder(path, names[id], published))
 
 
+def _is_ours(file: StoredFile) -> bool:
+    is_named = file.name == MANIFEST or _OUR_FILE.fullmatch(file.name)
+    return bool(is_named and _OUR_FOLDER.fullmatch(file.folder))
+
+
 def _in_order(landings: Iterable[Landing]) -> list[Landing]:
     """By their time and, within one time, by when they came."""
+    found = list(landings)
+    times = Counter(landing.as_of for landing in found)
 
     def order(landing: Landing) -> tuple[datetime, bool, datetime]:
-        came = max(folder.published or landing.as_of for folder in landing.folders)
+        # Only a manifest knows when it came before an erasure, and only a tie is worth reading it.
+        came = landing.came if times[landing.as_of] > 1 else landing.as_of
         return landing.as_of, any(f.is_latest and f.published for f in landing.folders), came
 
-    return sorted(landings, key=order)
+    return sorted(found, key=order)

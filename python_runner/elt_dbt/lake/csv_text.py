@@ -10,6 +10,7 @@ from pyarrow import csv
 
 from elt_dbt.config import FileFormat
 from elt_dbt.values.conversion import as_text
+from elt_dbt.values.types import arrow_type
 
 
 def csv_rows(batch: Any, layout: FileFormat, hex_prefix: str = "", null: str = "") -> bytes:
@@ -35,6 +36,17 @@ def _field(values: Any, qualifier: str, hex_prefix: str) -> Any:
         return as_text(values)
     escaped = pc.replace_substring(values, qualifier, qualifier * 2)
     return pc.binary_join_element_wise(qualifier, escaped, qualifier, "")
+
+
+def from_field(text: Any, type: str) -> Any:
+    """The values that one of the lake's own files spells so."""
+    if type == "binary":
+        return pa.array(
+            [v if v is None else bytes.fromhex(v) for v in text.to_pylist()], pa.binary()
+        )
+    if type == "time":  # Arrow reads one only as part of a timestamp
+        text = pc.binary_join_element_wise("1970-01-01", text, " ").cast(pa.timestamp("us"))
+    return text.cast(arrow_type(type))
 
 
 def read_rows(

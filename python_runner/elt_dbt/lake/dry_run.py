@@ -13,7 +13,7 @@ from elt_dbt.errors import MissingFileError
 from elt_dbt.lake.storage.local import LocalStore
 from elt_dbt.lake.storage.store import Store, StoredFile
 
-_FOLDER = "_plan"
+FOLDER = "_plan"
 
 
 class DryRunLake(Store):
@@ -75,12 +75,12 @@ def dry_run_lake(lake: Store, token: str, before: str) -> Iterator[Store]:
             scratch = LocalStore(folder, Path())
         else:
             cleanup.callback(_sweep, lake, token, before)
-        yield DryRunLake(lake, scratch, f"{_FOLDER}/{token}")
+        yield DryRunLake(lake, scratch, f"{FOLDER}/{token}")
 
 
 def _sweep(lake: Store, token: str, before: str) -> None:
     """This dry run's files, and those that others before that day have left."""
-    for file in lake.files_below(_FOLDER):
-        match = re.match(rf"{_FOLDER}/((\d{{8}})[0-9a-f]{{6}})/", file.key)
+    for file in lake.files_below(FOLDER):
+        match = re.match(rf"{FOLDER}/((\d{{8}})[0-9a-f]{{6}})/", file.key)
         if match and (match[1] == token or match[2] < before):
             lake.delete(file.key)

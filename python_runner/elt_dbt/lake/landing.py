@@ -60,8 +60,23 @@ class Landing:
         return {folder.extract: folder for folder in reversed(whole)}
 
     @property
+    def came(self) -> datetime:
+        """To where it is now."""
+        times = []
+        for folder in self.folders:
+            times.append(folder.published or self.as_of)
+            with suppress(EltError):
+                times[-1] = (folder.published and self.manifest_in(folder).came) or times[-1]
+        return max(times)
+
+    @property
     def is_finished(self) -> bool:
         return set(self.homes) == {folder.extract for folder in self.folders}
+
+    @property
+    def is_abandoned(self) -> bool:
+        """Whether its run was stopped while it landed."""
+        return not self.is_finished and any(f.state == "landing" for f in self.folders)
 
     def is_in(self, state: str) -> bool:
         return any(folder.published and folder.state == state for folder in self.folders)
@@ -81,7 +96,7 @@ class Landing:
 
     @property
     def manifests(self) -> dict[str, Manifest]:
-        manifests = {name: self._read(self.homes[name]) for name in sorted(self.homes)}
+        manifests = {name: self.manifest_in(self.homes[name]) for name in sorted(self.homes)}
         if not manifests or any(set(m.extracts) != set(manifests) for m in manifests.values()):
             raise DamagedError(f"The landing in {self.place} lacks a {MANIFEST}.")
         return manifests
@@ -102,7 +117,7 @@ class Landing:
         """The same, to tell whose it is even if an extract has expired. None if it is damaged."""
         for home in self.homes.values():
             with suppress(RefusedError):
-                return self._read(home)
+                return self.manifest_in(home)
         return None
 
     @property
@@ -155,7 +170,7 @@ class Landing:
                 yield f"The batch of {extract} in {self.place} lacks its {MANIFEST}."
                 continue
             try:
-                parts = self._read(folder).files
+                parts = self.manifest_in(folder).files
             except DamagedError as error:
                 yield error.fault
                 continue
@@ -166,7 +181,7 @@ class Landing:
                 elif self.store.checksum(key) != part.sha256:
                     yield f"{self.store.show(key)} was altered after it landed."
 
-    def _read(self, folder: Folder) -> Manifest:
+    def manifest_in(self, folder: Folder) -> Manifest:
         key = f"{folder.path}/{MANIFEST}"
         manifest = folder.manifest = folder.manifest or read_manifest(self.store, key)
         listed = sum(part.rows for part in manifest.files)

@@ -85,7 +85,7 @@ KEY_ONLY = "_elt_key_only"  # a column of "keys": 1 if the row has only its key,
 
 
 class Manifest(BaseModel):
-    format_version: Literal[1, 2] = 1  # 2 only with `holds`, which the first release would miss
+    format_version: Literal[1, 2] = 1  # 2 only with what the first release would miss
     id: Annotated[str, Field(pattern=f"^{ID}$")]
     as_of: datetime
     table: str
@@ -111,6 +111,20 @@ class Manifest(BaseModel):
     absent: list[str] = []  # the columns that only the other extracts have
     rows: int
     files: list[Part]
+    erased: int | None = None  # how many more rows it had. 0 if values were only blanked.
+    came: datetime | None = None  # into its folder, if an erasure has replaced the manifest since
+
+    @property
+    def remarks(self) -> list[str]:
+        return [*self.notes, *self.doubts.values()]
+
+    def after_erasure(self, removed: int, came: datetime | None) -> "Manifest":
+        """Its remarks may quote any row. The first release would read a dated file again."""
+        version = 2 if self.dated_file else self.format_version
+        erased = {"erased": (self.erased or 0) + removed, "came": self.came or came}
+        return self.model_copy(
+            update={"format_version": version, "notes": [], "doubts": {}, **erased}
+        )
 
     def load_under(self, setting: str) -> str:
         """How it is loaded, if that is today's setting `load`."""

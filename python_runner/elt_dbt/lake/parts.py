@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import parquet
 
 from elt_dbt.config import FileFormat, Lake
-from elt_dbt.lake.csv_text import csv_rows, read_file
+from elt_dbt.lake.csv_text import csv_rows, from_field, read_file
 from elt_dbt.lake.manifest import LandedColumn, Part
 from elt_dbt.lake.storage.store import file_checksum
 from elt_dbt.values.types import arrow_type
@@ -38,7 +38,7 @@ def write_parts(
             path, rows, number = Path(folder, "part"), 0, number + 1
             with path.open("wb") as file, closing(kind(file, schema, lake)) as writer:
                 while group is not None and writer.add(group, limit if rows else None):
-                    _count_values(group, columns)
+                    count_values(group, columns)
                     rows, group = rows + len(group), next(groups, None)
             name = f"{stem}-{number:05}.{lake.format}{'.gz' * lake.gzip}"
             size, checksum = path.stat().st_size, file_checksum(path)
@@ -53,6 +53,19 @@ def read_part(path: Path, columns: list[LandedColumn], layout: FileFormat) -> It
     else:
         longest_row = sum(len(column.name) + column.longest + 50 for column in columns)
         yield from read_file(path, len(columns), longest_row, layout)
+
+
+def read_typed(
+    path: Path, columns: list[LandedColumn], layout: FileFormat, names: list[str]
+) -> Iterator[Any]:
+    """Only those columns, each in its type."""
+    if layout.format == "parquet":
+        with parquet.ParquetFile(path) as file:
+            yield from (batch.select(names) for batch in parquet_batches(file, names))
+        return
+    places = list(map([column.name for column in columns].index, names))
+    for batch in read_part(path, columns, layout):
+        yield pa.table([from_field(batch[n], columns[n].type) for n in places], names)
 
 
 def parquet_batches(file: Any, columns: list[str] | None = None) -> Iterator[Any]:
@@ -129,7 +142,7 @@ def _pieces(table: Any, size: int) -> Iterator[Any]:
         yield table
 
 
-def _count_values(group: Any, columns: list[LandedColumn]) -> None:
+def count_values(group: Any, columns: list[LandedColumn]) -> None:
     for column, values in zip(columns, group.columns, strict=True):
         column.nulls += values.null_count
         if values.null_count < len(values) and values.type in (pa.string(), pa.binary()):

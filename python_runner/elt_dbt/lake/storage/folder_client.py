@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 # As obstore names a file that it has not finished, so that releases can share a lake.
-_UNFINISHED = re.compile(r"[^#]*#[0-9]+")
+UNFINISHED = re.compile(r"[^#]*#[0-9]+")
 _UNUSABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")  # control codes, and what is not UTF-8
 _ATTEMPTS = 10
 
@@ -41,7 +41,7 @@ class FolderClient:
                 with suppress(FileNotFoundError):  # it has just been moved
                     if entry.is_dir():
                         folders.append(prefix + entry.name)
-                    elif entry.is_file() and not _UNFINISHED.fullmatch(entry.name):
+                    elif entry.is_file() and not UNFINISHED.fullmatch(entry.name):
                         files.append(_described(prefix + entry.name, entry.stat()))
         return {"objects": files, "common_prefixes": folders}
 

@@ -11,7 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 from elt_dbt.errors import FileTakenError, MissingFileError, StoreError
-from elt_dbt.lake.storage.folder_client import FolderClient
+from elt_dbt.lake.storage.folder_client import UNFINISHED, FolderClient
 from elt_dbt.lake.storage.store import STREAM_BYTES, Store, StoredFile
 from elt_dbt.names import digest
 
@@ -83,6 +83,12 @@ class LocalStore(Store):
             for path in self.directory.iterdir():
                 if (match := _PARTIAL.fullmatch(path.name)) and match[1] in tags:
                     path.unlink()
+
+    def remove_unfinished(self, folder: str) -> None:
+        with self._explaining("delete", folder):
+            for path in list((self.directory / folder).rglob("*#*")):
+                if UNFINISHED.fullmatch(path.name) and path.is_file():
+                    self.delete(path.relative_to(self.directory).as_posix())
 
     def local_copy(self, key: str) -> AbstractContextManager[Path]:
         return nullcontext(self.directory / key)

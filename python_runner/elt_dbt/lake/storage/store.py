@@ -93,6 +93,9 @@ class Store(ABC):
         with suppress(MissingFileError), self._calling("delete", key) as store:
             store.delete(key)
 
+    def remove_unfinished(self, folder: str) -> None:  # noqa: B027
+        """What killed writers have left below it, and no listing shows. A bucket has none."""
+
     def _changed(self, key: str) -> StoreError:
         return StoreError(
             f"{self.show(key)} changed while it was read. Run again once it is complete."

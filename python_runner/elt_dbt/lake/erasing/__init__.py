@@ -1,0 +1,1 @@
+"""Takes rows, or their values, out of the lake, and keeps them out."""

@@ -1,0 +1,199 @@
+"""Which of a landing's rows an erasure is of."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import reduce
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel, Field
+
+from elt_dbt.lake.erasing.spelling import fitting, joined, spelled
+
+UNTIL = "_elt_until"
+COMMIT, CHANGE = "_elt_commit", "_elt_change"  # of captured changes
+_DELETE, _TRUNCATE = 1, 2
+
+
+class Rule(BaseModel):
+    """An erasure without its values. Columns go by their names in the history."""
+
+    filtered: list[str]
+    identity: list[str]  # empty if no row is selected by it
+    is_keyed: bool
+    blanked: list[str]  # without any, the rows are removed
+    before: datetime | None
+    types: dict[str, str]  # in which the values are compared
+    salt: Annotated[str, Field(pattern="^[0-9a-f]+$")] | None = None  # if only digests are known
+
+
+@dataclass(frozen=True)
+class View:
+    """How one landing holds what a rule speaks of."""
+
+    names: Mapping[str, str]  # the landed ones, of those that it has
+    as_of: datetime
+    time: str | None = None  # the column that dates each row
+    has_changes: bool = False
+    is_loaded: bool = True  # into this history
+
+    @property
+    def needed(self) -> list[str]:
+        own = [self.time, CHANGE if self.has_changes else None]
+        return list(dict.fromkeys(filter(None, [*self.names.values(), *own])))
+
+
+class Selection:
+    """The identities may be millions, so DuckDB holds them."""
+
+    def __init__(self, rule: Rule, engine: Any) -> None:
+        self.rule, self._engine = rule, engine
+        # Whether it leaves out the rows by which alone a key was found.
+        self.spares_witnesses = False
+        engine.sql("create table wanted (place integer, value text)")
+        # `found` is NULL if the history has selected it, and otherwise tells where the lake has it.
+        engine.sql("create table selected (value text, until timestamptz, found text)")
+
+    def want(self, filters: Mapping[str, Sequence[str]]) -> None:
+        for place, name in enumerate(self.rule.filtered):
+            values = spelled(pa.array(filters[name], pa.string()), self.rule.types[name])
+            self._run(f"insert into wanted select {place}, v from given", pa.table({"v": values}))
+
+    def select(self, batch: Any) -> None:
+        """Identities of the history, under its names."""
+        view = View({name: name for name in self.rule.identity}, datetime.min)
+        ends = batch[UNTIL] if UNTIL in batch.column_names else pa.nulls(len(batch))
+        given = {"id": self._identities(batch, view), "until": fitting(ends, "timestamptz")}
+        self._run(
+            "insert into selected select id, coalesce(until, 'infinity'), null from given",
+            pa.table(given),
+        )
+
+    def find_keys(self, batch: Any, view: View) -> None:
+        """Selects the keys of those rows that meet the filters."""
+        keys = (self._values(batch, view, name).is_valid() for name in self.rule.identity)
+        place = "'loaded'" if view.is_loaded else "'unloaded'"
+        self._run(
+            f"insert into selected select distinct id, null, {place} from given where has_key"
+            f" and {self._meets()} and id not in"
+            f" (select value from selected where coalesce(found, 'loaded') in ('loaded', {place}))",
+            self._given(batch, view).append_column("has_key", reduce(pc.and_, keys)),
+        )
+
+    def count_found(self) -> int:
+        """The keys that the lake has added to those of the history."""
+        count = "select count(distinct value) from selected where found is not null"
+        return int(self._engine.sql(count).fetchall()[0][0])
+
+    def hits(self, batch: Any, view: View) -> Any:
+        """For each row, whether it is still to be removed or blanked."""
+        given = self._given(batch, view)
+        hits = self._run(f"select {self._condition(view)} from given order by place", given)
+        tests = [hits.to_arrow_table().column(0).combine_chunks().fill_null(False)]
+        if view.has_changes:
+            tests.append(pc.not_equal(batch[CHANGE], _TRUNCATE))
+        if self.rule.blanked:
+            filled = (self._values(batch, view, name).is_valid() for name in self.rule.blanked)
+            tests.append(reduce(pc.or_, filled))
+        return _whole(reduce(pc.and_, tests))
+
+    def without(self, batch: Any, view: View, hits: Any) -> Any:
+        """What is left of a batch."""
+        if not self.rule.blanked:
+            return batch.filter(pc.invert(hits))
+        blanked = {view.names.get(name) for name in self.rule.blanked}
+        columns = [
+            pc.if_else(hits, pa.scalar(None, values.type), values) if name in blanked else values
+            for name, values in zip(batch.column_names, batch.columns, strict=True)
+        ]
+        return pa.table(columns, schema=batch.schema)
+
+    def digests(self, salt: str) -> Any:
+        """All that it knows, in a form that tells no value. `recall` takes it back."""
+        return self._engine.sql(
+            f"select place, {_digest('value', salt)} as value, null as until from wanted union all"
+            f" select null, {_digest('value', salt)}, until from selected"
+            " where found is distinct from 'unloaded'",
+        ).to_arrow_reader(65_536)
+
+    def recall(self, digests: Any) -> None:
+        self._run("insert into wanted select place, value from given where place >= 0", digests)
+        self._run(
+            "insert into selected select value, until, null from given where place is null", digests
+        )
+
+    def _condition(self, view: View) -> str:
+        rule, met = self.rule, self._meets()
+        id = self._sealed("id")
+        if rule.is_keyed and rule.filtered:
+            # The history keeps a key that has met the filters only outside it, so its batches do.
+            counts = "found is distinct from 'unloaded'" if view.is_loaded else "true"
+            met = f"({met} or {id} in (select value from selected where {counts}))"
+        if self.spares_witnesses:
+            found = f"{id} in (select value from selected where found is not null)"
+            met += f" and not coalesce({self._meets()} and {found}, false)"
+        if not rule.before:
+            return met
+        # A delete at the very end of a version belongs to that version.
+        is_within = "(time < until or (is_delete and time = until))"
+        return (
+            f"{met} and (time < timestamptz '{rule.before.isoformat()}'"
+            f" or exists (select 1 from selected where value = {id} and {is_within}))"
+        )
+
+    def _meets(self) -> str:
+        tests = [
+            f"{self._sealed(f'f{place}')} in (select value from wanted where place = {place})"
+            for place in range(len(self.rule.filtered))
+        ]
+        return f"({' and '.join(tests) or 'true'})"
+
+    def _sealed(self, column: str) -> str:
+        return _digest(column, self.rule.salt) if self.rule.salt else column
+
+    def _given(self, batch: Any, view: View) -> Any:
+        rule, count = self.rule, len(batch)
+        given = {"place": pc.indices_nonzero(pa.repeat(True, count))}
+        given |= {f"f{n}": self._spelled(batch, view, name) for n, name in enumerate(rule.filtered)}
+        given |= {"id": self._identities(batch, view)} if rule.identity else {}
+        if rule.before:
+            times = _whole(batch[view.time]) if view.time else pa.nulls(count)
+            given["time"] = fitting(times, "timestamptz").fill_null(view.as_of.astimezone(UTC))
+            changes = batch[CHANGE] if view.has_changes else pa.repeat(0, count)
+            given["is_delete"] = pc.equal(changes, _DELETE)
+        return pa.table(given)
+
+    def _identities(self, batch: Any, view: View) -> Any:
+        return joined([self._spelled(batch, view, name) for name in self.rule.identity])
+
+    def _spelled(self, batch: Any, view: View, name: str) -> Any:
+        return spelled(self._values(batch, view, name), self.rule.types[name])
+
+    def _values(self, batch: Any, view: View, name: str) -> Any:
+        return _whole(batch[view.names[name]]) if name in view.names else pa.nulls(len(batch))
+
+    def _run(self, statement: str, given: Any) -> Any:
+        self._engine.register("given", given)
+        return self._engine.sql(statement)
+
+
+@contextmanager
+def open_selection(rule: Rule) -> Iterator[Selection]:
+    import duckdb  # it is slow to import, and most runs do without
+
+    with TemporaryDirectory(prefix="elt-dbt-") as folder:
+        limits: dict[str, Any] = {"memory_limit": "256MB", "threads": 2, "temp_directory": folder}
+        with duckdb.connect(config=limits) as engine:
+            yield Selection(rule, engine)
+
+
+def _digest(column: str, salt: str) -> str:
+    return f"sha256('{salt}' || {column})"
+
+
+def _whole(values: Any) -> Any:
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
