@@ -43,9 +43,11 @@
     {% set open_rows = open_count or counts.changed + counts.deleted + counts.identical %}
     {# Without a key, a column that comes or goes replaces every row. Only the shortfall is lost. #}
     {% set lost = counts.deleted - (counts.new if not plan.key and plan.schema_changes else 0) %}
-    {% if counts.deleted == open_rows and not counts.new %}
+    {# The source had the rows that an erasure has taken from the landing. #}
+    {% set erased = var("_elt_erased", {}).get(model.name, 0) %}
+    {% if counts.deleted == open_rows and not counts.new and not erased %}
         {% do elt_dbt.refuse(request, "empty_source", elt_dbt.counted(open_rows, "open row")) %}
-    {% elif lost >= 100 and lost / open_rows > limit %}
+    {% elif lost >= 100 and lost / (open_rows + erased) > limit %}
         {% do elt_dbt.refuse(request, "many_deletes", counts.deleted, open_rows, limit) %}
     {% endif %}
 {% endmacro %}

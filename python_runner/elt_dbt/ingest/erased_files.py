@@ -1,10 +1,73 @@
 """Keeps what was erased out of a dated file that is read again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
+
+import pyarrow as pa
 
 from elt_dbt.ingest.column_rules import ColumnRules
-from elt_dbt.lake.erasing.selection import CHANGE, COMMIT, View
+from elt_dbt.lake.archive import TableArchive
+from elt_dbt.lake.erasing.records import recalled
+from elt_dbt.lake.erasing.selection import CHANGE, COMMIT, Rule, View
+from elt_dbt.lake.manifest import Manifest
+from elt_dbt.lake.parts import GROUP_BYTES, row_groups
+from elt_dbt.lake.storage.store import Store
+from elt_dbt.values.times import spell_time
+from elt_dbt.values.types import arrow_type
+
+
+def erasures_of(store: Store, rules: ColumnRules) -> dict[str, datetime]:
+    """Also those under the table's former name."""
+    names = filter(None, [rules.entry.name, rules.entry.former_name])
+    return {k: v for name in names for k, v in TableArchive(store, name).erasures().items()}
+
+
+@dataclass
+class ErasedFile:
+    """Repeats the erasures on one extract's rows, before they come to the lake."""
+
+    store: Store
+    rules: ColumnRules
+    as_of: datetime
+    records: list[str]
+    _removed: int | None = None
+    _lacking: str | None = None
+
+    def rows(self, batches: Iterable[Any], types: dict[str, str]) -> Iterable[Any]:
+        schema = pa.schema({name: arrow_type(type) for name, type in types.items()})
+        for key in self.records:
+            batches = self._without(key, row_groups(batches, schema, GROUP_BYTES), list(types))
+        return batches
+
+    def noted_in(self, manifest: Manifest) -> Manifest:
+        if self._removed is not None:
+            manifest = manifest.after_erasure(self._removed, None)
+        if self._lacking:
+            manifest.doubts["renamed"] = (
+                f"The file of {spell_time(self.as_of)} has no column {self._lacking}, by which an"
+                " erasure went. If it has that column under another name, the erased values are"
+                " back, and you must erase them again."
+            )
+        return manifest
+
+    def _without(self, key: str, batches: Iterable[Any], landed: list[str]) -> Iterator[Any]:
+        with recalled(self.store, key) as selection:
+            view = self._view(selection.rule, landed)
+            for batch in batches:
+                hits = selection.hits(batch, view)
+                left = selection.without(batch, view, hits)
+                if hits.true_count:
+                    self._removed = (self._removed or 0) + len(batch) - len(left)
+                yield left
+
+    def _view(self, rule: Rule, landed: list[str]) -> View:
+        needed = [*(rule.identity if rule.is_keyed else []), *rule.filtered, *rule.blanked]
+        load = self.rules.entry.settings.load
+        view = view_of(self.rules, [*needed, *rule.identity], landed, self.as_of, load)
+        self._lacking = next((name for name in needed if name not in view.names), self._lacking)
+        return view
 
 
 def view_of(

@@ -13,6 +13,7 @@ from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.ingest.deletes import holds_of, with_key
 from elt_dbt.ingest.deliveries import TableDeliveries
+from elt_dbt.ingest.erased_files import ErasedFile, erasures_of
 from elt_dbt.ingest.incremental import IncrementalExtract, settings_digest
 from elt_dbt.ingest.provenance import OwnLandings
 from elt_dbt.lake.archive import TableArchive
@@ -59,6 +60,10 @@ class Lander:
     @cached_property
     def deliveries(self) -> TableDeliveries:
         return TableDeliveries(self.connector, self.table, self.rules.entry.settings.all_extracts())
+
+    @cached_property
+    def erasures(self) -> dict[str, datetime]:
+        return erasures_of(self.archive.store, self.rules)
 
     def land(
         self, as_of: datetime, meter: RowMeter, *, is_dated: bool, base: Landing | None = None
@@ -225,6 +230,12 @@ class _Attempt:
         return parts
 
     def _write(self, name: str, batches: Iterable[Any], types: dict[str, str]) -> Manifest:
+        erasures = self._lander.erasures if self._is_dated else {}
+        records = [key for key, until in erasures.items() if self._as_of <= until]
+        erased = ErasedFile(self._lander.archive.store, self._rules, self._as_of, records)
+        return erased.noted_in(self._write_rows(name, erased.rows(batches, types), types))
+
+    def _write_rows(self, name: str, batches: Iterable[Any], types: dict[str, str]) -> Manifest:
         lander, reading, notes = self._lander, self._readings[name], self._notes_on_names()
         incremental = self._incremental if self.is_incremental else None
         columns = [LandedColumn(name=column, type=type) for column, type in types.items()]

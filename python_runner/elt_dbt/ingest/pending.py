@@ -19,6 +19,11 @@ from elt_dbt.values.times import spell_time
 # What has landed, the time of a dated file that has not, or why the table goes no further.
 Step = Landing | datetime | EltError
 
+_STAND_IN = (
+    "Archived batches that an erasure has changed stand in for their files. To have such a file"
+    " read again, delete its batch's folder."
+)
+
 
 class PendingLoads:
     def __init__(
@@ -153,7 +158,7 @@ class PendingLoads:
         if later := sorted(steps.keys() - set(due)):
             self.notes.append(f"What is dated {spell_time(later[0])} or later has to wait.")
         due = self._until_unfinished(due, steps)
-        return [*(steps[time] for time in due), *self._tell_of_others(is_alone=not due)]
+        return [*(self._or_stand_in(steps[time]) for time in due), *self._tell_of_others(is_alone=not due)]
 
     def is_replayed(self, landing: Landing) -> bool:
         return not self.options.is_backfill and self._batches.get(landing.as_of) is landing
@@ -200,6 +205,15 @@ class PendingLoads:
                     self.warnings.append(f"{words} So do all later ones, unless you move it away.")
                 return due[:place]
         return due
+
+    def _or_stand_in(self, step: Step) -> Step:
+        """A file still has what was erased from its batch."""
+        batch = self._catch_up.ahead.get(step) if isinstance(step, datetime) else None
+        if not (batch and batch.is_whole and batch.erased is not None):
+            return step
+        if _STAND_IN not in self.notes:
+            self.notes.append(_STAND_IN)
+        return batch
 
     def _tell_of_others(self, is_alone: bool) -> list[Step]:
         """Other targets' landings. With nothing else to load, they are most likely meant."""

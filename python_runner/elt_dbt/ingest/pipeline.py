@@ -210,6 +210,8 @@ class Pipeline:
         labels = {table.name: table.staged.label for table in tables if table.staged}
         if gaps := {name: [label.gap] for name, label in labels.items() if label and label.gap}:
             dbt = dbt.with_late(_elt_gaps=gaps)
+        if erased := {t.name: t.staged.erased for t in tables if t.staged and t.staged.erased}:
+            dbt = dbt.with_late(_elt_erased=erased)
         if scope:
             if dry_run:
                 return dry_run.build(dbt, scope.tables)

@@ -11,9 +11,11 @@ from datetime import UTC, datetime, timedelta
 
 from elt_dbt.errors import EltError, FileTakenError, MissingFileError, RefusedError
 from elt_dbt.lake.landing import Folder, Landing, read_manifest
-from elt_dbt.lake.manifest import ID, MANIFEST, Loaded, Manifest, new_id
+from elt_dbt.lake.manifest import ID, MANIFEST, Loaded, Manifest, new_id, time_of
 from elt_dbt.lake.storage.store import Store, StoredFile
 
+ERASURES = "_erased"
+_ERASURE = re.compile(rf"[^/]+/{ERASURES}/{ID}\.parquet")
 _OUR_FOLDER = re.compile(r"[^/]+/[^/]+/(landing|(archive|refused)/\d{4}-\d\d-\d\d)/[^/]+")
 _OUR_FILE = re.compile(rf"({ID})(-\d{{5,}}\.(parquet|csv|csv\.gz)|\.refused|\.undone)")
 
@@ -47,6 +49,11 @@ class TableArchive:
     def other_files(self) -> list[str]:
         """The keys of those that somebody else has put here."""
         return [file.key for file in self.store.files_below(self.name) if not _is_ours(file)]
+
+    def erasures(self) -> dict[str, datetime]:
+        """The key of each record, with the time of the last dated file to which it applies."""
+        files = self.store.files_below(f"{self.name}/{ERASURES}")
+        return {file.key: time_of(file.name) for file in files if _ERASURE.fullmatch(file.key)}
 
     def find(self, id: str) -> Landing | None:
         return self._landings.get(id)
@@ -222,7 +229,7 @@ class TableArchive:
 
 def _is_ours(file: StoredFile) -> bool:
     is_named = file.name == MANIFEST or _OUR_FILE.fullmatch(file.name)
-    return bool(is_named and _OUR_FOLDER.fullmatch(file.folder))
+    return bool((is_named and _OUR_FOLDER.fullmatch(file.folder)) or _ERASURE.fullmatch(file.key))
 
 
 def _in_order(landings: Iterable[Landing]) -> list[Landing]:

@@ -133,6 +133,12 @@ class Landing:
         return sum(manifest.rows for manifest in self.manifests.values())
 
     @property
+    def erased(self) -> int | None:
+        """How many more rows it had. None if no erasure has changed it."""
+        counts = [m.erased for m in self.manifests.values() if m.erased is not None]
+        return sum(counts) if counts else None
+
+    @property
     def bare_keys(self) -> int:
         """How many of its rows have only their key."""
         marks = (column for column in self.columns if column.name == KEY_ONLY)

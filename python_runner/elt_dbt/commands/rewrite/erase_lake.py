@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC
+from datetime import UTC, datetime
 
 from pyarrow import parquet
 
@@ -14,10 +14,12 @@ from elt_dbt.config.lock import LockedTable
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.ingest.erased_files import view_of
 from elt_dbt.ingest.options import NO_TARGET
+from elt_dbt.ingest.position import ask_warehouse
 from elt_dbt.ingest.provenance import target_of
 from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.erasing.batch import Batch
 from elt_dbt.lake.erasing.leftovers import clear_refusals, remove_leftovers, remove_scratch_files
+from elt_dbt.lake.erasing.records import remember
 from elt_dbt.lake.erasing.selection import Rule, Selection, open_selection
 from elt_dbt.lake.erasing.spelling import widest
 from elt_dbt.lake.landing import DamagedError, Folder, Landing
@@ -59,11 +61,11 @@ class _LakeEraser:
         erasure: Erasure,
         progress: Progress | None,
     ) -> None:
-        self._entry, self._erasure, self._progress = entry, erasure, progress
+        self._context, self._entry = context, entry
+        self._erasure, self._progress = erasure, progress
         self._lake, self._target = context.config.lake, context.target.name
         self._store = open_lake(self._lake, context.root)
-        taken = {other.name for _, _, other in context.stored_lock.entries()}
-        names = [entry.name, *filter(None, {entry.former_name} - taken)]
+        names = dict.fromkeys(filter(None, [entry.name, entry.former_name]))
         self._archives = [TableArchive(self._store, name) for name in names]
         self._rules, self._result = ColumnRules(entry, None), LakeErased()
         self._warnings: list[tuple[str, str]] = []
@@ -175,6 +177,8 @@ class _LakeEraser:
         self._each_file("searching", lambda batch, part: batch.scan(selection, part))
 
     def _apply(self, selection: Selection) -> None:
+        if until := self._last_dated_file():
+            remember(self._archives[0], selection, until)
         self._clear_manifests(selection)
         # After a kill, a key that only the lake has is found again by the rows that go last.
         if selection.count_found():
@@ -184,6 +188,21 @@ class _LakeEraser:
             selection.spares_witnesses = False
             self._scan(selection)
         self._rewrite(selection)
+
+    def _last_dated_file(self) -> datetime | None:
+        """The time up to which files have been read. The lake may have lost their batches."""
+        dated = [batch.manifest.as_of for batch in self._batches if batch.manifest.dated_file]
+        if not dated and (self._batches or not self._reads_files()):
+            return None
+        with self._context.session() as session:
+            (position,) = ask_warehouse(session, [self._entry], ()).values()
+        return max(filter(None, [*dated, position.loaded_until]), default=None)
+
+    def _reads_files(self) -> bool:
+        entries = self._context.stored_lock.entries()
+        names = [source for source, _, entry in entries if entry.name == self._entry.name]
+        sources = self._context.config.sources
+        return any(sources[name].kind == "path" for name in names if name in sources)
 
     def _clear_manifests(self, selection: Selection) -> None:
         """Newest first, since a watermark is handed on to landings that lack its row."""

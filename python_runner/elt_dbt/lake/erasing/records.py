@@ -1,0 +1,47 @@
+"""An erasure as the lake remembers it for dated files, which may be read again: by digests."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+from pyarrow import parquet
+from pydantic import ValidationError
+
+from elt_dbt.errors import EltError
+from elt_dbt.lake.archive import ERASURES, TableArchive
+from elt_dbt.lake.erasing.selection import Rule, Selection, open_selection
+from elt_dbt.lake.manifest import new_id
+from elt_dbt.lake.storage.store import Store
+
+
+def remember(archive: TableArchive, selection: Selection, until: datetime) -> None:
+    """For the files up to that time, which the name tells."""
+    salt = secrets.token_hex(16)
+    rule, digests = selection.rule.model_copy(update={"salt": salt}), selection.digests(salt)
+    schema = digests.schema.with_metadata({"rule": rule.model_dump_json()})
+    with TemporaryDirectory(prefix="elt-dbt-") as folder:
+        with parquet.ParquetWriter(path := Path(folder, "digests"), schema) as writer:
+            for batch in digests:
+                writer.write_batch(batch)
+        archive.store.write(f"{archive.name}/{ERASURES}/{new_id(until)}.parquet", path)
+
+
+@contextmanager
+def recalled(store: Store, key: str) -> Iterator[Selection]:
+    with ExitStack() as cleanup:
+        try:
+            with store.local_copy(key) as path, parquet.ParquetFile(path) as file:
+                rule = Rule.model_validate_json((file.schema_arrow.metadata or {})[b"rule"])
+                selection = cleanup.enter_context(open_selection(rule))
+                for batch in file.iter_batches():
+                    selection.recall(batch)
+        except (pa.ArrowException, ValidationError, KeyError):
+            raise EltError(
+                f"{store.show(key)} is damaged, and tells what was erased from this table's files."
+                " Restore it. Or delete it, run again, and repeat that erasure."
+            ) from None
+        yield selection
