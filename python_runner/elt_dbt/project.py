@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -32,10 +32,12 @@ from elt_dbt.warehouse.dbt import Command, Dbt
 from elt_dbt.warehouse.selection import Selection, find_history
 
 if TYPE_CHECKING:
+    from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
     from elt_dbt.commands.adopt.command import AdoptResult
     from elt_dbt.commands.adopt.old_table import OldTable
     from elt_dbt.commands.capture import Action, CaptureResult
     from elt_dbt.commands.doctor.report import DoctorResult
+    from elt_dbt.commands.rewrite.correct import Correction
     from elt_dbt.commands.show.command import Question, Shown
     from elt_dbt.commands.verify import VerifyResult
 
@@ -196,6 +198,19 @@ class InternalProject(Project):
 
         return adopt(CommandContext(self._dbt, writes=True), table, old, progress)
 
+    def erase(
+        self,
+        table: str,
+        request: "EraseRequest",
+        reason: str | None,
+        agree: Callable[["EraseResult"], bool],
+        progress: Callable[[], AbstractContextManager[Progress | None]] = nullcontext,
+    ) -> "EraseResult":
+        from elt_dbt.commands.rewrite.erase import erase
+
+        with self._rewriting("erase", table, reason) as rewriter:
+            return erase(rewriter, request, agree, progress)
+
     def prune(
         self, table: str, before: datetime, reason: str | None, agree: Agree
     ) -> RewriteResult:
@@ -207,6 +222,14 @@ class InternalProject(Project):
         context = CommandContext(self._dbt, writes=True)
         with context.active(f"{command} {table}"):
             yield Rewriter(context, table, reason)
+
+    def correct(
+        self, table: str, correction: "Correction", reason: str | None, agree: Agree
+    ) -> RewriteResult:
+        from elt_dbt.commands.rewrite.correct import correct
+
+        with self._rewriting("correct", table, reason) as rewriter:
+            return correct(rewriter, correction, agree)
 
     def doctor(self, self_test: bool = False, progress: Progress | None = None) -> "DoctorResult":
         from elt_dbt.commands.doctor.command import doctor
