@@ -46,9 +46,8 @@
             elt_dbt.table_columns([table], [cached])[0] if cached and cached.is_table else []
         ) %}
         {% set site = elt_dbt.new_site(role, table, columns) %}
-        {% if elt_dbt.landing_of(columns) if role == "stage" else elt_dbt.own_sql(
-            site, marks.get(role, "valid_from")
-        ) %}
+        {% set mark = marks.get(role, "valid_from") %}
+        {% if (elt_dbt.landing_of(columns) if role == "stage" else elt_dbt.own_sql(site, mark)) %}
             {% do sites.append(site) %}
         {% endif %}
     {% endfor %}
