@@ -46,6 +46,7 @@ bench-more: .venv/with-test .venv/dlt/installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/dimension_load.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/extract.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/changes.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/erasure.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/answers.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/speedups.py $(ARGS)
 
