@@ -61,9 +61,9 @@ def contents(sandbox, suffix=("_hist", "_log", "_diff", "_stage")):
     return {name: sorted(map(str, rows)) for name, rows in tables.items()}
 
 
-def add_dimension(sandbox, table, **meta):
+def add_dimension(sandbox, table, columns="id, v, email", **meta):
     dates = ", valid_from, valid_to" if meta else ""
-    select = f"select id, v, email{dates} from {{{{ ref('s_{table}_hist') }}}}"
+    select = f"select {columns}{dates} from {{{{ ref('s_{table}_hist') }}}}"
     select += "" if meta else " where valid_to > '2999-01-01'"
     config = {"materialized": "dimension_t2", "unique_key": "id", "meta": meta}
     sandbox.write(f"models/{table}_dim.sql", model(select, **config))
@@ -81,9 +81,7 @@ def live_through(sandbox, lake):
     assert set(statuses(sandbox.undo()).values()) == {"undone"}
     fill(sandbox, 5)
     in_sqlite(sandbox, "update keyless set seen = 'hidden secret' where id = 'secret'")
-    assert {sandbox_result.status for sandbox_result in map(sandbox.run(5).get, KINDS)} == {
-        "refused"
-    }
+    assert {result.status for result in map(sandbox.run(5).get, KINDS)} == {"refused"}
 
 
 def assert_rebuilds_equal(sandbox, tables=KINDS):
@@ -142,16 +140,14 @@ def test_a_column_leaves_no_trace(sandbox, keys):
 
 @pytest.mark.duckdb
 def test_a_captured_row_leaves_no_trace(app, sandbox):
-    add_dimension(sandbox, "t", elt_from_history=True)
-    sandbox.write("models/t_dim.sql", sandbox.read("models/t_dim.sql").replace(", email", ""))
-    (sandbox.root / "models/t_dim.sql").rename(aside := sandbox.root / "aside")
     app.start("insert into t values (7, 'secret')")
-    aside.rename(sandbox.root / "models/t_dim.sql")
+    add_dimension(sandbox, "t", "id, v", elt_from_history=True)
     app.commit("one", "update t set v = v || '1' where id in (1, 7)")
     app.run()
     app.commit("two", "update t set v = 'secret2' where id = 7")
     app.run()
     assert statuses(sandbox.undo()) == {"t": "undone"}
+    app.run()
     stub = next(sandbox.root.glob("models/**/s_t_hist.sql"))
     stub.write_text((text := stub.read_text()) + " where 1 = 1")
     app.commit("three", "delete from t where id = 7; update t set v = 'b3' where id = 2")

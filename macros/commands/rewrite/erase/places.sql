@@ -51,55 +51,44 @@
             {% do sites.append(site) %}
         {% endif %}
     {% endfor %}
-    {% for role, table in tables.items() %}
-        {% for purpose, kept in elt_dbt.service_tables(table).items() if purpose != "lock" and not elt_dbt.is_half_made(purpose) %}
-            {% set columns = elt_dbt.select_columns("select * from " ~ kept) %}
-            {% do sites.append(
-                elt_dbt.new_site("kept", kept, columns, has_source_names=role == "stage")
-            ) %}
-        {% endfor %}
+    {% for each in elt_dbt.tables_beside(request) if each.purpose not in [none, "lock"] and not each.is_half_made %}
+        {% set columns = elt_dbt.select_columns("select * from " ~ each.table) %}
+        {% do sites.append(
+            elt_dbt.new_site("kept", each.table, columns, has_source_names=each.serves == "stage")
+        ) %}
     {% endfor %}
     {{ return(sites) }}
 {% endmacro %}
 
-{# By their purposes. #}
-{% macro service_tables(relation) %}
-    {% set prefix, found = elt_dbt.service_table(relation, "").identifier, {} %}
-    {% for name, table in elt_dbt.tables_beside(relation).items() if name.startswith(prefix) %}
-        {% do found.update({name.removeprefix(prefix): table}) %}
+{#
+    Each `table` in the schemas of those. A service table has the role of the one that it `serves` and
+    a `purpose`. It `is_half_made` if it is a stage or a successor that was never swapped in.
+#}
+{% macro tables_beside(request) %}
+    {% set found, prefixes, tables = [], {}, elt_dbt.main_tables(request) %}
+    {% for role, table in tables.items() %}
+        {% do prefixes.update({elt_dbt.service_table(table, "").identifier: role}) %}
+    {% endfor %}
+    {% for beside in tables.values() | unique(true, "schema") if elt_dbt.find_name(beside.schema, elt_dbt.schema_names(beside.database)) %}
+        {% for name in list_relations_without_caching(beside.without_identifier()) | map(attribute="name") | sort %}
+            {% set each = {"table": beside.incorporate(path={"identifier": name}), "purpose": none} %}
+            {% for prefix, role in prefixes.items() if name.lower().startswith(prefix) %}
+                {% set purpose = name.lower().removeprefix(prefix) %}
+                {% do each.update(serves=role, purpose=purpose, is_half_made=purpose.startswith(("new_", "next_"))) %}
+            {% endfor %}
+            {% do found.append(each) %}
+        {% endfor %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
-
-{# The tables of a relation's schema, by their names in lower case. #}
-{% macro tables_beside(relation) %}
-    {% set found = {} %}
-    {% for table in adapter.list_relations(relation.database, relation.schema) | sort(attribute="identifier") if table.is_table %}
-        {% do found.update(
-            {
-                table.identifier
-                | lower: relation.incorporate(path={"identifier": table.identifier})
-            }
-        ) %}
-    {% endfor %}
-    {{ return(found) }}
-{% endmacro %}
-
-{# A stage or a successor that was never swapped in. Its load makes another. #}
-{% macro is_half_made(purpose) %} {{ return(purpose.startswith(("new_", "next_"))) }} {% endmacro %}
 
 {# What killed loads and plans have left, which is dropped. `scratch` is in the names of the plans'. #}
 {% macro leftover_tables(request, scratch) %}
-    {% set found, pattern = {}, "(_elt_)+plan_[0-9a-f]{14}_" ~ scratch %}
-    {% for table in elt_dbt.main_tables(request).values() %}
-        {% for purpose, left in elt_dbt.service_tables(table).items() if elt_dbt.is_half_made(purpose) %}
-            {% do found.update({left | string: left}) %}
-        {% endfor %}
-        {% for name, left in elt_dbt.tables_beside(table).items() if modules.re.match(pattern, name) %}
-            {% do found.update({left | string: left}) %}
-        {% endfor %}
+    {% set found, pattern = [], "(?i)(_elt_)+plan_[0-9a-f]{14}_" ~ scratch %}
+    {% for each in elt_dbt.tables_beside(request) if each.is_half_made or modules.re.match(pattern, each.table.identifier) %}
+        {% do found.append(each.table) %}
     {% endfor %}
-    {{ return(found.values() | list) }}
+    {{ return(found) }}
 {% endmacro %}
 
 {# The SQL for one of our own columns, or none if the site lacks it. #}

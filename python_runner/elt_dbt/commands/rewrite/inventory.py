@@ -37,11 +37,11 @@ PLACES = {
     ),
 }
 
-# What is made in the same ways, and holds no value of a source.
+# What is made in the same ways, and holds no value of a source, or only salted digests of some.
 WITHOUT_VALUES = Place(
     "No values",
     tables=("lock",),
-    writers=("commands/doctor/lake.py", "ingest/capture/checkpoints.py", "lake/claims.py"),
+    writers=("commands/doctor/lake.py", "lake/erasing/leftovers.py", "lake/erasing/records.py", "ingest/capture/checkpoints.py", "lake/claims.py"),
 )
 
 # What no erasure reaches, whatever the project.
