@@ -10,7 +10,7 @@ import pyarrow as pa
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.erasing.records import recalled
-from elt_dbt.lake.erasing.selection import CHANGE, COMMIT, Rule, View
+from elt_dbt.lake.erasing.selection import COMMIT, Rule, View
 from elt_dbt.lake.manifest import Manifest
 from elt_dbt.lake.parts import GROUP_BYTES, row_groups
 from elt_dbt.lake.storage.store import Store
@@ -19,8 +19,8 @@ from elt_dbt.values.types import arrow_type
 
 
 def erasures_of(store: Store, rules: ColumnRules) -> dict[str, datetime]:
-    """Also those under the table's former name."""
-    names = filter(None, [rules.entry.name, rules.entry.former_name])
+    """Oldest first, since one may blank the column by which an earlier one went."""
+    names = filter(None, [rules.entry.former_name, rules.entry.name])
     return {k: v for name in names for k, v in TableArchive(store, name).erasures().items()}
 
 
@@ -81,7 +81,6 @@ def view_of(
 ) -> View:
     """Of a landing with the columns `landed`, for those `names` of the history."""
     found = {name: own for name in names if (own := rules.landed_name(name, landed))}
-    if load == "capture" and CHANGE in landed:
-        return View(found, as_of, COMMIT, True, is_loaded)
-    changed_at = rules.entry.settings.changed_at if load == "events" else None
-    return View(found, as_of, rules.landed_name(changed_at or "", landed), False, is_loaded)
+    changed_at = rules.entry.settings.changed_at or ""
+    times = {"capture": COMMIT, "events": rules.landed_name(changed_at, landed)}
+    return View(found, as_of, load, times.get(load), is_loaded)

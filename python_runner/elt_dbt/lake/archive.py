@@ -8,14 +8,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from elt_dbt.errors import EltError, FileTakenError, MissingFileError, RefusedError
 from elt_dbt.lake.landing import Folder, Landing, read_manifest
 from elt_dbt.lake.manifest import ID, MANIFEST, Loaded, Manifest, new_id, time_of
 from elt_dbt.lake.storage.store import Store, StoredFile
 
-ERASURES = "_erased"
-_ERASURE = re.compile(rf"[^/]+/{ERASURES}/{ID}\.parquet")
+_ERASURES = "_erased"
+_ERASURE = re.compile(rf"[^/]+/{_ERASURES}/\d{{6}}_({ID})\.parquet")
 _OUR_FOLDER = re.compile(r"[^/]+/[^/]+/(landing|(archive|refused)/\d{4}-\d\d-\d\d)/[^/]+")
 _OUR_FILE = re.compile(rf"({ID})(-\d{{5,}}\.(parquet|csv|csv\.gz)|\.refused|\.undone)")
 
@@ -51,9 +52,15 @@ class TableArchive:
         return [file.key for file in self.store.files_below(self.name) if not _is_ours(file)]
 
     def erasures(self) -> dict[str, datetime]:
-        """The key of each record, with the time of the last dated file to which it applies."""
-        files = self.store.files_below(f"{self.name}/{ERASURES}")
-        return {file.key: time_of(file.name) for file in files if _ERASURE.fullmatch(file.key)}
+        """Their records' keys in order, each with the time of the last file that it is for."""
+        files = self.store.files_below(f"{self.name}/{_ERASURES}")
+        found = filter(None, (_ERASURE.fullmatch(file.key) for file in files))
+        return {each[0]: time_of(each[1]) for each in sorted(found, key=lambda each: each[0])}
+
+    def add_erasure(self, record: Path, until: datetime) -> None:
+        numbers = (int(key.rpartition("/")[2][:6]) for key in self.erasures())
+        name = f"{max(numbers, default=0) + 1:06}_{new_id(until)}.parquet"
+        self.store.write(f"{self.name}/{_ERASURES}/{name}", record)
 
     def find(self, id: str) -> Landing | None:
         return self._landings.get(id)
@@ -73,11 +80,9 @@ class TableArchive:
             else:
                 self._remove_folders(landing, [f for f in landing.folders if not f.published])
 
-    def remove_unpublished(self) -> None:
-        """Landings that were not finished, and the copies of moves that were not."""
+    def remove_leftovers(self) -> None:
         for landing in self.landings():
-            copies = [f for f in landing.folders if not f.published and f.extract in landing.homes]
-            self._remove_folders(landing, landing.folders if landing.is_abandoned else copies)
+            self._remove_folders(landing, landing.leftovers)
 
     def finish_archiving(self) -> None:
         for landing in self.archived():

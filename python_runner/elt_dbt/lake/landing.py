@@ -74,9 +74,11 @@ class Landing:
         return set(self.homes) == {folder.extract for folder in self.folders}
 
     @property
-    def is_abandoned(self) -> bool:
-        """Whether its run was stopped while it landed."""
-        return not self.is_finished and any(f.state == "landing" for f in self.folders)
+    def leftovers(self) -> list[Folder]:
+        """All, if its run was stopped while it landed. Otherwise the copies of a stopped move."""
+        if not self.is_finished and any(folder.state == "landing" for folder in self.folders):
+            return list(self.folders)
+        return [f for f in self.folders if not f.published and f.extract in self.homes]
 
     def is_in(self, state: str) -> bool:
         return any(folder.published and folder.state == state for folder in self.folders)

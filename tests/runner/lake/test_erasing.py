@@ -17,7 +17,11 @@ from elt_dbt.commands.rewrite.erasure import Erasure
 from elt_dbt.config import Lake, Table
 from elt_dbt.config.lock import Lock, LockedTable
 from elt_dbt.errors import StoreError
+from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.erased_files import ErasedFile, erasures_of
 from elt_dbt.lake.archive import TableArchive
+from elt_dbt.lake.erasing.records import remember
+from elt_dbt.lake.erasing.selection import Rule, open_selection
 from elt_dbt.lake.manifest import LandedColumn, Loaded, Manifest, new_id
 from elt_dbt.lake.parts import read_typed, write_parts
 from elt_dbt.lake.storage import open_lake
@@ -125,7 +129,7 @@ def test_every_landing_and_leftover_loses_the_row(scheme, tmp_path, new_store_ur
 
     planned = scene.erase({"id": ["1"]}, [["1"]], applies=False)
     assert (planned.files, planned.rows, planned.warnings, scene.contents()) == (6, 7, [], before)
-    assert scene.erase({"id": ["1"]}, [["1"]]) == planned
+    assert (scene.erase({"id": ["1"]}, [["1"]]), planned.leftovers) == (planned, 3)
     assert scene.traces("ann") == []
     assert scene.rows("old") + scene.rows() == [[BOB]] * 3 + [[]] + [[BOB]] * 3
     assert [each.manifest.erased for each in scene.landings()] == [1, None, 1, 1, 2, 1]
@@ -133,6 +137,23 @@ def test_every_landing_and_leftover_loses_the_row(scheme, tmp_path, new_store_ur
     assert len([key for key in scene.contents() if key in before and key.endswith(".csv")]) == 2
     after = scene.contents()
     assert (scene.erase({"id": ["1"]}).files, scene.contents()) == (0, after)
+
+
+def test_other_extracts_and_the_copies_of_a_stopped_move_are_reached(tmp_path):
+    scene = Scene(tmp_path, format="csv")
+    folder = scene.land(1, [ANN, BOB]).folders[0]
+    whole = [*folder.files, "manifest.json"]
+    copies = {
+        "t/default/landing/latest": whole,
+        folder.path.replace("default", "second"): whole,
+        "t/default/archive/2024-01-01/stopped": folder.files,
+    }
+    for path, names in copies.items():
+        for name in names:
+            scene.store.copy(f"{folder.path}/{name}", f"{path}/{name}")
+    result = scene.erase({"id": ["1"]})
+    assert (result.files, result.leftovers, result.warnings) == (3, 1, [])
+    assert (scene.traces("ann"), len(scene.traces("bob"))) == ([], 3)
 
 
 def test_a_file_that_a_kill_has_cut_short_goes_too(tmp_path):
@@ -249,6 +270,14 @@ def test_before_reaches_the_landings_of_a_version_that_began_before(tmp_path):
     assert scene.rows() == [blank, [*blank, cy], [*blank, cy], [(1, "anna"), (2, None), cy]]
 
 
+def test_before_keeps_an_equal_row_that_was_appended_later(tmp_path):
+    scene = Scene(tmp_path, {"load": "append"})
+    scene.land(1, [ANN])
+    scene.land(2, [ANN])
+    scene.erase({}, [["1", "ann", OPEN]], before=2, key=("id", "v"), is_keyed=False)
+    assert scene.rows() == [[], [ANN]]
+
+
 def test_before_goes_by_the_time_of_a_feeds_row(tmp_path):
     scene = Scene(tmp_path, {"load": "events", "changed_at": "at"})
     rows = [(1, day(1)), (1, day(3)), (1, day(4)), (2, day(1))]
@@ -358,6 +387,29 @@ def test_a_kill_at_any_step_loses_no_other_row_and_a_second_call_completes_it(tm
         assert (scene.rows(), scene.traces("ann"), scene.traces('"73"')) == (others, [], [])
         assert [landing.manifest.erased for landing in scene.landings()] == [2, 2, 1]
     assert steps > 15
+
+
+def test_a_file_that_is_read_again_meets_the_erasures_in_their_order(tmp_path):
+    """The second one blanks the column by which the first one went, and is for fewer files."""
+    scene = Scene(tmp_path, {"renamed": {"v": "name"}})
+    rule = Rule(filtered=["v"], identity=[], is_keyed=False, blanked=[], before=None, types=ID_V)
+    blanking = rule.model_copy(update={"filtered": [], "blanked": ["v"]})
+    for each, until in [(rule, day(2)), (blanking, day(1))]:
+        with open_selection(each) as selection:
+            selection.want({"v": ["ann"]})
+            remember(TableArchive(scene.store, "t"), selection, until)
+    stored = (parquet.read_table(path) for path in tmp_path.rglob("*.parquet"))
+    assert "ann" not in str([table.to_pylist() for table in stored])
+
+    def read_again(name):
+        rules, types = ColumnRules(scene.entry, None), {"id": "bigint", name: "text"}
+        file = ErasedFile(scene.store, rules, day(1), list(erasures_of(scene.store, rules)))
+        (left,) = file.rows([pa.table([[1, 2], ["ann", "bob"]], list(types))], types)
+        manifest = file.noted_in(scene.land(1, []).manifest)
+        return left[name].to_pylist(), manifest.erased, list(manifest.doubts)
+
+    assert read_again("name") == ([None], 1, [])
+    assert read_again("other") == (["ann", "bob"], None, ["renamed"])
 
 
 def test_progress_counts_the_files(tmp_path):

@@ -58,7 +58,7 @@ class _Eraser:
         found, was_there = self._sweep(progress, applies=False)
         source = self._source(was_there)
         found = replace(found, source=source, out_of_reach=self._out_of_reach())
-        is_due = self._tables.begun or any(place.rows != 0 for place in found.places)
+        is_due = self._tables.begun or any(place.rows != 0 or place.files for place in found.places)
         return found if is_due or found.status == "refused" else replace(found, status="unchanged")
 
     def apply(self, planned: EraseResult, progress: Progress | None) -> EraseResult:
@@ -98,7 +98,7 @@ class _Eraser:
             told = {"refused": obstacles, "unreached": warnings}.get(each.status, [])
             told.append(f"{each.name}: {each.message}")
         if self._entry and lake:
-            places.append(Reached("lake", self._entry.name, lake.rows, lake.files))
+            places.append(Reached("lake", self._entry.name, lake.rows, lake.files + lake.leftovers))
             warnings += lake.warnings
             if lake.damaged:
                 obstacles.append(f"The lake is damaged in {first_of(lake.damaged, 3)}.")

@@ -18,7 +18,7 @@ from elt_dbt.ingest.position import ask_warehouse
 from elt_dbt.ingest.provenance import target_of
 from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.erasing.batch import Batch
-from elt_dbt.lake.erasing.leftovers import clear_refusals, remove_leftovers, remove_scratch_files
+from elt_dbt.lake.erasing.leftovers import count_leftovers, remove_leftovers
 from elt_dbt.lake.erasing.records import remember
 from elt_dbt.lake.erasing.selection import Rule, Selection, open_selection
 from elt_dbt.lake.erasing.spelling import widest
@@ -33,7 +33,7 @@ from elt_dbt.results import Progress
 class LakeErased:
     files: int = 0  # that hold a selected row, and so are rewritten
     rows: int = 0  # in them, removed or blanked
-    searched: int = 0  # files
+    leftovers: int = 0  # the files of stopped runs, which are deleted unread
     # The folders that could not be searched or rewritten. With any, the erasure is not complete.
     damaged: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -72,16 +72,14 @@ class _LakeEraser:
         self._batches: list[Batch] = []
 
     def run(self, applies: bool) -> LakeErased:
+        leftovers = count_leftovers(self._archives, self._entry.node)
         if applies:
-            remove_scratch_files(self._store, self._entry.node)
-            for archive in self._archives:
-                remove_leftovers(archive)
-                clear_refusals(archive)
+            remove_leftovers(self._archives, self._entry.node)
         self._list_batches()
         with open_selection(self._rule()) as selection:
             self._fill(selection)
             self._scan(selection)
-            self._result.searched = sum(len(batch.manifest.files) for batch in self._batches)
+            self._result.leftovers = leftovers + sum(len(b.unlisted()) for b in self._batches)
             self._result.files = sum(len(batch.hits) for batch in self._batches)
             self._result.rows = sum(sum(batch.hits.values()) for batch in self._batches)
             if applies:
@@ -98,7 +96,7 @@ class _LakeEraser:
     def _list_batches(self) -> None:
         for archive in self._archives:
             for landing in archive.landings():
-                for folder in [] if landing.is_abandoned else landing.folders:
+                for folder in [f for f in landing.folders if f not in landing.leftovers]:
                     with self._reporting_damage(folder):
                         self._add_batch(landing, folder)
             for key in archive.other_files():
@@ -107,19 +105,17 @@ class _LakeEraser:
 
     def _add_batch(self, landing: Landing, folder: Folder) -> None:
         if not folder.published:
-            if folder.extract in landing.homes:  # the copy of a move that was stopped
-                return
             raise DamagedError(f"{self._store.show(folder.path)} lacks its {MANIFEST}.")
         manifest, erasure = landing.manifest_in(folder), self._erasure
         landed = [column.name for column in manifest.columns]
+        load = manifest.loaded and manifest.loaded.load
         is_ours = target_of(manifest) in (self._target, NO_TARGET)
         view = view_of(
             self._rules,
             [*erasure.filters, *self._identity, *erasure.columns],
             landed,
             manifest.as_of,
-            (manifest.loaded and manifest.loaded.load)
-            or manifest.load_under(self._entry.settings.load),
+            manifest.load_under(load or self._entry.settings.load),
             is_loaded=is_ours and folder.state == "archive" and not landing.was_undone,
         )
         watermark = self._rules.landed_name(self._entry.settings.watermark or "", landed)

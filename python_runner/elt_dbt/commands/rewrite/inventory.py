@@ -32,6 +32,7 @@ PLACES = {
             "lake/archive.py",
             "lake/dry_run.py",
             "lake/erasing/batch.py",
+            "lake/erasing/leftovers.py",
             "lake/load_files.py",
         ),
     ),

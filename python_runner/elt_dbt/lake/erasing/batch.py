@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from elt_dbt.config import Lake
 from elt_dbt.lake.erasing.selection import Selection, View
+from elt_dbt.lake.erasing.spelling import fitting
 from elt_dbt.lake.landing import DamagedError, Folder
 from elt_dbt.lake.manifest import MANIFEST, LandedColumn, Manifest, Part
 from elt_dbt.lake.parts import GROUP_BYTES, count_values, read_typed, row_groups, write_parts
@@ -69,10 +70,11 @@ class Batch:
         """To the highest value that stays. Without one, the next extract reads all rows."""
         assert self.watermark
         highest, reached = [], self.manifest.watermark
+        type = next(each.type for each in self.manifest.columns if each.name == self.watermark)
+        limit = fitting(pa.array([reached]), type)[0]  # rows dated in the future did not count
         for rows in (rows for part in self.manifest.files for rows in self._narrow(part)):
             left = selection.without(rows, self.view, selection.hits(rows, self.view))
             values = left[self.watermark]
-            limit = pa.scalar(reached).cast(values.type)
             highest.append(pc.max(values.filter(pc.less_equal(values, limit))))
         lower = as_text(pa.array([pc.max(pa.array(highest))]))[0].as_py() if highest else None
         if lower != reached:

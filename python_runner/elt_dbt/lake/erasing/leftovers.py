@@ -1,27 +1,37 @@
 """What the lake holds of a table beside its landings' rows, and that may have values too."""
 
+from collections.abc import Sequence
+
 from elt_dbt.lake import dry_run, load_files
 from elt_dbt.lake.archive import TableArchive
-from elt_dbt.lake.storage.store import Store
 
 _REFUSED = b"It was refused. An erasure has removed the reason, which may have quoted values.\n"
 
 
-def remove_leftovers(archive: TableArchive) -> None:
-    """What stopped runs have left. The next run would remove it too, or never look at it."""
-    archive.store.remove_unfinished(archive.name)
-    archive.remove_unpublished()
+def count_leftovers(archives: Sequence[TableArchive], node: str) -> int:
+    """The files that stopped runs have left, and that no run would read."""
+    landings = (landing for archive in archives for landing in archive.landings())
+    unpublished = sum(len(folder.files) for each in landings for folder in each.leftovers)
+    return unpublished + len(_stray_files(archives, node))
 
 
-def remove_scratch_files(store: Store, node: str) -> None:
-    """A dry run's files do not say whose they are, so all of those go."""
-    for folder in (f"{load_files.FOLDER}/{node}", dry_run.FOLDER):
-        store.remove_unfinished(folder)
-        for file in store.files_below(folder):
-            store.delete(file.key)
+def remove_leftovers(archives: Sequence[TableArchive], node: str) -> None:
+    for key in _stray_files(archives, node):
+        archives[0].store.delete(key)
+    for archive in archives:
+        archive.remove_leftovers()
+        _clear_refusals(archive)
 
 
-def clear_refusals(archive: TableArchive) -> None:
+def _stray_files(archives: Sequence[TableArchive], node: str) -> list[str]:
+    """A dry run's files do not say whose they are, so all of those count."""
+    store, scratch = archives[0].store, [f"{load_files.FOLDER}/{node}", dry_run.FOLDER]
+    folders = [*scratch, *(archive.name for archive in archives)]
+    keys = [file.key for folder in scratch for file in store.files_below(folder)]
+    return keys + [key for folder in folders for key in store.unfinished(folder)]
+
+
+def _clear_refusals(archive: TableArchive) -> None:
     for landing in archive.landings():
         name = f"{landing.id}.refused"
         for key in (f"{folder.path}/{name}" for folder in landing.folders if name in folder.files):

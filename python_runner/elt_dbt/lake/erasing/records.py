@@ -12,14 +12,13 @@ from pyarrow import parquet
 from pydantic import ValidationError
 
 from elt_dbt.errors import EltError
-from elt_dbt.lake.archive import ERASURES, TableArchive
+from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.erasing.selection import Rule, Selection, open_selection
-from elt_dbt.lake.manifest import new_id
 from elt_dbt.lake.storage.store import Store
 
 
 def remember(archive: TableArchive, selection: Selection, until: datetime) -> None:
-    """For the files up to that time, which the name tells."""
+    """For the files up to that time."""
     salt = secrets.token_hex(16)
     rule, digests = selection.rule.model_copy(update={"salt": salt}), selection.digests(salt)
     schema = digests.schema.with_metadata({"rule": rule.model_dump_json()})
@@ -27,7 +26,7 @@ def remember(archive: TableArchive, selection: Selection, until: datetime) -> No
         with parquet.ParquetWriter(path := Path(folder, "digests"), schema) as writer:
             for batch in digests:
                 writer.write_batch(batch)
-        archive.store.write(f"{archive.name}/{ERASURES}/{new_id(until)}.parquet", path)
+        archive.add_erasure(path, until)
 
 
 @contextmanager

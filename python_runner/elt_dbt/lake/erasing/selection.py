@@ -37,9 +37,13 @@ class View:
 
     names: Mapping[str, str]  # the landed ones, of those that it has
     as_of: datetime
+    load: str = "full"  # that setting, or capture
     time: str | None = None  # the column that dates each row
-    has_changes: bool = False
     is_loaded: bool = True  # into this history
+
+    @property
+    def has_changes(self) -> bool:
+        return self.load == "capture"
 
     @property
     def needed(self) -> list[str]:
@@ -138,12 +142,12 @@ class Selection:
             met += f" and not coalesce({self._meets()} and {found}, false)"
         if not rule.before:
             return met
+        is_early = f"time < timestamptz '{rule.before.isoformat()}'"
+        if view.load == "append":  # an equal row of a later time is a version of its own
+            return f"{met} and {is_early}"
         # A delete at the very end of a version belongs to that version.
-        is_within = "(time < until or (is_delete and time = until))"
-        return (
-            f"{met} and (time < timestamptz '{rule.before.isoformat()}'"
-            f" or exists (select 1 from selected where value = {id} and {is_within}))"
-        )
+        is_within = f"value = {id} and (time < until or (is_delete and time = until))"
+        return f"{met} and ({is_early} or exists (select 1 from selected where {is_within}))"
 
     def _meets(self) -> str:
         tests = [

@@ -84,11 +84,11 @@ class LocalStore(Store):
                 if (match := _PARTIAL.fullmatch(path.name)) and match[1] in tags:
                     path.unlink()
 
-    def remove_unfinished(self, folder: str) -> None:
-        with self._explaining("delete", folder):
-            for path in list((self.directory / folder).rglob("*#*")):
-                if UNFINISHED.fullmatch(path.name) and path.is_file():
-                    self.delete(path.relative_to(self.directory).as_posix())
+    def unfinished(self, folder: str) -> list[str]:
+        with self._explaining("list", folder):
+            paths = (self.directory / folder).rglob("*#*")
+            found = [path for path in paths if UNFINISHED.fullmatch(path.name) and path.is_file()]
+        return [path.relative_to(self.directory).as_posix() for path in found]
 
     def local_copy(self, key: str) -> AbstractContextManager[Path]:
         return nullcontext(self.directory / key)

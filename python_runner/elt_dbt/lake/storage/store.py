@@ -93,8 +93,9 @@ class Store(ABC):
         with suppress(MissingFileError), self._calling("delete", key) as store:
             store.delete(key)
 
-    def remove_unfinished(self, folder: str) -> None:  # noqa: B027
-        """What killed writers have left below it, and no listing shows. A bucket has none."""
+    def unfinished(self, folder: str) -> list[str]:
+        """The keys of what killed writers have left below it, and no listing shows."""
+        return []
 
     def _changed(self, key: str) -> StoreError:
         return StoreError(
