@@ -93,10 +93,11 @@
 {#
     For each of `relations`: up to `most` of the loads that are in its table, newest first, the `undo`
     if that came last, and the latest `refusal` and `failure` unless a load or an undo has followed.
+    A history that has been pruned is `complete_from` some time.
 #}
 {% macro loads_in_effect(relations, most=none) %}
     {% set answers, limits = [], {"in_effect": most, "undo": 1, "refusal": 1, "failure": 1} %}
-    {% for rows in elt_dbt.audit_rows(relations, limits) %}
+    {% for rows in elt_dbt.audit_rows(relations, dict(limits, rewrite=1)) %}
         {% set latest = rows | selectattr("load_number") | first or {"state": {}} %}
         {% set first_load = latest.state.first_load or 0 %}
         {% set not_undone = rows | selectattr("category", "eq", "in_effect") %}
@@ -105,11 +106,24 @@
             "undo": latest if latest.category == "undo" else none,
             "refusal": none,
             "failure": none,
+            "complete_from": elt_dbt.complete_from_in(
+                rows | selectattr("category", "eq", "rewrite") | first or none,
+                latest.state,
+            ),
         } %}
-        {% for row in rows if not row.load_number and (not latest.category or row.recorded_at > latest.recorded_at) %}
+        {% for row in rows if row.category in ["refusal", "failure"] and (not latest.category or row.recorded_at > latest.recorded_at) %}
             {% do answer.update({row.category: row}) %}
         {% endfor %}
         {% do answers.append(answer) %}
     {% endfor %}
     {{ return(answers) }}
+{% endmacro %}
+
+{# From a history's latest rewrite, unless that was of a table before the one that has this `state`. #}
+{% macro complete_from_in(row, state) %}
+    {% set last = row.state.rewrite if row else {} %}
+    {# A table that is older than its audit may have been pruned before the audit's first load. #}
+    {% set first = (state.first_load or 0) - (1 if state.get("versions_before") else 0) %}
+    {% set is_pruned = last.complete_from and last.after_load >= first %}
+    {{ return(elt_dbt.parse_time(last.complete_from) if is_pruned else none) }}
 {% endmacro %}

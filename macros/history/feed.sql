@@ -7,8 +7,10 @@
     {% do elt_dbt.check_feed(request, stored, plan, open_rows) %}
     {% set received = elt_dbt.work_table(request, source_rows) %}
     {% set watermark = elt_dbt.next_watermark(plan, received) %}
+    {% set received, pruned = elt_dbt.without_pruned(request, stored, plan, received) %}
     {% set fresh = elt_dbt.work_table(request, elt_dbt.fresh_changes_sql(stored, plan, received)) %}
     {% set logged, notes = elt_dbt.count_fresh_changes(request, plan, received, fresh) %}
+    {% set notes = pruned + notes %}
 
     {% set versions, more_notes = elt_dbt.derive_feed(request, stored, plan, fresh) %}
     {% set diff = elt_dbt.net_diff(request, plan, versions, open_rows) %}

@@ -32,8 +32,8 @@
     {{ return((elt_dbt.work_table(request, elt_dbt.versions_sql(plan, steps)), notes, judged)) }}
 {% endmacro %}
 
-{# A work table with each key's row of the latest `time`. #}
-{% macro latest_per_key(request, plan, rows, time, keys) %}
+{# A work table with each key's row of the latest `time` or, ascending, of the earliest. #}
+{% macro latest_per_key(request, plan, rows, time, keys, direction="desc") %}
     {% set rows = (
         elt_dbt.rows_by_key_sql("(" ~ rows ~ ") as kept", plan.key, keys)
         if keys
@@ -44,7 +44,7 @@
         from (
             select
                 candidates.*,
-                row_number() over (partition by {{ elt_dbt.grouping_of(plan.key) | join(", ") }} order by {{ time }} desc) as _elt_recency
+                row_number() over (partition by {{ elt_dbt.grouping_of(plan.key) | join(", ") }} order by {{ time }} {{ direction }}) as _elt_recency
             from ({{ elt_dbt.window_input(request, rows) }}) as candidates
         ) as placed
         where _elt_recency = 1

@@ -25,7 +25,9 @@
     {% set records = (
         stored.last.columns if stored.last else elt_dbt.configured_roles(tables.target)
     ) %}
-    {% set stored = dict(stored, relations=relations, tables=tables) %}
+    {% set stored = dict(
+        stored, relations=relations, tables=tables, complete_from=found.complete_from
+    ) %}
     {{ return((stored, elt_dbt.recorded_plan(stored, records), found.loads)) }}
 {% endmacro %}
 

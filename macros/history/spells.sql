@@ -12,6 +12,9 @@
         {% for name, code in elt_dbt.mark_codes().items() -%}
             max(case when _elt_deleted = {{ code }} then _elt_load end) as {{ name }}_in,
         {% endfor -%}
+        max(
+            case when _elt_deleted = {{ elt_dbt.pruned_code() }} then _elt_changed_at end
+        ) as pruned_until,
         max(_elt_load) as last_logged
     from {{ log }}
 {% endmacro %}
@@ -100,6 +103,9 @@
 {% macro check_spell(request, stored) %}
     {% if request.settings.load != "events" %} {{ return(none) }} {% endif %}
     {% set last, log = stored.last, stored.relations.log.identifier %}
+    {% if last and stored.spell and not stored.versions %}
+        {% set last = elt_dbt.after_rewrites(request, stored).last %}
+    {% endif %}
     {% set was_empty = (
         stored.tables.target
         and last

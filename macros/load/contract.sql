@@ -96,6 +96,8 @@
     - last_logged: the number of the last load that has rows in a feed's log, or 0.
     - log_marks: the numbers of the last loads that have `begun` and `ended` a spell of the feed, or
       0. It is none if there is no log.
+    - pruned_until: the time up to which a feed's log has been pruned, or none.
+    - complete_from: for a command, the time up to which a history has been pruned, or none.
     - spell: for a feed on a past that it did not write, the number of the load `since` which it
       has been one, and the time `after` which it derives the history. Otherwise none.
     - last: the audit's row of the last load that has not been undone, with its state; or none.
@@ -115,6 +117,8 @@
         "last_change": none,
         "last_logged": 0,
         "log_marks": none,
+        "pruned_until": none,
+        "complete_from": none,
         "spell": none,
         "last": none,
         "number": 1,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from elt_dbt.commands import idle, run
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.discover.command import discover
 from elt_dbt.commands.docs.site import build_site
-from elt_dbt.commands.rewrite.prune import prune
+from elt_dbt.commands.rewrite.prune import Pruning, prune
 from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
 from elt_dbt.commands.shared.after_run import with_hooks
 from elt_dbt.commands.status import StatusResult, captured_sources_warnings, status
@@ -197,10 +197,10 @@ class InternalProject(Project):
         return adopt(CommandContext(self._dbt, writes=True), table, old, progress)
 
     def prune(
-        self, table: str, before: datetime, reason: str | None, agree: Agree
+        self, table: str, pruning: Pruning, reason: str | None, agree: Agree
     ) -> RewriteResult:
         with self._rewriting("prune", table, reason) as rewriter:
-            return prune(rewriter, before, agree)
+            return prune(rewriter, pruning, agree)
 
     @contextmanager
     def _rewriting(self, command: str, table: str, reason: str | None) -> Iterator[Rewriter]:

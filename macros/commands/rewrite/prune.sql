@@ -1,14 +1,86 @@
-{# `elt-dbt prune`. The `order` has the time `before` which the ended versions go. #}
+{#
+    `elt-dbt prune`. The `order` has the time `before` which the ended versions go, or none, and
+    says whether those that differ only in `ignored` columns are merged. What goes is not merged.
+#}
 {% macro prune_rewrite(request, stored, plan, order) %}
-    {% set before = elt_dbt.parse_time(order.before) %}
+    {% set loads = elt_dbt.loads_in_effect([request.target])[0].loads %}
+    {% set spells = elt_dbt.feed_spells(elt_dbt.loads_with_traces(loads)) %}
+    {% set rewrite = (
+        elt_dbt.prune_ended(
+            request, stored, plan, spells, elt_dbt.parse_time(order.before)
+        )
+        if order.before
+        else elt_dbt.new_rewrite(condition="1 = 0")
+    ) %}
+    {% if order.ignored %}
+        {% set rewrite = elt_dbt.prune_ignored(request, stored, plan, spells, rewrite) %}
+    {% endif %}
+    {{ return(dict(rewrite, status="pruned")) }}
+{% endmacro %}
+
+{# What tells versions apart, but for copies, which are pruned together. #}
+{% macro version_identity(columns) %}
+    {% set identity = columns | list %}
+    {% for name in ["valid_from", "valid_to"] %}
+        {% do identity.append(elt_dbt.own_column(name, "timestamp")) %}
+    {% endfor %}
+    {{ return(identity) }}
+{% endmacro %}
+
+{% macro prune_ended(request, stored, plan, spells, wanted) %}
+    {% set before = [wanted, stored.last.as_of] | min if stored.last else wanted %}
+    {% set since = [before, stored.complete_from] | select | max %}
+    {% set capped = ["--before is later than the last load, whose time is taken instead."] %}
+    {% set rewrite = elt_dbt.new_rewrite(
+        condition="valid_to <= " ~ elt_dbt.time_literal(before),
+        notes=(capped if before < wanted else [])
+        + ["The history is complete from {} UTC on.".format(since)],
+        state={"complete_from": since.isoformat(), "pruned_until": before.isoformat()},
+    ) %}
+    {% set rewrite = elt_dbt.prune_feed(request, stored, plan, spells, rewrite, before) %}
+    {% set ended = elt_dbt.removed_versions_sql(request, plan, rewrite) %}
+    {% set writes = elt_dbt.prune_diff(request, stored, plan, ended, before) %}
     {{
         return(
-            elt_dbt.new_rewrite(
-                status="pruned",
-                condition="valid_to <= " ~ elt_dbt.time_literal(before),
-                notes=["The history is complete from {} UTC on.".format(before)],
-                state={"complete_from": before.isoformat()},
-            )
+            dict(rewrite, writes=rewrite.writes + writes + elt_dbt.prune_kept(request, before))
         )
     }}
+{% endmacro %}
+
+{# The diff has the last values of the rows that the last load has deleted. #}
+{% macro prune_diff(request, stored, plan, ended, before) %}
+    {% set diff = elt_dbt.companion(request.target, "_diff") %}
+    {% if not stored.last or not load_cached_relation(diff) %} {{ return([]) }}
+    {% elif stored.last.load_mode not in ["events", "capture"] %}
+        {% set delete = "delete from {} where indicator= 'D'".format(diff) %}
+        {{ return([{"sql": delete}] if before == stored.last.as_of else []) }}
+    {% endif %}
+    {% set identity = plan.key + [elt_dbt.own_column("valid_from", "timestamp")] %}
+    {% set deleted = "(select * from {} where indicator= 'D') as kept".format(diff) %}
+    {% set going = elt_dbt.rows_by_key_sql(deleted, identity, "(" ~ ended ~ ")") %}
+    {% set delete = elt_dbt.delete_by_key_sql(diff, identity, elt_dbt.work_table(request, going)) %}
+    {{ return([{"sql": delete}]) }}
+{% endmacro %}
+
+{# The tables in which undos and corrections have kept versions, and a feed's change rows. #}
+{% macro prune_kept(request, before) %}
+    {% set table, prefixes, writes = request.target, {}, [] %}
+    {% for relation, column in [
+        (table, "valid_to"),
+        (elt_dbt.companion(table, "_log"), "_elt_changed_at"),
+    ] %}
+        {% for status in ["undone_", "corrected_"] %}
+            {% do prefixes.update({elt_dbt.service_table(relation, status).identifier: column}) %}
+        {% endfor %}
+    {% endfor %}
+    {% for found in list_relations_without_caching(table.without_identifier()) %}
+        {% for prefix, column in prefixes.items() if found["name"].lower().startswith(prefix) %}
+            {% set kept = table.incorporate(path={"identifier": found["name"]}) %}
+            {% set delete = "delete from {} where {} <= {}" %}
+            {% do writes.append(
+                {"sql": delete.format(kept, column, elt_dbt.time_literal(before))}
+            ) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(writes) }}
 {% endmacro %}

@@ -9,6 +9,10 @@
     - adds: whether it has added any version.
     - changed_until: the latest time at which a version began or ended, afterwards.
     - last_logged: the last load that still has rows in a feed's log, if it has removed any.
+    - unlogged: by load_number, how many change rows it has removed from that log.
+    - uncounted: the last of the loads for which `unlogged` had no room.
+    - complete_from: the time up to which it, or any before it, has pruned the history.
+    - pruned_until: the time up to which it has pruned the history itself.
     - bounds: the times of no load at which it has made versions begin or end.
 #}
 {% macro rewrite_state(stored, rewrite, effect, signature) %}
@@ -18,6 +22,9 @@
         "opened": effect.opened,
         "closed": effect.closed,
         "adds": effect.added > 0,
+        "complete_from": (
+            stored.complete_from.isoformat() if stored.complete_from else none
+        ),
         "changed_until": effect.last_change.isoformat() if effect.last_change else none,
     } %}
     {{ return(dict(state, **dict(signature, **rewrite.state))) }}

@@ -12,6 +12,7 @@
     - keeps: whether the versions that go are copied to a table of their own, as an undo's are.
     - writes: further statements of the same transaction.
     - notes: sentences for the audit and the user. They never quote a value.
+    - advice: the sentences that the user gets instead, if there is nothing to change.
     - state: what else the audit keeps. See rewrite_state.
 #}
 {% macro new_rewrite() %}
@@ -24,6 +25,7 @@
         "keeps": false,
         "writes": [],
         "notes": [],
+        "advice": [],
         "state": {},
     } %}
     {{ return(dict(fields, **kwargs)) }}
@@ -45,7 +47,8 @@
         request, plan, rewrite, removed, elt_dbt.feed_spells(loads)
     ) %}
     {% do report.update(status="planned", removed=effect.removed, added=effect.added, kept=[]) %}
-    {% do report.update(message=rewrite.notes | join(" ") or none) %}
+    {% set notes = rewrite.notes if effect.removed or effect.added else rewrite.advice %}
+    {% do report.update(message=notes | join(" ") or none) %}
     {% if not signature %} {{ return(none) }} {% endif %}
 
     {% if lock %} {% do elt_dbt.claim_lock(request, lock) %} {% endif %}

@@ -16,7 +16,7 @@
         "changes": elt_dbt.show_changes,
     } %}
     {% set found, selects = views[question.view](request, stored, plan, question) %}
-    {% do report.update(found) %}
+    {% do report.update(found, complete_from=stored.complete_from) %}
     {# A few rows need no server-side cursor, whose query never runs in parallel. #}
     {% set is_short = question.limit and question.limit <= 10000 %}
     {% set read = elt_dbt.read_at_once if is_short else elt_dbt.read_in_batches %}

@@ -93,7 +93,10 @@
         {% do elt_dbt.refuse(request, "log_gone", feed_log.identifier) %}
     {% endif %}
     {% set logged = elt_dbt.count_where(feed_log, {"logged": brought}).logged %}
-    {% do elt_dbt.check_rewrites(request, undone, logged == undone.state.logged) %}
+    {% set is_intact = logged == undone.state.logged and not elt_dbt.is_pruned_under(
+        request, feed_log, undone
+    ) %}
+    {% do elt_dbt.check_rewrites(request, undone, is_intact) %}
     {% set versions, writes = (
         elt_dbt.undo_spell(request.target, stored.spell.after)
         if stored.spell and stored.spell.since == number

@@ -65,15 +65,19 @@
             {{ return(none) }}
         {% endif %}
     {% endfor %}
-    {% if plan.key and plan.changed_at and elt_dbt.count_where(
-        stored.relations.log, {"marks": is_marked}
-    ).marks %}
-        {% do elt_dbt.verify_feed(request, stored, plan, spell) %}
+    {% set since = stored.complete_from %}
+    {% if plan.key and plan.changed_at and not elt_dbt.is_over(
+        spell, since
+    ) and elt_dbt.count_where(stored.relations.log, {"marks": is_marked}).marks %}
+        {% do elt_dbt.verify_feed(request, stored, plan, spell, since) %}
     {% endif %}
 {% endmacro %}
 
-{# A spell's versions must be what its log gives, and the log what the loads brought. #}
-{% macro verify_feed(request, stored, plan, spell) %}
+{#
+    A spell's versions must be what its log gives, and the log what the loads brought. Those that had
+    ended by `pruned` may be gone, since an idle log is not pruned.
+#}
+{% macro verify_feed(request, stored, plan, spell, pruned=none) %}
     {% set stored = dict(stored, spell=elt_dbt.spell_in(spell.loads[0].state)) %}
     {% set is_kept = (
         "_elt_load < {0} and coalesce(_elt_replaced_in, {0}) >= {0}".format(
@@ -100,10 +104,10 @@
             select both_sides.*, count(*) over (partition by {{ elt_dbt.grouping_of(columns) | join(", ") }}) as _elt_copies
             from ({{ sides | join(" union all ") }}) as both_sides
         ) as counted
-        where _elt_copies <> 2
+        where _elt_copies <> 2 {% if pruned %} and {{ elt_dbt.is_after_sql("valid_to", pruned) }} {% endif %}
     {% endset %}
     {% do elt_dbt.find_damage(request.report, "log", unmatched, plan.key) %}
-    {% do elt_dbt.verify_logged(request.report, stored.relations.log, spell.loads) %}
+    {% do elt_dbt.verify_logged(request, stored.relations.log, spell.loads) %}
 {% endmacro %}
 
 {# The versions that reach into the spell, as they stood before the `next` load. #}
@@ -118,7 +122,7 @@
     from ({{ elt_dbt.versions_where_sql(stored, plan, is_in, ["valid_from", end]) }}) as clipped
 {% endmacro %}
 
-{% macro verify_logged(report, table, loads) %}
+{% macro verify_logged(request, table, loads) %}
     {% set select = "select _elt_load as brought_by, {}(*) as total from {} where {} group by _elt_load" %}
     {% set found = {} %}
     {% for row in elt_dbt.fetch_rows(
@@ -126,11 +130,21 @@
     ) %}
         {% do found.update({row.brought_by: row.total}) %}
     {% endfor %}
+    {% set rewrites = elt_dbt.rewrites_since(request, loads[-1].load_number) %}
+    {% set uncounted = rewrites | map(attribute="uncounted", default=0) | max or 0 %}
     {# A log that is older than the audit has other loads under these numbers. #}
-    {% for each in loads | reverse if "logged" in each.state and not each.state.versions_before %}
+    {% for each in loads | reverse if "logged" in each.state and not each.state.versions_before and each.load_number > uncounted %}
+        {% set gone = [] %}
+        {% for one in rewrites if one.unlogged %}
+            {% do gone.append(one.unlogged.get(each.load_number | int | string, 0)) %}
+        {% endfor %}
         {% set there = found.get(each.load_number, 0) %}
         {% do elt_dbt.compare_count(
-            report, "Rows of the log from", each, there, each.state.logged
+            request.report,
+            "Rows of the log from",
+            each,
+            there,
+            each.state.logged - gone | sum,
         ) %}
     {% endfor %}
 {% endmacro %}

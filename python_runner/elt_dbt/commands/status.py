@@ -1,13 +1,12 @@
 """`elt-dbt status`: each table's last load."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.errors import ConfigError
 from elt_dbt.results import COUNTS
-from elt_dbt.values.times import UNIT_SECONDS
+from elt_dbt.values.times import read_age
 from elt_dbt.warehouse.audit import Record, read_records
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection
@@ -29,6 +28,7 @@ class TableStatus:
     deleted: int | None = None
     identical: int | None = None
     seconds: float | None = None
+    complete_from: datetime | None = None  # if earlier versions have been pruned
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,11 @@ class StatusResult:
 
 
 def parse_age(text: str) -> timedelta:
-    unit = "(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?"
-    if not (
-        match := re.fullmatch(rf"(\d{{1,7}}(?:\.\d+)?) *{unit}", text.strip().lower())
-    ) or match[0].endswith("ms"):
+    if (age := read_age(text)) is None:
         raise ConfigError(
             f"--max-age is {text}. Write a number and a unit, such as 90m, 26h or 2d."
         )
-    return timedelta(seconds=float(match[1]) * UNIT_SECONDS[match[2][0]])
+    return age
 
 
 def status(dbt: Dbt, selection: Selection, max_age: timedelta | None) -> StatusResult:
@@ -77,6 +74,7 @@ def _table(name: str, record: Record, max_age: timedelta | None) -> TableStatus:
     age = datetime.now(UTC) - last.as_of
     is_stale = max_age is not None and age > max_age
     of_load = {field: getattr(last, field) for field in ("batch", "as_of", *COUNTS, "seconds")}
+    of_load["complete_from"] = record.complete_from
     return TableStatus(
         name, status, is_stale, message, age_seconds=int(age.total_seconds()), **of_load
     )

@@ -1,6 +1,8 @@
-"""As-of times."""
+"""As-of times and ages."""
 
-from datetime import UTC, date, datetime
+import re
+from calendar import monthrange
+from datetime import UTC, date, datetime, timedelta
 
 from elt_dbt.errors import ConfigError
 
@@ -16,6 +18,32 @@ def parse_as_of(value: str | date, subject: str = "The as-of time") -> datetime:
             f"{subject} {value} is not an ISO date or time. Write it like 2024-01-31 or"
             " 2024-01-31T18:00:00Z."
         ) from None
+
+
+def read_age(text: str) -> timedelta | None:
+    """Of seconds up to weeks, which always have the same length."""
+    unit = "(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?"
+    match = re.fullmatch(rf"(\d{{1,7}}(?:\.\d+)?) *{unit}", text.strip().lower())
+    if not match or match[0].endswith("ms"):
+        return None
+    return timedelta(seconds=float(match[1]) * UNIT_SECONDS[match[2][0]])
+
+
+def time_ago(text: str, now: datetime) -> datetime | None:
+    """For any age, also one of months or years, which go by the calendar."""
+    match = re.fullmatch(r"(\d{1,7}) *(mo|month|y|yr|year)s?", text.strip().lower())
+    age = read_age(text)
+    try:
+        if match:
+            return _months_before(now, int(match[1]) * (12 if match[2][0] == "y" else 1))
+        return None if age is None else now - age
+    except (ValueError, OverflowError):  # before the year 1
+        return None
+
+
+def _months_before(time: datetime, months: int) -> datetime:
+    year, month = divmod(time.year * 12 + time.month - 1 - months, 12)
+    return time.replace(year, month + 1, min(time.day, monthrange(year, month + 1)[1]))
 
 
 def spell_time(time: datetime) -> str:

@@ -11,7 +11,7 @@ from elt_dbt.warehouse.session import Session
 
 @dataclass(frozen=True)
 class Load:
-    """One row: a load that was accepted, adopted, refused or failed, or an undo."""
+    """One row: a load that was accepted, adopted, refused or failed, an undo or a rewrite."""
 
     number: int | None
     status: str
@@ -39,6 +39,7 @@ class Record:
     undo: Load | None  # if no load has followed it
     refusal: Load | None  # if neither a load nor an undo has followed it
     failure: Load | None  # the same
+    complete_from: datetime | None = None  # if earlier versions have been pruned
 
     @property
     def last(self) -> Load | None:
@@ -54,6 +55,7 @@ def read_records(session: Session, nodes: Sequence[Any], most: int = 1) -> dict[
             exists or node.config.materialized == "elt_map",  # which has no table of its own
             list(map(_load, found["loads"])),
             *(found[event] and _load(found[event]) for event in ("undo", "refusal", "failure")),
+            complete_from=found["complete_from"] and found["complete_from"].replace(tzinfo=UTC),
         )
         for node, exists, found in zip(nodes, there, answers, strict=True)
     }

@@ -280,3 +280,15 @@ def test_a_snapshot_sees_across_the_wraparound_of_ids():
     commits = [(2**32 - 3, 99), (4, 99), (2**32 - 2, 99), (5, 99), (4, 100)]
     seen = [snapshot.sees(Transaction(lsn, None, xid)) for xid, lsn in commits]
     assert seen == [True, True, False, False, False]
+
+
+def test_capture_goes_on_after_a_prune(app, sandbox):
+    app.start()
+    app.commit("gone", "delete from t where id = 2")
+    change(app, "x")
+    app.run("second")
+    assert sandbox.cli("prune", "s_t", "--before", "0s", "--yes").exit_code == 0
+    assert sandbox.warehouse.rows("select indicator from ods.s_t_diff") == [("C",)]
+    change(app, "y")
+    assert app.run()["t"].message is None
+    assert (app.history(), app.verdicts()) == (EVERY_STATE[1:3], {("ok",)})

@@ -29,6 +29,8 @@ def print_status(result: StatusResult, max_age: str | None) -> None:
     for table in result.tables:
         if table.message and table.status in ("refused", "failed", "missing"):
             say(f"{table.name}: {table.message}", STYLES[table.status])
+        if table.complete_from:
+            say(f"{table.name} is pruned, and complete from {spell_time(table.complete_from)} on.")
     statuses = Counter(map(_shown_status, result.tables))
     say(", ".join(f"{count} {status}" for status, count in statuses.most_common()) + ".")
     if stale := [table.name for table in result.tables if table.stale]:

@@ -16,6 +16,8 @@ def asking(question: str, *, yes: bool, json: bool) -> Agree:
 def print_rewrite(result: RewriteResult) -> None:
     if result.status == "refused":
         say(f"{result.name}: {result.message}", "red")
+    if result.status == "unchanged" and result.message:
+        say(f"{result.name}: {result.message}")
     if not result.ok or result.status == "unchanged":
         say("Nothing was changed." if not result.ok else "There is nothing to change.")
         return

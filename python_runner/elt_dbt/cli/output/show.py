@@ -39,6 +39,8 @@ def document(shown: Shown) -> dict[str, Any]:
         found |= {"from": question.start, "to": question.end, **shown.counts}
     elif question.view == "rows":
         found["as_of"] = question.as_of
+    if shown.complete_from:
+        found["complete_from"] = shown.complete_from
     if shown.export:
         return found | {"export": asdict(shown.export)}
     name = {"story": "events", "rows": "rows", "changes": "changes"}[question.view]
@@ -48,6 +50,14 @@ def document(shown: Shown) -> dict[str, Any]:
 def print_shown(shown: Shown) -> None:
     views = {"story": _print_story, "rows": _print_rows, "changes": _print_difference}
     _print_export(shown.export) if shown.export else views[shown.question.view](shown)
+    if _reaches_pruned_past(shown):
+        since = _at(shown.complete_from)
+        say(f"Earlier versions were pruned. The history is complete from {since} on.", "yellow")
+
+
+def _reaches_pruned_past(shown: Shown) -> bool:
+    since, time = shown.complete_from, shown.question.as_of or shown.question.start
+    return bool(since and (time < since if time else shown.question.view == "story"))
 
 
 def _print_export(export: Export) -> None:
@@ -63,7 +73,8 @@ def _print_export(export: Export) -> None:
 
 def _print_story(shown: Shown) -> None:
     if not shown.events:
-        say(f"{shown.table} has never had a row{_asked(shown)}.")
+        verb = "has no version of" if shown.complete_from else "has never had"
+        say(f"{shown.table} {verb} a row{_asked(shown)}.")
         return
     times = _spell_times({event.at for event in shown.events})
     steps = [(event, _start(event, times[event.at]), _details(event)) for event in shown.events]
@@ -124,7 +135,7 @@ def _print_rows(shown: Shown) -> None:
             say(f"No room for {first_of(hidden, 8)}. Choose with --columns.", "dim")
     as_of = shown.question.as_of
     total = f"{counted(shown.total, 'row')}{_asked(shown)} {_at(as_of, 'as of ')}."
-    if shown.began and as_of and as_of < shown.began:
+    if shown.began and as_of and as_of < shown.began and not shown.complete_from:
         total += f" The history begins at {_at(shown.began)}."
     is_cut = len(shown.rows) < shown.total
     say(f"{len(shown.rows):,} of {total} {_FOR_MORE}" if is_cut else total)

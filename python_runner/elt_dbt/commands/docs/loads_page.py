@@ -24,7 +24,7 @@ from elt_dbt.warehouse.selection import Selection, our_nodes
 
 _TEMPLATES = Path(__file__).parents[2] / "templates" / "loads"
 _WORST_FIRST = ("failed", "refused", "missing", "late", "undone", "unloaded", "adopted", "loaded")
-_MOST_EVENTS = 10  # refusals of one table, and as many failures and undos
+_MOST_EVENTS = 10  # refusals of one table, and as many failures, undos and rewrites
 _MOST_CHARACTERS = 1500  # of one message
 _TREND = 30  # loads in the overview's small chart
 
@@ -112,7 +112,7 @@ def render(dbt: Dbt, site: str) -> str:
 
 def _read_tables(dbt: Dbt, nodes: list[Any], most: int, now: datetime) -> list[Table]:
     latest = {table.name: table for table in status(dbt, Selection(), None).tables}
-    limits = dict.fromkeys(["taken_back", "undo", "refusal", "failure"], _MOST_EVENTS)
+    limits = dict.fromkeys(["taken_back", "undo", "refusal", "failure", "rewrite"], _MOST_EVENTS)
     with dbt.session() as session:
         # One more than is shown tells whether any are left out.
         found = read_loads(session, nodes, in_effect=most + 1, **limits)

@@ -49,7 +49,7 @@ class Rewriter:
     def run(self, command: str, order: Mapping[str, Any], agree: Agree) -> RewriteResult:
         planned = self.result(self.call(command, order, applies=False))
         if planned.status == "planned" and not planned.removed and not planned.added:
-            return RewriteResult(planned.name, "unchanged", 0, 0)
+            return RewriteResult(planned.name, "unchanged", 0, 0, message=planned.message)
         if planned.status == "refused" or not agree(planned):
             return planned
         return self.result(self.call(command, order, applies=True))

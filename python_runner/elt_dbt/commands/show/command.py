@@ -69,6 +69,7 @@ class Shown:
     numbers: list[str]  # the columns that hold them
     has_other_key: bool  # than the table has now
     began: datetime | None  # the history's first time, if no row was found
+    complete_from: datetime | None = None  # if earlier versions have been pruned
     rows: list[dict[str, Any]] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     changes: list[RowChange] = field(default_factory=list)
@@ -122,7 +123,7 @@ class _Reading:
     def shown(self) -> Shown:
         found, began = self._report.get("counts", {}), self._report.get("began")
         counts = {name: found[name] for name in ("new", "changed", "deleted") if found}
-        columns = self.columns()
+        columns, since = self.columns(), self._report.get("complete_from")
         key, names = _key_names(columns), [column.name for column in columns]
         return Shown(
             self._node.name,
@@ -135,6 +136,7 @@ class _Reading:
             numbers=[column.name for column in columns if column.is_number],
             has_other_key=key != self._present_key,
             began=parse_as_of(began) if began else None,
+            complete_from=since and parse_as_of(since),
         )
 
     def exported_columns(self) -> dict[int, Column]:
