@@ -7,8 +7,8 @@
     {% do elt_dbt.check_feed(request, stored, plan, open_rows) %}
     {% set received = elt_dbt.work_table(request, source_rows) %}
     {% set watermark = elt_dbt.next_watermark(plan, received) %}
-    {% set received, corrected = elt_dbt.without_corrected(request, stored, plan, received) %}
-    {% set fresh = elt_dbt.work_table(request, elt_dbt.fresh_changes_sql(stored, plan, received)) %}
+    {% set mended = elt_dbt.with_corrections(request, stored, plan, received) %}
+    {% set fresh = elt_dbt.work_table(request, elt_dbt.fresh_changes_sql(stored, plan, mended)) %}
     {% set logged, notes = elt_dbt.count_fresh_changes(request, plan, received, fresh) %}
 
     {% set versions, more_notes = elt_dbt.derive_feed(request, stored, plan, fresh) %}
@@ -17,7 +17,7 @@
         return(
             elt_dbt.new_result(
                 counts=elt_dbt.count_diff(diff),
-                notes=corrected + notes + more_notes,
+                notes=notes + more_notes,
                 watermark=watermark,
                 state={"logged": logged},
                 diff=diff,

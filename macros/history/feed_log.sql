@@ -39,29 +39,39 @@
     {{ return(elt_dbt.distinct_rows_sql(unseen, columns)) }}
 {% endmacro %}
 
-{# Returns the received rows less those that have been corrected since they first came, and notes. #}
-{% macro without_corrected(request, stored, plan, received) %}
+{# The received rows. One that has been corrected since it first came gets the corrected values. #}
+{% macro with_corrections(request, stored, plan, received) %}
     {% if not (stored.log_marks and stored.log_marks.corrected) %}
-        {{ return((received, [])) }}
+        {{ return(received) }}
     {% endif %}
     {% set own = ["_elt_changed_at", "0 as _elt_deleted", "_elt_load"] %}
-    {% set originals = "({} where {}._elt_deleted = {})".format(
-        elt_dbt.stored_rows_sql(stored, plan, "log", own),
-        elt_dbt.bare_name(stored.relations.log),
-        elt_dbt.mark_codes().corrected,
+    {% set is_original = "{}._elt_deleted = {}".format(
+        elt_dbt.bare_name(stored.relations.log), elt_dbt.mark_codes().corrected
     ) %}
-    {% set is_same = "incoming._elt_deleted = 0 and " ~ elt_dbt.same_change(plan, true, "known") %}
-    {% set known = elt_dbt.match_in(originals, "known", is_same) %}
-    {% set select = "select incoming.* from {} as incoming{} where not {}" %}
-    {% set rest = elt_dbt.work_table(request, select.format(received, known.join, known.found)) %}
-    {% set all = {"total": "1 = 1"} %}
-    {% set left_out = (
-        elt_dbt.count_where(received, all).total - elt_dbt.count_where(rest, all).total
-    ) %}
-    {% set note = "Left out {} that came again after a correction.".format(
-        elt_dbt.counted(left_out, "change row")
-    ) %}
-    {{ return((rest, [note] if left_out else [])) }}
+    {% set select %}
+        select
+            {% for column in plan.columns -%}
+                {% if column.source and column in plan.compared -%}
+                    case
+                        when kept._elt_load is null or kept._elt_load < {{ column.since }} and kept.{{ column.quoted }} is null
+                        then incoming.{{ column.quoted }}
+                        else kept.{{ column.quoted }}
+                    end as {{ column.quoted }},
+                {% else -%} incoming.{{ column.quoted }},
+                {% endif -%}
+            {% endfor -%}
+            incoming._elt_changed_at,
+            incoming._elt_deleted
+        from {{ received }} as incoming
+        left join ({{ elt_dbt.stored_rows_sql(stored, plan, "log", own) }} where {{ is_original }}) as known
+            on {{ elt_dbt.same_change(plan, true, "known") }}
+        left join ({{ elt_dbt.logged_rows_sql(stored, plan) }}) as kept
+            on {{ elt_dbt.rows_agree(plan.key, "known", "kept", joining=true) }}
+            and known._elt_changed_at = kept._elt_changed_at
+            and kept._elt_deleted = 0
+            and {{ elt_dbt.rows_agree([plan.dedupe_by] if plan.dedupe_by else [], "known", "kept") }}
+    {% endset %}
+    {{ return(elt_dbt.work_table(request, select)) }}
 {% endmacro %}
 
 {# A condition: `incoming` is the change `kept`, as far as the source's columns can tell. #}

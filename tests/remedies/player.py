@@ -12,7 +12,7 @@ from support.projects import day, model
 from support.sources import put
 from support.warehouses import table_sql
 
-SUCCESSES = ("loaded", "landed", "adopted", "undone")
+SUCCESSES = ("loaded", "landed", "adopted", "undone", "corrected")
 OLD_COLUMNS = "id int, v text, valid_from timestamp, valid_to timestamp"
 
 

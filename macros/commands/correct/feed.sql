@@ -22,7 +22,7 @@
     {{ return(elt_dbt.merge_versions(request, plan, select.format(is_unfrozen, versions))) }}
 {% endmacro %}
 
-{# The writes that mend the change rows, and keep each as it came. See without_corrected. #}
+{# The writes that mend the change rows, and keep each as it came. See with_corrections. #}
 {% macro correct_log(request, stored, plan, judged, span) %}
     {% if "log" not in stored.relations %} {{ return([]) }} {% endif %}
     {% set feed_log, values = stored.relations.log, {} %}

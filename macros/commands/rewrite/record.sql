@@ -10,6 +10,7 @@
     - changed_until: the latest time at which a version began or ended, afterwards.
     - last_logged: the last load that still has rows in a feed's log, if it has removed any.
     - bounds: the times of no load at which it has made versions begin or end.
+    - columns, start, end: what a correction has set, and for which span.
 #}
 {% macro rewrite_state(stored, rewrite, effect, signature) %}
     {% set state = {
@@ -80,7 +81,7 @@
 {# The states of the rewrites that this table has had since load `number`, oldest first. #}
 {% macro rewrites_since(request, number) %}
     {% set select %}
-        select status, recorded_at, {{ elt_dbt.state_columns() | join(", ") }}
+        select status, batch, recorded_at, {{ elt_dbt.state_columns() | join(", ") }}
         from {{ request.audit }} as loads
         where relation = {{ elt_dbt.text_literal(elt_dbt.audit_name(request.audited)) }}
             and status in {{ elt_dbt.rewrite_statuses_sql() }}
@@ -90,7 +91,11 @@
     {% for row in elt_dbt.fetch_rows(select) %}
         {% set state = elt_dbt.audited_state(row).rewrite %}
         {% if state and state.after_load >= number %}
-            {% do found.append(dict(state, status=row.status, recorded_at=row.recorded_at)) %}
+            {% do found.append(
+                dict(
+                    state, batch=row.batch, status=row.status, recorded_at=row.recorded_at
+                )
+            ) %}
         {% endif %}
     {% endfor %}
     {{ return(found) }}

@@ -16,7 +16,12 @@
         from ({{ elt_dbt.first_rows_sql(versions, latest_first, question.limit) }}) as shown
         order by {{ oldest_first }}
     {% endset %}
-    {{ return((elt_dbt.columns_and_total(plan, versions), [select])) }}
+    {% set corrections = elt_dbt.story_corrections(request, stored, plan, versions) %}
+    {{
+        return(
+            (dict(elt_dbt.columns_and_total(plan, versions), corrections=corrections), [select])
+        )
+    }}
 {% endmacro %}
 
 {# Returns the plan with the first key by which no two of the versions overlap, and their SQL. #}

@@ -102,6 +102,13 @@
         ) as counted
         where _elt_copies <> 2
     {% endset %}
+    {% set unmatched = (
+        elt_dbt.uncorrected_rows_sql(
+            request, stored, plan, unmatched, spell.next.load_number
+        )
+        if spell.next
+        else unmatched
+    ) %}
     {% do elt_dbt.find_damage(request.report, "log", unmatched, plan.key) %}
     {% do elt_dbt.verify_logged(request.report, stored.relations.log, spell.loads) %}
 {% endmacro %}

@@ -8,6 +8,7 @@ from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.ingest.capture.backlog import Backlog, holds_changes
 from elt_dbt.ingest.catch_up import CatchUp
 from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.corrections import unrepeated_corrections
 from elt_dbt.ingest.lander import Lander
 from elt_dbt.ingest.position import Position
 from elt_dbt.ingest.provenance import OwnLandings
@@ -153,6 +154,8 @@ class PendingLoads:
         if later := sorted(steps.keys() - set(due)):
             self.notes.append(f"What is dated {spell_time(later[0])} or later has to wait.")
         due = self._until_unfinished(due, steps)
+        loading = [time for time in due if not isinstance(steps[time], EltError)]
+        self.warnings += unrepeated_corrections(self.position.corrections, loading)
         return [*(steps[time] for time in due), *self._tell_of_others(is_alone=not due)]
 
     def is_replayed(self, landing: Landing) -> bool:

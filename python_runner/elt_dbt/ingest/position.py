@@ -1,12 +1,12 @@
 """How far each history has come, as the warehouse tells before any source is read."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from elt_dbt.config.lock import LockedTable
 from elt_dbt.values.times import parse_as_of
-from elt_dbt.warehouse.audit import Load, Record, read_loads, read_records
+from elt_dbt.warehouse.audit import Load, Record, read_corrections, read_loads, read_records
 from elt_dbt.warehouse.session import Session
 
 
@@ -18,6 +18,7 @@ class Position:
     batches: Mapping[datetime, str] = field(default_factory=dict)
     last_change: datetime | None = None  # in its rows, if the audit has no load of them
     frozen_until: datetime | None = None  # then too: the end of the past that a feed builds on
+    corrections: Sequence[Load] = ()  # their rows of the audit
 
     @property
     def last(self) -> Load | None:
@@ -48,7 +49,7 @@ def ask_warehouse(
     records = read_records(session, nodes)
     timed = [node for node in nodes if node.name in dated and records[node.name].loads]
     loads = read_loads(session, timed, in_effect=None) if timed else {}
-    positions = {}
+    corrections, positions = read_corrections(session, nodes), {}
     for node, entry in zip(nodes, entries, strict=True):
         record, columns, found = records[node.name], [], {}
         if entry.follows_target:
@@ -61,5 +62,7 @@ def ask_warehouse(
         )
         first = record.loads[0].state.get("first_load", 0) if record.loads else 0
         batches = {e.as_of: e.batch for e in loads.get(node.name, []) if (e.number or 0) >= first}
-        positions[node.name] = Position(columns, record, batches, last_change, frozen_until)
+        positions[node.name] = Position(
+            columns, record, batches, last_change, frozen_until, corrections[node.name]
+        )
     return positions

@@ -66,6 +66,16 @@ def read_loads(session: Session, nodes: Sequence[Any], **most: int | None) -> di
     return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}
 
 
+def read_corrections(session: Session, nodes: Sequence[Any]) -> dict[str, list[Load]]:
+    """Oldest first, and also those of a table that is gone."""
+    relations = list(map(session.relation, nodes))
+    answers = session.call("audit_rows", relations=relations, most={"rewrite": None})
+    return {
+        node.name: [_load(row) for row in reversed(rows) if row["status"] == "corrected"]
+        for node, rows in zip(nodes, answers, strict=True)
+    }
+
+
 def _load(row: Mapping[str, Any]) -> Load:
     numbers = {"number": row["load_number"]} | {name: row[f"rows_{name}"] for name in COUNTS}
     return Load(

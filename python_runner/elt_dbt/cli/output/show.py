@@ -18,6 +18,7 @@ from elt_dbt.cli.output.rows import (
 )
 from elt_dbt.cli.output.terminal import print_table, say, screen_width, visible
 from elt_dbt.commands.show.command import Event, Shown
+from elt_dbt.commands.show.corrections import Corrected
 from elt_dbt.commands.show.export import Export
 from elt_dbt.names import counted, first_of
 
@@ -42,7 +43,8 @@ def document(shown: Shown) -> dict[str, Any]:
     if shown.export:
         return found | {"export": asdict(shown.export)}
     name = {"story": "events", "rows": "rows", "changes": "changes"}[question.view]
-    return found | {name: asdict(shown)[name]}
+    names = [name, "corrections"] if shown.corrections else [name]
+    return found | {name: asdict(shown)[name] for name in names}
 
 
 def print_shown(shown: Shown) -> None:
@@ -75,10 +77,20 @@ def _print_story(shown: Shown) -> None:
         say(f"{shown.table}, {key}" if key else shown.table + _asked(shown), "bold")
         for _, start, lines in story:
             _print_step(start, lines, is_stacked)
+        for each in shown.corrections:
+            if spell_key(each.key) == key:
+                _print_correction(each)
     _print_other_key(shown)
     versions = sum(event.change != "deleted" for event in shown.events)
     if versions < shown.total:
         say(f"{versions:,} of {counted(shown.total, 'version')}. {_FOR_MORE}")
+
+
+def _print_correction(each: Corrected) -> None:
+    span = f"from {_at(each.start)} " + (f"to {_at(each.end)}" if each.end else "on")
+    made = f"by {each.who} at {_at(each.corrected_at.replace(microsecond=0))}"
+    reason = f": {each.reason}" if each.reason else "."
+    say(f"Corrected {', '.join(each.columns)} {span}, {made}{reason}", "magenta", indent=2)
 
 
 def _spell_times(moments: set[datetime]) -> dict[datetime, str]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from elt_dbt.commands.show.corrections import Corrected, corrections_of
 from elt_dbt.commands.show.export import Export, export
 from elt_dbt.commands.show.keys import as_filter, read_keys
 from elt_dbt.commands.show.values import Column, changed_names, key_of, plain_rows, row_changes
@@ -72,6 +73,7 @@ class Shown:
     rows: list[dict[str, Any]] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     changes: list[RowChange] = field(default_factory=list)
+    corrections: list[Corrected] = field(default_factory=list)
     export: Export | None = None
 
 
@@ -87,6 +89,7 @@ def show(dbt: Dbt, node: Any, question: Question, path: Path | None) -> Shown:
         events = list(_story(columns, plain_rows([*columns, *_TIMES], rows)))
         if not shown.key:
             events.sort(key=lambda event: (event.at, event.change != "deleted"))
+        shown = replace(shown, corrections=reading.corrections(events))
         return replace(shown, events=[_with_only(each, shown.columns) for each in events])
     if question.view == "changes":
         changes = row_changes(columns, rows)
@@ -118,6 +121,10 @@ class _Reading:
     def columns(self) -> list[Column]:
         """Those that are read, with the key that tells their rows apart."""
         return list(map(Column.of, self._report["columns"]))
+
+    def corrections(self, events: list[Event]) -> list[Corrected]:
+        keys = [event.key for event in events]
+        return list(corrections_of(self._report["corrections"], self.columns(), keys))
 
     def shown(self) -> Shown:
         found, began = self._report.get("counts", {}), self._report.get("began")

@@ -1,0 +1,43 @@
+"""The corrections in a row's story."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from elt_dbt.commands.show.values import Column, plain_rows
+from elt_dbt.values.times import parse_as_of
+
+
+@dataclass(frozen=True)
+class Corrected:
+    key: dict[str, Any]
+    columns: list[str]
+    start: datetime
+    end: datetime | None
+    corrected_at: datetime
+    who: str
+    reason: str | None
+    kept_in: str
+
+
+def corrections_of(
+    found: Sequence[Mapping[str, Any]], columns: Sequence[Column], shown: Sequence[dict[str, Any]]
+) -> Iterator[Corrected]:
+    """From the macro story_corrections, for the `shown` keys and as those are spelled."""
+    key = [column for column in columns if "key" in column.roles]
+    stories = {tuple(map(repr, each.values())): each for each in shown}.values()
+    for each in found:
+        theirs = plain_rows(key, each["key_texts"]) or [{}]
+        for ours in stories:
+            if any(not any(c.differs(ours[c.name], row[c.name]) for c in key) for row in theirs):
+                yield Corrected(
+                    ours,
+                    each["columns"],
+                    parse_as_of(each["start"]),
+                    each["end"] and parse_as_of(each["end"]),
+                    each["recorded_at"].replace(tzinfo=UTC),
+                    each["who"],
+                    each["reason"],
+                    f"{each['kept'].schema}.{each['kept'].identifier}",
+                )

@@ -1,0 +1,77 @@
+"""Random loads and corrections, against a model that keeps each day's rows."""
+
+import random
+from collections import Counter
+from datetime import UTC
+
+import pytest
+
+from elt_dbt.commands.rewrite.correct import Correction
+from support.marks import long_on, on_clouds, on_real_engines
+from support.projects import OPEN, day, statuses
+from support.warehouses import table_sql
+
+pytestmark = pytest.mark.needs("time")
+
+IDS, VALUES, LAST = range(12), ["a", "A", None], 12
+TABLES = {"keyed": {"key": "id"}, "bag": {"key": []}}
+
+
+def random_rows(chance, table):
+    ids = chance.sample(IDS, 10) if table == "keyed" else chance.choices(IDS[:3], k=10)
+    return [(id, chance.choice(VALUES), chance.choice([0, 0, 0, 1])) for id in ids]
+
+
+def spelled(value):
+    return "NULL" if value is None else str(value)
+
+
+def correct_both(chance, sandbox, table, days, loaded):
+    start = chance.randrange(1, loaded)
+    end = chance.choice([None, *range(start + 1, loaded + 1)])
+    place, name, wanted = chance.choice([(0, "id", IDS[1:9]), (1, "v", VALUES[1:])])
+    new = dict(chance.sample([("v", chance.choice(VALUES)), ("n", 0)], chance.choice([1, 2])))
+    for number in range(start, end or LAST + 1):
+        days[number] = [
+            (id, new.get("v", v), new.get("n", n)) if (id, v)[place] in wanted else (id, v, n)
+            for id, v, n in days[number]
+        ]
+    correction = Correction(
+        [f"{name}={spelled(value)}" for value in wanted],
+        *(number and day(number).replace(tzinfo=UTC) for number in (start, end)),
+        [f"{name}={spelled(value)}" for name, value in new.items()],
+    )
+    result = sandbox.project.correct(f"s_{table}", correction, None, lambda _: True)
+    assert result.ok or result.message.startswith("No version"), result.message
+
+
+def assert_same(sandbox, table, days):
+    """Each day has its rows, and no row ends where an equal one begins."""
+    rows = sandbox.warehouse.rows(f"select id, v, n, valid_from, valid_to from ods.s_{table}_hist")
+    for number, held in days.items():
+        assert Counter(r[:3] for r in rows if r[3] <= day(number) < r[4]) == Counter(held), number
+    assert not {row[:4] for row in rows} & {(*row[:3], row[4]) for row in rows}
+    assert sum(row[4] == OPEN for row in rows) == len(days[LAST])
+
+
+@on_real_engines
+@on_clouds
+@long_on("postgres", "snowflake", "redshift", "synapse")
+@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.long) for n in (2, 3))])
+def test_a_history_reads_as_its_corrected_days(sandbox, seed):
+    chance = random.Random(seed)
+    model = {table: {number: [] for number in range(1, LAST + 1)} for table in TABLES}
+    for number in (2, 4, 7, 9, LAST):
+        for table, days in model.items():
+            days |= dict.fromkeys(range(number, LAST + 1), random_rows(chance, table))
+            sandbox.warehouse.execute(
+                table_sql(f"raw.{table}", "id int, v varchar(9), n int", days[number])
+            )
+        if number == 2:
+            sandbox.discover(tables=TABLES)
+        assert set(statuses(sandbox.run(number)).values()) == {"loaded"}
+        for table, days in model.items():
+            for _ in range({7: 1, 9: 2}.get(number, 0)):
+                correct_both(chance, sandbox, table, days, number)
+            assert_same(sandbox, table, days)
+    assert statuses(sandbox.verify()) == dict.fromkeys(TABLES, "ok")
