@@ -8,7 +8,8 @@
     {% set received = elt_dbt.work_table(request, source_rows) %}
     {% set watermark = elt_dbt.next_watermark(plan, received) %}
     {% set received, pruned = elt_dbt.without_pruned(request, stored, plan, received) %}
-    {% set fresh = elt_dbt.work_table(request, elt_dbt.fresh_changes_sql(stored, plan, received)) %}
+    {% set mended = elt_dbt.with_corrections(request, stored, plan, received) %}
+    {% set fresh = elt_dbt.work_table(request, elt_dbt.fresh_changes_sql(stored, plan, mended)) %}
     {% set logged, notes = elt_dbt.count_fresh_changes(request, plan, received, fresh) %}
     {% set notes = pruned + notes %}
 

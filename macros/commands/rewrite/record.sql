@@ -14,6 +14,7 @@
     - complete_from: the time up to which it, or any before it, has pruned the history.
     - pruned_until: the time up to which it has pruned the history itself.
     - bounds: the times of no load at which it has made versions begin or end.
+    - columns, start, end: what a correction has set, and for which span.
 #}
 {% macro rewrite_state(stored, rewrite, effect, signature) %}
     {% set state = {
@@ -87,7 +88,7 @@
 {# The states of the rewrites that this table has had since load `number`, oldest first. #}
 {% macro rewrites_since(request, number) %}
     {% set select %}
-        select status, recorded_at, {{ elt_dbt.state_columns() | join(", ") }}
+        select status, batch, recorded_at, {{ elt_dbt.state_columns() | join(", ") }}
         from {{ request.audit }} as loads
         where relation = {{ elt_dbt.text_literal(elt_dbt.audit_name(request.audited)) }}
             and status in {{ elt_dbt.rewrite_statuses_sql() }}
@@ -97,7 +98,11 @@
     {% for row in elt_dbt.fetch_rows(select) %}
         {% set state = elt_dbt.audited_state(row).rewrite %}
         {% if state and state.after_load >= number %}
-            {% do found.append(dict(state, status=row.status, recorded_at=row.recorded_at)) %}
+            {% do found.append(
+                dict(
+                    state, batch=row.batch, status=row.status, recorded_at=row.recorded_at
+                )
+            ) %}
         {% endif %}
     {% endfor %}
     {{ return(found) }}
