@@ -9,6 +9,7 @@
     drop_probe_table: [database, schema, name]
     drop_scratch: [schemas, token, before]
     drop_scratch_schema: [database, schema]
+    erase_dimension: [report, ask, signature]
     fill_test_source: [name, columns, rows]
     probe_connection: []
     probe_reading: [tables]
@@ -32,5 +33,5 @@
     verify_dimension: [report]
     verify_history: [report]
   vars:
-    [_elt_batch, _elt_forbidden, _elt_passed_on, _elt_replayed, _elt_staged, elt_allow_deletes,
-     elt_allow_gaps, elt_as_of, elt_full]
+    [_elt_batch, _elt_erased, _elt_forbidden, _elt_passed_on, _elt_replayed, _elt_staged,
+     elt_allow_deletes, elt_allow_gaps, elt_as_of, elt_full]

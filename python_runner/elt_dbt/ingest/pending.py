@@ -20,6 +20,11 @@ from elt_dbt.values.times import spell_time
 # What has landed, the time of a dated file that has not, or why the table goes no further.
 Step = Landing | datetime | EltError
 
+_STAND_IN = (
+    "Archived batches that an erasure has changed stand in for their files. To have such a file"
+    " read again, delete its batch's folder."
+)
+
 
 class PendingLoads:
     def __init__(
@@ -101,6 +106,8 @@ class PendingLoads:
             base = newest[-1] if newest else None
         elif waiting or self._catch_up.ahead or not last or last.state.get("needs_all_rows"):
             base = None
+        elif last.watermark is None:  # as after an erasure of its row
+            base = None
         else:
             base = self.archive.find(last.state.get("landing", ""))
         is_usable = base and not base.was_undone and self.own.is_own(base)
@@ -156,7 +163,7 @@ class PendingLoads:
         due = self._until_unfinished(due, steps)
         loading = [time for time in due if not isinstance(steps[time], EltError)]
         self.warnings += unrepeated_corrections(self.position.corrections, loading)
-        return [*(steps[time] for time in due), *self._tell_of_others(is_alone=not due)]
+        return [*(self._or_stand_in(steps[time]) for time in due), *self._tell_of_others(is_alone=not due)]
 
     def is_replayed(self, landing: Landing) -> bool:
         return not self.options.is_backfill and self._batches.get(landing.as_of) is landing
@@ -203,6 +210,15 @@ class PendingLoads:
                     self.warnings.append(f"{words} So do all later ones, unless you move it away.")
                 return due[:place]
         return due
+
+    def _or_stand_in(self, step: Step) -> Step:
+        """A file still has what was erased from its batch."""
+        batch = self._catch_up.ahead.get(step) if isinstance(step, datetime) else None
+        if not (batch and batch.is_whole and batch.erased is not None):
+            return step
+        if _STAND_IN not in self.notes:
+            self.notes.append(_STAND_IN)
+        return batch
 
     def _tell_of_others(self, is_alone: bool) -> list[Step]:
         """Other targets' landings. With nothing else to load, they are most likely meant."""

@@ -27,7 +27,7 @@ def print_status(result: StatusResult, max_age: str | None) -> None:
     header = ["Table", "Status", "Last load (UTC)", "Age", "New", "Changed", "Deleted"]
     print_table(header, rows, first_number=3, spare=["Last load (UTC)"])
     for table in result.tables:
-        if table.message and table.status in ("refused", "failed", "missing"):
+        if table.message and table.status in ("refused", "failed", "missing", "erasing"):
             say(f"{table.name}: {table.message}", STYLES[table.status])
         if table.complete_from:
             say(f"{table.name} is pruned, and complete from {spell_time(table.complete_from)} on.")
