@@ -18,6 +18,7 @@ from elt_dbt.cli.output.rows import (
 )
 from elt_dbt.cli.output.terminal import print_table, say, screen_width, visible
 from elt_dbt.commands.show.command import Event, Shown
+from elt_dbt.commands.show.corrections import Corrected
 from elt_dbt.commands.show.export import Export
 from elt_dbt.names import counted, first_of
 
@@ -39,15 +40,26 @@ def document(shown: Shown) -> dict[str, Any]:
         found |= {"from": question.start, "to": question.end, **shown.counts}
     elif question.view == "rows":
         found["as_of"] = question.as_of
+    if shown.complete_from:
+        found["complete_from"] = shown.complete_from
     if shown.export:
         return found | {"export": asdict(shown.export)}
     name = {"story": "events", "rows": "rows", "changes": "changes"}[question.view]
-    return found | {name: asdict(shown)[name]}
+    names = [name, "corrections"] if shown.corrections else [name]
+    return found | {name: asdict(shown)[name] for name in names}
 
 
 def print_shown(shown: Shown) -> None:
     views = {"story": _print_story, "rows": _print_rows, "changes": _print_difference}
     _print_export(shown.export) if shown.export else views[shown.question.view](shown)
+    if _reaches_pruned_past(shown):
+        since = _at(shown.complete_from)
+        say(f"Earlier versions were pruned. The history is complete from {since} on.", "yellow")
+
+
+def _reaches_pruned_past(shown: Shown) -> bool:
+    since, time = shown.complete_from, shown.question.as_of or shown.question.start
+    return bool(since and (time < since if time else shown.question.view == "story"))
 
 
 def _print_export(export: Export) -> None:
@@ -63,7 +75,8 @@ def _print_export(export: Export) -> None:
 
 def _print_story(shown: Shown) -> None:
     if not shown.events:
-        say(f"{shown.table} has never had a row{_asked(shown)}.")
+        verb = "has no version of" if shown.complete_from else "has never had"
+        say(f"{shown.table} {verb} a row{_asked(shown)}.")
         return
     times = _spell_times({event.at for event in shown.events})
     steps = [(event, _start(event, times[event.at]), _details(event)) for event in shown.events]
@@ -75,10 +88,20 @@ def _print_story(shown: Shown) -> None:
         say(f"{shown.table}, {key}" if key else shown.table + _asked(shown), "bold")
         for _, start, lines in story:
             _print_step(start, lines, is_stacked)
+        for each in shown.corrections:
+            if spell_key(each.key) == key:
+                _print_correction(each)
     _print_other_key(shown)
     versions = sum(event.change != "deleted" for event in shown.events)
     if versions < shown.total:
         say(f"{versions:,} of {counted(shown.total, 'version')}. {_FOR_MORE}")
+
+
+def _print_correction(each: Corrected) -> None:
+    span = f"from {_at(each.start)} " + (f"to {_at(each.end)}" if each.end else "on")
+    made = f"by {each.who} at {_at(each.corrected_at.replace(microsecond=0))}"
+    reason = f": {each.reason}" if each.reason else "."
+    say(f"Corrected {', '.join(each.columns)} {span}, {made}{reason}", "magenta", indent=2)
 
 
 def _spell_times(moments: set[datetime]) -> dict[datetime, str]:
@@ -124,7 +147,7 @@ def _print_rows(shown: Shown) -> None:
             say(f"No room for {first_of(hidden, 8)}. Choose with --columns.", "dim")
     as_of = shown.question.as_of
     total = f"{counted(shown.total, 'row')}{_asked(shown)} {_at(as_of, 'as of ')}."
-    if shown.began and as_of and as_of < shown.began:
+    if shown.began and as_of and as_of < shown.began and not shown.complete_from:
         total += f" The history begins at {_at(shown.began)}."
     is_cut = len(shown.rows) < shown.total
     say(f"{len(shown.rows):,} of {total} {_FOR_MORE}" if is_cut else total)
