@@ -130,24 +130,8 @@
 {% macro unlogged_state(erasing, site) %}
     {% set load = "case when {}.{} then {} end".format(site.alias, elt_dbt.is_change_row_sql(), elt_dbt.own_sql(site, "_elt_load")) %}
     {% set removed = elt_dbt.selected_in_sql(erasing, site, load) %}
-    {% if not removed %} {{ return({}) }} {% endif %}
-    {% set select %}
-        select brought_by, sum(gone) as gone, sum(1 - 2 * gone) as remaining
-        from (
-            select _elt_load as brought_by, cast(0 as bigint) as gone from {{ site.rows }} where _elt_deleted <= 3
-            union all
-            select _elt_value, 1 from ({{ removed }}) as removed where _elt_value is not null
-        ) as both_sides
-        group by brought_by
-    {% endset %}
-    {% set unlogged, left = {}, [0] %}
-    {% for row in elt_dbt.fetch_rows(select) %}
-        {% if row.gone %}
-            {% do unlogged.update({row.brought_by | int | string: row.gone | int}) %}
-        {% endif %}
-        {% if row.remaining %} {% do left.append(row.brought_by | int) %} {% endif %}
-    {% endfor %}
-    {{ return({"unlogged": unlogged, "last_logged": left | max} if unlogged else {}) }}
+    {% set going = "(select _elt_value as _elt_load from ({}) as removed where _elt_value is not null) as going" %}
+    {{ return(elt_dbt.pruned_log_state(site.table, going.format(removed)) if removed else {}) }}
 {% endmacro %}
 
 {# In the place of rewrite_history, where only other tables are left. #}
