@@ -26,6 +26,8 @@
     - rewrite: in the row of an erase, a prune or a correction, what rewrite_state describes.
     - highest_key: the highest surrogate key that a dimension has ever given.
     - undos: the number of the latest undo of each history upstream of a dimension.
+    - edits: how many erasures and corrections those histories have had, if any.
+    - latest_start: the latest start of a version that a dimension has read from a history.
     - has_erased: whether a dimension has the column that marks erased rows.
     - is_backdated: whether a dimension's first versions were backdated.
     - has_unknown_member: whether it was to have the unknown member.

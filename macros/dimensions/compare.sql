@@ -16,7 +16,9 @@
         "has_unknown_member": settings.unknown_member,
     } %}
     {% if stored.dimension.erased %} {% do state.update(has_erased=true) %} {% endif %}
-    {{ return(dict(compare(request, stored, plan, members), state=state)) }}
+    {% if stored.dimension.edits %} {% do state.update(edits=stored.dimension.edits) %} {% endif %}
+    {% set result = compare(request, stored, plan, members) %}
+    {{ return(dict(result, state=dict(state, **result.state))) }}
 {% endmacro %}
 
 {# The input says what each member is now. #}

@@ -1,7 +1,8 @@
 {# The versions that a dimension should have, derived from a history's as a change feed's are. #}
-{% macro wanted_versions(request, plan, spans, members, is_absent) %}
+{% macro wanted_versions(request, stored, plan, spans, members, is_absent) %}
     {% set feed = elt_dbt.work_table(
-        request, elt_dbt.history_feed_sql(request, plan, spans, members, is_absent)
+        request,
+        elt_dbt.history_feed_sql(request, stored, plan, spans, members, is_absent),
     ) %}
     {# A version that facts may refer to is not merged away when the dimension loses a column. #}
     {% set select = elt_dbt.versions_sql(plan, feed, always="later._elt_key is not null") %}
@@ -32,19 +33,39 @@
     from {{ received }}
 {% endmacro %}
 
+{# Returns the latest start among them, or none. #}
 {% macro check_spans(request, spans) %}
     {% set end = "coalesce(_elt_ended_at, " ~ elt_dbt.open_end() ~ ")" %}
     {% set is_unsound = "_elt_changed_at is null or _elt_changed_at >= {0} or _elt_changed_at >= {1} or {0} > _elt_next_at".format(
         end, elt_dbt.open_end()
     ) %}
-    {% set unsound = elt_dbt.count_where(spans, {"unsound": is_unsound}).unsound %}
-    {% if unsound %}
-        {% do elt_dbt.refuse(request, "overlapping_input", elt_dbt.counted(unsound, "version")) %}
+    {% set select = "select {}(case when {} then 1 end) as unsound, max(_elt_changed_at) as latest_start from {}" %}
+    {% set found = elt_dbt.fetch_rows(
+        select.format(elt_dbt.warehouse_facts().count, is_unsound, spans)
+    )[0] %}
+    {% if found.unsound %}
+        {% set versions = elt_dbt.counted(found.unsound | int, "version") %}
+        {% do elt_dbt.refuse(request, "overlapping_input", versions) %}
     {% endif %}
+    {{ return(found.latest_start) }}
+{% endmacro %}
+
+{# No version that the dimension has read began after this time. None if it was never loaded. #}
+{% macro latest_start_read(stored) %}
+    {% set last = stored.last or {} %}
+    {% set time = last.get("latest_start") or last.get("as_of") %}
+    {{ return(elt_dbt.parse_time(time) if time else none) }}
+{% endmacro %}
+
+{# A condition: the member `kept` is backdated, and may really have begun at `start`. #}
+{% macro may_be_backdated_sql(stored, start) %}
+    {% set latest = elt_dbt.latest_start_read(stored) if not stored.upstream_undo else none %}
+    {% set is_backdated = "kept.valid_from= " ~ elt_dbt.beginning_of_time() %}
+    {{ return(is_backdated ~ (" and not " ~ elt_dbt.is_after_sql(start, latest) if latest)) }}
 {% endmacro %}
 
 {# A change at each start and a delete at each gap, with the `_elt_key` of a member that starts then. #}
-{% macro history_feed_sql(request, plan, spans, members, is_absent) %}
+{% macro history_feed_sql(request, stored, plan, spans, members, is_absent) %}
     {% set columns, as_of = elt_dbt.column_list(plan.columns), elt_dbt.time_literal(
         request.as_of
     ) %}
@@ -57,11 +78,15 @@
             select {{ columns }}, 1 as _elt_deleted, _elt_ended_at
             from {{ spans }}
             where _elt_ended_at < coalesce(_elt_next_at, {{ elt_dbt.open_end() }})
+            {% for select in elt_dbt.outlasting_changes(stored, plan, spans, members) -%}
+                union all
+                {{ select }}
+            {% endfor -%}
             {% if request.settings.load == "full" %}
-                    {# A key that the input lacks keeps its versions, and is deleted now. #}
-                    {% set absent = "from ({}) as kept{} where {}".format(
-                        members, is_absent.join, is_absent.found
-                    ) %}
+                {# A key that the input lacks keeps its versions, and is deleted now. #}
+                {% set absent = "from ({}) as kept{} where {}".format(
+                    members, is_absent.join, is_absent.found
+                ) %}
                 union all
                 select {{ columns }}, _elt_deleted, valid_from {{ absent }}
                 union all

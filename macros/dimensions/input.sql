@@ -8,6 +8,11 @@
     {% if not stored.versions or cannot_join or elt_dbt.role_moved(plan.columns, "type1_columns") %}
         {{ return((rows, none)) }}
     {% endif %}
+    {% if stored.dimension.complete_from %}
+        {# Or every key that was ever pruned would be derived anew in each load. #}
+        {% set is_unpruned = elt_dbt.is_after_sql("valid_to", stored.dimension.complete_from) %}
+        {% set members = "select * from ({}) as members where {}".format(members, is_unpruned) %}
+    {% endif %}
     {# The input is read twice. Each key is still compared in one reading, this one or the next. #}
     {% set keys = elt_dbt.work_table(
         request, elt_dbt.changed_keys_sql(request, plan, rows, members)

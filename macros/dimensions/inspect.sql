@@ -10,9 +10,10 @@
     {# The audit remembers the highest key, so not even a deleted row's is given again. #}
     {% set highest = [(found.top_key or 0) | int, found.highest_key or 0, 0] | max %}
     {% set restarts = request.settings.restart_when_empty and not stored.versions %}
-    {% set undos, upstream_undo = elt_dbt.upstream_undos(request, stored) %}
+    {% set histories, undone, rewrites = elt_dbt.upstream_audit(request) %}
+    {% set undos, upstream_undo = elt_dbt.upstream_undos(request, stored, histories, undone) %}
     {% set dimension = dict(
-        dimension,
+        elt_dbt.with_upstream_rewrites(stored, dimension, rewrites),
         unmarked=found.unmarked or 0,
         has_unknown_member=(found.unknown_members or 0) > 0,
         highest_key=0 if restarts else highest,

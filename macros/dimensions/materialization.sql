@@ -34,6 +34,11 @@
     - has_unknown_member: whether the table has that row.
     - highest_key: the highest surrogate key that was ever given.
     - undos: the number of the latest undo of each history upstream.
+    - complete_from: the latest time before which one of those was pruned, or none.
+    - missed_pruned: whether that may have removed changes which the dimension had not seen.
+    - merged_until: the time up to which an erase or a prune may have merged their versions, or none.
+    - edits: how many erasures and corrections they have had.
+    - is_edited: whether any of those came after the dimension's last load.
 #}
 {% macro new_dimension() %}
     {% set fields = {
@@ -46,6 +51,11 @@
         "has_unknown_member": false,
         "highest_key": 0,
         "undos": {},
+        "complete_from": none,
+        "missed_pruned": false,
+        "merged_until": none,
+        "edits": 0,
+        "is_edited": false,
     } %}
     {{ return(dict(fields, **kwargs)) }}
 {% endmacro %}

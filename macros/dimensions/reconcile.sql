@@ -10,22 +10,26 @@
     {% set rows, changed_keys = elt_dbt.input_versions(request, stored, plan, members) %}
     {% set received, notes = elt_dbt.one_change_per_moment(request, plan, rows) %}
     {% set spans = elt_dbt.work_table(request, elt_dbt.spans_sql(plan, received)) %}
-    {% do elt_dbt.check_spans(request, spans) %}
+    {% set starts = [elt_dbt.check_spans(request, spans), elt_dbt.latest_start_read(stored)] %}
 
     {% set is_absent = elt_dbt.absence_from_input(plan, spans, changed_keys) %}
     {% set withdrawn = elt_dbt.withdrawn_members(request, stored, plan, members, is_absent) %}
     {% set members = (
         elt_dbt.members_sql(stored, plan, withdrawn.table) if withdrawn.table else members
     ) %}
-    {% set wanted = elt_dbt.wanted_versions(request, plan, spans, members, is_absent) %}
+    {% set wanted = elt_dbt.wanted_versions(request, stored, plan, spans, members, is_absent) %}
     {% set unchanged = elt_dbt.count_unchanged(plan, members, changed_keys) %}
     {% if request.settings.load == "full" %}
         {% set open_rows = stored.versions and elt_dbt.live_members_sql(members) %}
         {% do elt_dbt.check_deleted_versions(request, plan, wanted, open_rows, unchanged) %}
     {% endif %}
-    {% set result = elt_dbt.reconcile_members(request, stored, plan, wanted, members, withdrawn) %}
+    {% set result = elt_dbt.reconcile_members(
+        request, stored, plan, spans, wanted, members, withdrawn
+    ) %}
     {% set counts = dict(result.counts, identical=result.counts.identical + unchanged) %}
-    {{ return(dict(result, counts=counts, notes=notes + result.notes)) }}
+    {% set latest = starts | select | max %}
+    {% set state = {"latest_start": latest.isoformat()} if latest else {} %}
+    {{ return(dict(result, counts=counts, notes=notes + result.notes, state=state)) }}
 {% endmacro %}
 
 {% macro check_deleted_versions(request, plan, wanted, open_rows, unchanged) %}
@@ -40,9 +44,9 @@
 {% endmacro %}
 
 {# The result that turns the members into the wanted versions. #}
-{% macro reconcile_members(request, stored, plan, wanted, members, withdrawn) %}
-    {% set pairs = elt_dbt.work_table(request, elt_dbt.pairs_sql(plan, wanted, members)) %}
-    {% set retired = elt_dbt.retired_members(request, stored, plan, wanted, members, pairs) %}
+{% macro reconcile_members(request, stored, plan, spans, wanted, members, withdrawn) %}
+    {% set pairs = elt_dbt.work_table(request, elt_dbt.pairs_sql(stored, plan, wanted, members)) %}
+    {% set retired = elt_dbt.retired_members(request, stored, plan, spans, members, pairs) %}
     {% set table = elt_dbt.work_table(
         request, elt_dbt.version_changes_sql(plan, wanted, members, pairs)
     ) %}
@@ -83,9 +87,10 @@
 
 {#
     At most one member for each wanted version, and the reverse. A member goes first to a version
-    with its values and some of its time, and otherwise to one with its start.
+    with its values and some of its time, and otherwise to one with its start. After a correction,
+    which changes values and not times, it is the other way round.
 #}
-{% macro pairs_sql(plan, wanted, members) %}
+{% macro pairs_sql(stored, plan, wanted, members) %}
     {% set versioned = elt_dbt.versioned_columns(plan) %}
     {% set shared = versioned | selectattr("source") | selectattr("stored") | list %}
     {% set start = elt_dbt.own_column("valid_from", "timestamp") %}
@@ -93,7 +98,10 @@
     {% set ways = [
         elt_dbt.rows_agree(shared, "incoming", "kept", joining=true)
         ~ " and incoming.valid_from < kept.valid_to and kept.valid_from < incoming.valid_to",
-        elt_dbt.rows_agree([start], "incoming", "kept", joining=true),
+        elt_dbt.rows_agree([start], "incoming", "kept", joining=true)
+        ~ " and (kept.valid_from= incoming._elt_start or ("
+        ~ elt_dbt.may_be_backdated_sql(stored, "incoming._elt_start")
+        ~ "))",
     ] %}
     select _elt_row, _elt_key
     from
@@ -108,7 +116,9 @@
                         row_number() over (partition by _elt_key order by way, _elt_row) as choice
                     from
                         (
-                            {% for condition in ways %}
+                            {% for condition in (
+                                ways[::-1] if stored.dimension.is_edited else ways
+                            ) %}
                                 select
                                     incoming._elt_row,
                                     kept._elt_key,
@@ -130,12 +140,12 @@
 {% endmacro %}
 
 {# The versions that the history has taken back: a work `table` of their keys, and their `total`. #}
-{% macro retired_members(request, stored, plan, wanted, members, pairs) %}
+{% macro retired_members(request, stored, plan, spans, members, pairs) %}
     {% set select %}
-        select kept._elt_key, case when kept.valid_to <= incoming._elt_start or (kept.valid_to = {{ elt_dbt.open_end() }} and kept.valid_from < incoming._elt_start) then 1 else 0 end as is_early
+        select kept._elt_key, case when kept.valid_to <= incoming._elt_changed_at or (kept.valid_to = {{ elt_dbt.open_end() }} and kept.valid_from < incoming._elt_changed_at) then 1 else 0 end as is_early
         from ({{ members }}) as kept
-        inner join {{ wanted }} as incoming
-            on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }} and incoming._elt_version = 1
+        inner join ({{ elt_dbt.first_spans_sql(plan, spans) }}) as incoming
+            on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }}
         left join {{ pairs }} as pairs on pairs._elt_key = kept._elt_key
         where pairs._elt_key is null
     {% endset %}

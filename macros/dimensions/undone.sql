@@ -1,17 +1,25 @@
-{# Returns the dimension's `undos` and the stored state's `upstream_undo`. #}
-{% macro upstream_undos(request, stored) %}
-    {% set seen, latest, names, times = (stored.last or {}).undos or {}, {}, [], [] %}
+{# Returns the audit's names of the histories upstream, and their rows of undos and of rewrites. #}
+{% macro upstream_audit(request) %}
+    {% set names, literals = [], [] %}
     {% for id in elt_dbt.ancestors_of(model) if id in graph.nodes and graph.nodes[id].config.materialized == "ods_history" %}
         {% set name = elt_dbt.audit_name(dict(graph.nodes[id], identifier=graph.nodes[id].alias)) %}
-        {% do latest.update({name: 0}) %} {% do names.append(elt_dbt.text_literal(name)) %}
+        {% do names.append(name) %} {% do literals.append(elt_dbt.text_literal(name)) %}
     {% endfor %}
     {% set select %}
-        select relation, load_number, {{ elt_dbt.state_columns() | join(", ") }}
+        select relation, status, load_number, {{ elt_dbt.state_columns() | join(", ") }}
         from {{ request.audit }} as loads
-        where status = 'undone' and relation in ({{ names | join(", ") }})
+        where (status = 'undone' or status in {{ elt_dbt.rewrite_statuses_sql() }}) and relation in ({{ literals | join(", ") }})
         order by load_number
     {% endset %}
-    {% for undo in (elt_dbt.fetch_rows(select) if names else []) %}
+    {% set rows = elt_dbt.fetch_rows(select) if names else [] %}
+    {% set undos = rows | selectattr("status", "eq", "undone") | list %}
+    {{ return((names, undos, rows | rejectattr("status", "eq", "undone") | list)) }}
+{% endmacro %}
+
+{# Returns the dimension's `undos` and the stored state's `upstream_undo`. #}
+{% macro upstream_undos(request, stored, names, undos) %}
+    {% set seen, latest, times = (stored.last or {}).undos or {}, dict.fromkeys(names, 0), [] %}
+    {% for undo in undos %}
         {% do latest.update({undo.relation: undo.load_number | int}) %}
         {% if undo.relation in seen and undo.load_number > seen[undo.relation] %}
             {% do times.append(elt_dbt.parse_time(elt_dbt.audited_state(undo).loaded_at)) %}
@@ -29,13 +37,17 @@
     {% if not (stored.upstream_undo and stored.versions) %}
         {{ return({"table": none, "total": 0}) }}
     {% endif %}
+    {% set by_key = "over (partition by " ~ elt_dbt.grouping_of(plan.key) | join(", ") ~ ")" %}
+    {% set complete = stored.dimension.complete_from %}
     {% set select %}
         select _elt_key
         from (
-            select members.*, min(_elt_key) over (partition by {{ elt_dbt.grouping_of(plan.key) | join(", ") }}) as _elt_first_key
+            select members.*, min(_elt_key) {{ by_key }} as _elt_first_key, min(valid_to) {{ by_key }} as _elt_first_end
             from ({{ members }}) as members
         ) as kept {{ is_absent.join }}
         where _elt_first_key > {{ stored.upstream_undo.highest_key }} and {{ is_absent.found }}
+            {# A prune explains the absence of a key that has a version so old. #}
+            and {{ elt_dbt.is_after_sql("_elt_first_end", complete) }}
     {% endset %}
     {% set table = elt_dbt.work_table(request, select) %}
     {{ return(dict(elt_dbt.count_where(table, {"total": "1 = 1"}), table=table)) }}

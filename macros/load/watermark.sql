@@ -50,7 +50,10 @@
     {% set must_read_all = (
         not request.uses_watermark or should_full_refresh() or stored.upstream_undo
     ) %}
-    {% if must_read_all or not stored.last or not stored.versions %} {{ return(none) }} {% endif %}
+    {% set is_edited = stored.dimension and stored.dimension.is_edited %}
+    {% if must_read_all or is_edited or not stored.last or not stored.versions %}
+        {{ return(none) }}
+    {% endif %}
     {# The runner has chosen a stage's rows. A key that is spelled anew would count as deleted. #}
     {% if not request.settings.staged and (
         elt_dbt.is_on("elt_full") or plan.key_retyped and elt_dbt.detects_deletes(request)

@@ -113,19 +113,38 @@
     {% set built = elt_dbt.tested_dimension(model) %}
     {% set described = elt_dbt.describe_other(built, history) %}
     {% set shared = elt_dbt.shared_columns(built, described) | reject("in", built.type1) | list %}
-    {% set covers %}
-        {{ elt_dbt.rows_agree(shared, "past", "members", joining=true) }}
-        and members.valid_from <= past.valid_from
-        and past.valid_to <= members.valid_to
-        and members.is_deleted = {{ elt_dbt.flag_sql(0) }}
-    {% endset %}
-    {% set match = elt_dbt.match_in(built.members, "members", covers) %}
-    select past.*
-    from
-        (
-            {{ elt_dbt.shared_rows_sql(history, described, shared, ["valid_from", "valid_to"]) }}
-        ) as past {{ match.join }}
-    where not {{ match.found }}
+    {# Several members may share a version, as after a prune has merged theirs. #}
+    {% set conditions = {
+        "at_start": "{0} and {1}.valid_from <= past.valid_from and past.valid_from < {1}.valid_to",
+        "at_end": "{0} and {1}.valid_from < past.valid_to and past.valid_to <= {1}.valid_to",
+        "differing": "{2} and past.valid_from < {1}.valid_from and {1}.valid_to < past.valid_to and not ({0})",
+    } %}
+    {% set joins, passed = [], [] %}
+    {% for alias, condition in conditions.items() %}
+        {% set same_key = elt_dbt.rows_agree(built.key, "past", alias, joining=true) %}
+        {% set holds = "{} and {}.is_deleted = {}".format(
+            elt_dbt.rows_agree(shared, "past", alias, joining=true),
+            alias,
+            elt_dbt.flag_sql(0),
+        ) %}
+        {% set match = elt_dbt.match_in(
+            built.members, alias, condition.format(holds, alias, same_key)
+        ) %}
+        {% do joins.append(match.join) %}
+        select past.*
+        from
+            (
+                {{
+                    elt_dbt.shared_rows_sql(
+                        history, described, shared, ["valid_from", "valid_to"]
+                    )
+                }}
+            ) as past {{ joins | join }}
+        where
+            {{ (passed + [match.found if loop.last else "not " ~ match.found]) | join(" and ") }}
+            {{ "union all" if not loop.last }}
+            {% do passed.append(match.found) %}
+    {% endfor %}
 {% endtest %}
 
 {% test keeps_surrogate_keys(model, of) %}
