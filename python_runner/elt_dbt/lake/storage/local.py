@@ -11,7 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 from elt_dbt.errors import FileTakenError, MissingFileError, StoreError
-from elt_dbt.lake.storage.folder_client import FolderClient
+from elt_dbt.lake.storage.folder_client import UNFINISHED, FolderClient
 from elt_dbt.lake.storage.store import STREAM_BYTES, Store, StoredFile
 from elt_dbt.names import digest
 
@@ -83,6 +83,12 @@ class LocalStore(Store):
             for path in self.directory.iterdir():
                 if (match := _PARTIAL.fullmatch(path.name)) and match[1] in tags:
                     path.unlink()
+
+    def unfinished(self, folder: str) -> list[str]:
+        with self._explaining("list", folder):
+            paths = (self.directory / folder).rglob("*#*")
+            found = [path for path in paths if UNFINISHED.fullmatch(path.name) and path.is_file()]
+        return [path.relative_to(self.directory).as_posix() for path in found]
 
     def local_copy(self, key: str) -> AbstractContextManager[Path]:
         return nullcontext(self.directory / key)

@@ -93,6 +93,10 @@ class Store(ABC):
         with suppress(MissingFileError), self._calling("delete", key) as store:
             store.delete(key)
 
+    def unfinished(self, folder: str) -> list[str]:
+        """The keys of what killed writers have left below it, and no listing shows."""
+        return []
+
     def _changed(self, key: str) -> StoreError:
         return StoreError(
             f"{self.show(key)} changed while it was read. Run again once it is complete."
