@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.duckdb, pytest.mark.needs("time")]
 
 def erase(sandbox, table, *flags):
     result = sandbox.cli("erase", f"s_{table}_hist", *flags, "--yes", "--json")
-    assert json.loads(result.stdout)["status"] == "erased"
+    assert json.loads(result.stdout).get("status") == "erased", result.output
 
 
 def drop(sandbox, *tables):
