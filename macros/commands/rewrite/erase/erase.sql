@@ -131,7 +131,9 @@
     {% set load = "case when {}.{} then {} end".format(site.alias, elt_dbt.is_change_row_sql(), elt_dbt.own_sql(site, "_elt_load")) %}
     {% set removed = elt_dbt.selected_in_sql(erasing, site, load) %}
     {% set going = "(select _elt_value as _elt_load from ({}) as removed where _elt_value is not null) as going" %}
-    {{ return(elt_dbt.pruned_log_state(site.table, going.format(removed)) if removed else {}) }}
+    {# A correction's marks may go too, so they must not count as what is left of a load. #}
+    {% set log = "(select _elt_load from {} where _elt_deleted <> {}) as logged".format(site.table, elt_dbt.mark_codes().corrected) %}
+    {{ return(elt_dbt.pruned_log_state(log, going.format(removed)) if removed else {}) }}
 {% endmacro %}
 
 {# In the place of rewrite_history, where only other tables are left. #}
