@@ -106,7 +106,7 @@ def test_a_key_leaves_no_trace_and_all_else_goes_on(sandbox):
     assert {(each.status, each.source, *each.warnings) for each in results.values()} == {
         ("erased", "had")
     }
-    assert found(results["feed"]).items() >= {"history": 3, "log": 3, "stage": 2, "kept": 3}.items()
+    assert found(results["feed"]).items() >= {"history": 3, "log": 3, "stage": 2, "kept": 5}.items()
     assert traces(sandbox, "secret") == traces(sandbox, "hidden") == []
     others = {name: [row for row in rows if "secret" not in row] for name, rows in before.items()}
     assert contents(sandbox) == others
