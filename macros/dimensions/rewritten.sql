@@ -1,15 +1,11 @@
 {# What a dimension makes of an erase, a prune or a correction of a history upstream. #}
 {# The dimension with what their rows of the audit say. #}
 {% macro with_upstream_rewrites(stored, dimension, rows) %}
-    {% set complete, merged, missed = [], [], [] %}
+    {% set complete, merged = [], [] %}
     {% for row in rows %}
         {% set state = elt_dbt.audited_state(row).rewrite %}
         {% if state.get("complete_from") %}
             {% do complete.append(elt_dbt.parse_time(state.complete_from)) %}
-            {% do missed.append(
-                [complete[-1], elt_dbt.parse_time(state.until or state.complete_from)]
-                | min
-            ) %}
         {% endif %}
         {% if state.adds and row.status != "corrected" %}
             {% do merged.append(elt_dbt.parse_time(state.changed_until)) %}
@@ -22,7 +18,7 @@
             dict(
                 dimension,
                 complete_from=complete | max or none,
-                missed_pruned=stored.last and missed and stored.last.as_of < missed | max,
+                missed_pruned=stored.last and complete and stored.last.as_of < complete | max,
                 merged_until=merged | max or none,
                 edits=edits,
                 is_edited=stored.last and edits != stored.last.get("edits", 0),

@@ -29,6 +29,7 @@ from elt_dbt.results import (
 )
 from elt_dbt.sources.project_modules import sharing_imports
 from elt_dbt.warehouse.dbt import Command, Dbt
+from elt_dbt.warehouse.package.materializations import of_families
 from elt_dbt.warehouse.selection import Selection, find_history
 
 if TYPE_CHECKING:
@@ -221,7 +222,7 @@ class InternalProject(Project):
     def _rewriting(self, command: str, table: str, reason: str | None) -> Iterator[Rewriter]:
         context = CommandContext(self._dbt, writes=True)
         with context.active(f"{command} {table}"):
-            yield Rewriter(context, table, reason)
+            yield Rewriter(context, table, reason, of_families("dimension") if command == "erase" else ())
 
     def correct(
         self, table: str, correction: "Correction", reason: str | None, agree: Agree

@@ -80,8 +80,11 @@ def ancestors_of(dbt: Dbt, node: Any) -> list[Any]:
     return ancestors
 
 
-def find_history(dbt: Dbt, lock: Lock, wanted: str) -> Any:
-    """By its model's or its table's name, with or without _hist, or by its source table's."""
+def find_history(dbt: Dbt, lock: Lock, wanted: str, also: Collection[str] = ()) -> Any:
+    """By its model's or its table's name, with or without _hist, or by its source table's.
+
+    A model with one of the materializations in `also` is found too.
+    """
     nodes = {node.name: node for node in our_nodes(dbt)}
     known = [(s, t, entry.node) for s, t, entry in lock.entries() if entry.node in nodes]
     spellings = [
@@ -95,7 +98,7 @@ def find_history(dbt: Dbt, lock: Lock, wanted: str) -> Any:
         found = sorted({name for spelling, name in pairs if spelling.lower() == wanted.lower()})
         if len(found) > 1:
             raise ConfigError(f"{wanted} may mean {' or '.join(found)}. Give one of these names.")
-        if found and nodes[found[0]].config.materialized != "ods_history":
+        if found and nodes[found[0]].config.materialized not in ("ods_history", *also):
             raise ConfigError(f"{found[0]} is no history table. Name the history that feeds it.")
         if found:
             return nodes[found[0]]

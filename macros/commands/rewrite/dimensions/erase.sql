@@ -28,7 +28,7 @@
         {% set built = built if found.columns else elt_dbt.with_erased_column(request, built) %}
         {% set writes = elt_dbt.erasing_writes(request, built, changes, found.columns) %}
         {% set audit = elt_dbt.erased_dimension_audit(request, stored, built, total, signature) %}
-        {% do elt_dbt.write_rows(request, elt_dbt.new_result(writes=writes + [audit]), lock) %}
+        {% do elt_dbt.write_rows(request, elt_dbt.new_result(writes=writes + audit), lock) %}
         {% do elt_dbt.commit_load() %}
     {% endif %}
     {% do report.update(status="erased" if signature else "planned", rows=total) %}
@@ -89,7 +89,7 @@
     {{ return({"rows": rows ~ is_early, "columns": columns, "doubts": []}) }}
 {% endmacro %}
 
-{# A row without values. It repeats the last build's state, so that the next one builds on it. #}
+{# The writes to elt_loads. Its new row repeats the last build's state, for the next to build on. #}
 {% macro erased_dimension_audit(request, stored, built, total, signature) %}
     {% set last = stored.last or {} %}
     {% set state = dict(
@@ -108,5 +108,12 @@
     {% set request = dict(
         request, audit=elt_dbt.audit_relation(), as_of=last.as_of or request.as_of
     ) %}
-    {{ return({"sql": elt_dbt.audit_insert_sql(request, result)}) }}
+    {% set statements = [
+        "update {} set watermark = null where {} and watermark is not null".format(request.audit, elt_dbt.is_audit_of_sql([request.target])),
+        "update {} set message = {} where {}".format(request.audit, elt_dbt.text_literal(elt_dbt.erased_message()), elt_dbt.may_quote_sql(request, {"downstream": []})),
+        elt_dbt.audit_insert_sql(request, result),
+    ] %}
+    {% set writes = [] %}
+    {% for statement in statements %} {% do writes.append({"sql": statement}) %} {% endfor %}
+    {{ return(writes) }}
 {% endmacro %}

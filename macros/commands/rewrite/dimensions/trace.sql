@@ -7,7 +7,7 @@
 {% macro erased_through_history(request, stored, built, order) %}
     {% set sides = elt_dbt.both_sides(request, built, order) %}
     {% set needs_link = order.narrows or not order.columns %}
-    {% set doubt = elt_dbt.doubt_of_link(request, sides, order) if needs_link else none %}
+    {% set doubt = elt_dbt.doubt_of_link(sides, order) if needs_link else none %}
     {% set rows = (
         elt_dbt.selected_members_sql(stored, built, sides, order)
         if needs_link and not doubt
@@ -30,6 +30,7 @@
     - link: those of them by which a member is found in the history, or none.
     - members, versions: the SQL of either side, with the shared columns.
     - named: the SQL of the versions that meet the filters.
+    - is_shortened: whether a prune or an undo has taken versions from the history.
     - strangers: how many rows have a link that the history lacks.
 #}
 {% macro both_sides(request, built, order) %}
@@ -49,12 +50,14 @@
         {% endif %}
     {% endfor %}
     {% set versions = "select {} from {}".format(versions | join(", "), history) %}
+    {% set shortenings = elt_dbt.is_audit_of_sql([history]) ~ " and status in ('pruned', 'undone')" %}
     {% set sides = {
         "shared": shared,
         "ours": ours,
         "link": elt_dbt.link_of(built, shared, ours, order),
         "members": elt_dbt.dated_members_sql(built, members),
         "versions": versions,
+        "is_shortened": elt_dbt.count_where(request.audit ~ " as loads", {"total": shortenings}).total,
         "named": versions ~ " where " ~ elt_dbt.filter_sql(order.filters(theirs)),
     } %}
     {% set strangers = sides.link and elt_dbt.count_strangers(sides, sides.members, sides.link) %}
@@ -85,34 +88,28 @@
 {% endmacro %}
 
 {# None if the link holds the history's values, and not merely has their names. #}
-{% macro doubt_of_link(request, sides, order) %}
+{% macro doubt_of_link(sides, order) %}
     {% if not sides.link %} {{ return({"code": "other_key", "names": []}) }} {% endif %}
-    {% set doubt = {"code": "other_values", "names": sides.link | map(attribute="name") | list} %}
     {% if not sides.strangers and order.history.is_only_input %} {{ return(none) }} {% endif %}
-    {% set is_shortened = "relation = {} and status in ('pruned', 'undone')".format(
-        elt_dbt.text_literal(elt_dbt.audit_name(order.history.relation))
-    ) %}
-    {% if sides.strangers and not elt_dbt.count_where(
-        request.audit ~ " as loads", {"total": is_shortened}
-    ).total %}
-        {{ return(doubt) }}
+    {% if not sides.strangers or sides.is_shortened %}
+        {% for column in sides.shared if column not in sides.link and elt_dbt.agrees_now(sides, column) %}
+            {{ return(none) }}
+        {% endfor %}
     {% endif %}
-    {{ return(none if elt_dbt.has_witness(sides) else doubt) }}
+    {{ return({"code": "other_values", "names": sides.link | map(attribute="name") | list}) }}
 {% endmacro %}
 
-{# Whether in some further column every live member that the history has agrees with it. #}
-{% macro has_witness(sides) %}
+{# Whether the live members that the history has agree with it in a column, and some have a value. #}
+{% macro agrees_now(sides, column) %}
     {% set live = "(" ~ elt_dbt.live_members_sql(sides.members) ~ ") as kept" %}
     {% set known = elt_dbt.rows_by_key_sql(live, sides.link, "(" ~ sides.versions ~ ")") %}
-    {% for column in sides.shared if column not in sides.link %}
-        {% set rows = elt_dbt.with_value_sql(known, column) %}
-        {% if elt_dbt.count_where("(" ~ rows ~ ") as filled", {"total": "1 = 1"}).total %}
-            {% if not elt_dbt.count_strangers(sides, rows, sides.link + [column]) %}
-                {{ return(true) }}
-            {% endif %}
-        {% endif %}
-    {% endfor %}
-    {{ return(false) }}
+    {% set rows = elt_dbt.with_value_sql(known, column) %}
+    {% set filled = elt_dbt.count_where("(" ~ rows ~ ") as filled", {"total": "1 = 1"}).total %}
+    {{ return(filled and not elt_dbt.count_strangers(sides, rows, elt_dbt.with_link(sides, column))) }}
+{% endmacro %}
+
+{% macro with_link(sides, column) %}
+    {{ return((sides.link or []) | reject("eq", column) | list + [column]) }}
 {% endmacro %}
 
 {% macro with_value_sql(rows, column) %}
@@ -195,13 +192,13 @@
     {{ return((blanked, [{"code": "unknown_columns", "names": unknown}] if unknown else [])) }}
 {% endmacro %}
 
+{# Where the history has lost versions, the present ones must speak for the column. #}
 {% macro is_copy(sides, members, name) %}
-    {% set column, link = sides.shared | selectattr("name", "eq", name) | first, sides.link or [] %}
+    {% set column = sides.shared | selectattr("name", "eq", name) | first %}
     {% if not column %} {{ return(false) }} {% endif %}
-    {% set columns = link | reject("eq", column) | list + [column] %}
-    {{
-        return(
-            not elt_dbt.count_strangers(sides, elt_dbt.with_value_sql(members, column), columns)
-        )
-    }}
+    {% set rows = elt_dbt.with_value_sql(members, column) %}
+    {% if not elt_dbt.count_strangers(sides, rows, elt_dbt.with_link(sides, column)) %}
+        {{ return(true) }}
+    {% endif %}
+    {{ return(sides.is_shortened and sides.link and elt_dbt.agrees_now(sides, column)) }}
 {% endmacro %}

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from elt_dbt.commands.rewrite.erase_dimensions import erase_dimensions
 from elt_dbt.commands.rewrite.erase_lake import erase_lake
+from elt_dbt.commands.rewrite.erase_one_dimension import erase_one_dimension
 from elt_dbt.commands.rewrite.erase_request import read_request
 from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult, Reached
 from elt_dbt.commands.rewrite.erase_tables import TableEraser, reached_tables, unsearched_tables
@@ -37,6 +38,8 @@ def erase(
     progress: Callable[[], AbstractContextManager[Progress | None]],
 ) -> EraseResult:
     """No progress bar is shown, and nothing is held, while `agree` waits for its answer."""
+    if rewriter.node.config.materialized in of_families("dimension"):
+        return erase_one_dimension(rewriter, request, agree)
     with progress() as bar:
         eraser = _Eraser(rewriter, request)
         planned = eraser.plan(bar)
@@ -57,7 +60,7 @@ class _Eraser:
     def plan(self, progress: Progress | None) -> EraseResult:
         found, was_there = self._sweep(progress, applies=False)
         source = self._source(was_there)
-        found = replace(found, source=source, out_of_reach=self._out_of_reach())
+        found = replace(found, source=source, out_of_reach=found.out_of_reach + self._out_of_reach())
         is_due = self._tables.begun or any(place.rows != 0 or place.files for place in found.places)
         return found if is_due or found.status == "refused" else replace(found, status="unchanged")
 
@@ -93,7 +96,8 @@ class _Eraser:
                 )
             dimensions = erase_dimensions(self._rewriter, erasure, applies=applies)
         places, warnings = reached_tables(report), unsearched_tables(report)
-        places += [Reached("dimension", each.name, each.rows) for each in dimensions]
+        reached = [each for each in dimensions if each.rows or each.status != "unreached"]
+        places += [Reached("dimension", each.name, each.rows) for each in reached]
         for each in dimensions:
             told = {"refused": obstacles, "unreached": warnings}.get(each.status, [])
             told.append(f"{each.name}: {each.message}")
@@ -107,6 +111,7 @@ class _Eraser:
             "refused" if obstacles else "planned",
             list(erasure.columns),
             sorted(places, key=lambda each: list(PLACES).index(each.place)),
+            out_of_reach=[f"{d.name}: {d.message}" for d in dimensions if d.status == "unreached"],
             message=" ".join(obstacles) or None,
             warnings=warnings,
         )

@@ -43,7 +43,7 @@ def read_request(
     columns = list(dict.fromkeys(find_column(node.name, name, names) for name in request.columns))
     for name in columns:
         _check_blankable(node, name, ["key"] if name in key else roles.get(name, []))
-    _check_reason(rewriter.signature["reason"], filters)
+    check_reason(rewriter.signature["reason"], filters)
     return Erasure(filters, columns, request.before, key or names, bool(key)), report["has_history"]
 
 
@@ -82,7 +82,7 @@ def _check_blankable(node: Any, name: str, roles: Sequence[str]) -> None:
         )
 
 
-def _check_reason(reason: str | None, filters: Mapping[str, Sequence[str]]) -> None:
+def check_reason(reason: str | None, filters: Mapping[str, Sequence[str]]) -> None:
     for name, texts in filters.items():
         for text in [text.strip() for text in texts if len(text.strip()) >= _SHORTEST_QUOTED]:
             if re.search(rf"(?i)(?<!\w){re.escape(text)}(?!\w)", reason or ""):

@@ -2,7 +2,7 @@
 
 import getpass
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -39,11 +39,11 @@ Agree = Callable[[RewriteResult], bool]
 class Rewriter:
     """Of one history. No connection is open between two calls."""
 
-    def __init__(self, context: CommandContext, table: str, reason: str | None) -> None:
+    def __init__(self, context: CommandContext, table: str, reason: str | None, also: Collection[str] = ()) -> None:
         if len(reason or "") > MAX_REASON:
             raise ConfigError(f"--reason has more than {MAX_REASON:,} characters. Shorten it.")
         self.context, self.dbt = context, context.parsed().with_late(_elt_batch=context.batch)
-        self.node = find_history(self.dbt, context.stored_lock, table)
+        self.node = find_history(self.dbt, context.stored_lock, table, also)
         self.signature = {"who": _who(), "reason": " ".join((reason or "").split()) or None}
 
     def run(self, command: str, order: Mapping[str, Any], agree: Agree) -> RewriteResult:
