@@ -86,7 +86,8 @@
         and (
             {{ elt_dbt.rows_agree([column], "incoming", kept) }}
             {% if or_fuller %}
-                or {{ kept }}._elt_load < {{ [column.since, (column.last or {}).blanked or 0] | max }}
+                or {{ kept }}._elt_load
+                < {{ [column.since, (column.last or {}).blanked or 0] | max }}
                 and {{ kept }}.{{ column.quoted }} is null
             {% endif %}
         )

@@ -108,9 +108,6 @@
 {% macro check_spell(request, stored) %}
     {% if request.settings.load != "events" %} {{ return(none) }} {% endif %}
     {% set last, log = stored.last, stored.relations.log.identifier %}
-    {% if last and stored.spell and not stored.versions %}
-        {% set last = elt_dbt.after_rewrites(request, stored).last %}
-    {% endif %}
     {% set was_empty = (
         stored.tables.target
         and last
@@ -118,7 +115,9 @@
     ) %}
     {% if stored.versions and not stored.tables.log and (not last or last.load_mode == "events") %}
         {% do elt_dbt.refuse(request, "log_gone", log) %}
-    {% elif stored.spell and not stored.versions and not was_empty and not elt_dbt.was_emptied(request, stored) %}
+    {% elif stored.spell and not stored.versions and not was_empty and not elt_dbt.was_emptied(
+        request, stored
+    ) %}
         {% do elt_dbt.refuse(request, "past_gone", log) %}
     {% endif %}
 {% endmacro %}

@@ -32,12 +32,12 @@ from elt_dbt.warehouse.dbt import Command, Dbt
 from elt_dbt.warehouse.selection import Selection, find_history
 
 if TYPE_CHECKING:
-    from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
     from elt_dbt.commands.adopt.command import AdoptResult
     from elt_dbt.commands.adopt.old_table import OldTable
     from elt_dbt.commands.capture import Action, CaptureResult
     from elt_dbt.commands.doctor.report import DoctorResult
     from elt_dbt.commands.rewrite.correct import Correction
+    from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
     from elt_dbt.commands.show.command import Question, Shown
     from elt_dbt.commands.verify import VerifyResult
 

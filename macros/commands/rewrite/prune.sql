@@ -18,8 +18,8 @@
     {{ return(dict(rewrite, status="pruned")) }}
 {% endmacro %}
 
-{# What tells versions apart, but for copies, which are pruned together. #}
-{% macro version_identity(columns) %}
+{# These columns with valid_from and valid_to, as the identity of a version. #}
+{% macro with_validity(columns) %}
     {% set identity = columns | list %}
     {% for name in ["valid_from", "valid_to"] %}
         {% do identity.append(elt_dbt.own_column(name, "timestamp")) %}
@@ -64,21 +64,11 @@
 
 {# The tables in which undos and corrections have kept versions, and a feed's change rows. #}
 {% macro prune_kept(request, before) %}
-    {% set table, prefixes, writes = request.target, {}, [] %}
-    {% for relation, column in [
-        (table, "valid_to"),
-        (elt_dbt.companion(table, "_log"), "_elt_changed_at"),
-    ] %}
-        {% for status in ["undone_", "corrected_"] %}
-            {% do prefixes.update({elt_dbt.service_table(relation, status).identifier: column}) %}
-        {% endfor %}
-    {% endfor %}
-    {% for found in list_relations_without_caching(table.without_identifier()) %}
-        {% for prefix, column in prefixes.items() if found["name"].lower().startswith(prefix) %}
-            {% set kept = table.incorporate(path={"identifier": found["name"]}) %}
-            {% set delete = "delete from {} where {} <= {}" %}
+    {% set tables, time, writes = elt_dbt.main_tables(request), elt_dbt.time_literal(before), [] %}
+    {% for role, column in {"history": "valid_to", "log": "_elt_changed_at"}.items() %}
+        {% for purpose, kept in elt_dbt.service_tables(tables[role]).items() if purpose.startswith(("undone_", "corrected_")) %}
             {% do writes.append(
-                {"sql": delete.format(kept, column, elt_dbt.time_literal(before))}
+                {"sql": "delete from {} where {} <= {}".format(kept, column, time)}
             ) %}
         {% endfor %}
     {% endfor %}

@@ -34,9 +34,10 @@
     {% set log, identity = stored.relations.log, plan.key + [
         elt_dbt.own_column("_elt_changed_at", "timestamp")
     ] %}
+    {% set has_data = "_elt_deleted in (0, 1, {})".format(elt_dbt.mark_codes().corrected) %}
     {% set select %}
-        select kept.{{ identity | map(attribute="quoted") | join(", kept.") }}, kept._elt_load
-        from (select * from {{ log }} where {{ elt_dbt.is_change_row_sql() }}) as kept
+        select kept.{{ identity | map(attribute="quoted") | join(", kept.") }}, kept._elt_load, kept._elt_deleted
+        from (select * from {{ log }} where {{ has_data }}) as kept
         inner join {{ in_effect }} as incoming on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }}
         where kept._elt_changed_at < incoming.valid_from
         {# A change that was moved to a spell's first moment is dated earlier in the log. #}
@@ -46,7 +47,9 @@
     {% set delete = (
         elt_dbt.delete_by_key_sql(log, identity, going)
         ~ " and "
-        ~ elt_dbt.is_change_row_sql()
+        ~ elt_dbt.bare_name(log)
+        ~ "."
+        ~ has_data
     ) %}
     {% set mark = elt_dbt.mark_pruned_sql(log, before) %}
     {% set state = dict(rewrite.state, **elt_dbt.pruned_log_state(log, going)) %}
@@ -56,8 +59,15 @@
 {# What the audit keeps of the rows that are `going`. Some warehouses limit its text. #}
 {% macro pruned_log_state(log, going) %}
     {% set select %}
-        select _elt_load as brought_by, {{ elt_dbt.warehouse_facts().count }}(case when gone = 1 then 1 end) as gone, sum(1 - 2 * gone) as remaining
-        from (select _elt_load, 0 as gone from {{ log }} union all select _elt_load, 1 from {{ going }}) as sides
+        select
+            _elt_load as brought_by,
+            {{ elt_dbt.warehouse_facts().count }}(case when side < 0 and {{ elt_dbt.is_change_row_sql() }} then 1 end) as gone,
+            sum(side) as remaining
+        from (
+            select _elt_load, _elt_deleted, 1 as side from {{ log }}
+            union all
+            select _elt_load, _elt_deleted, -1 from {{ going }}
+        ) as sides
         group by _elt_load
         order by _elt_load
     {% endset %}
@@ -77,7 +87,7 @@
 
 {# A feed on a past is derived from each key's last version there, until a change has replaced that. #}
 {% macro sparing_pasts(request, stored, plan, spells, rewrite, in_effect, before) %}
-    {% set needed, identity = [], elt_dbt.version_identity(plan.key) %}
+    {% set needed, identity = [], elt_dbt.with_validity(plan.key) %}
     {% for spell in spells if plan.key and spell.loads[0].state.spell and not elt_dbt.is_over(spell, before) %}
         {% set after = elt_dbt.time_literal(elt_dbt.spell_in(spell.loads[0].state).after) %}
         {% set frozen = elt_dbt.versions_where_sql(stored, plan, "valid_from <= " ~ after) %}

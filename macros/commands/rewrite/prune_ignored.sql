@@ -13,7 +13,7 @@
     {% set seams = elt_dbt.work_table(request, elt_dbt.seams_sql(state, rows)) %}
     {% set merging = elt_dbt.work_table(request, elt_dbt.rows_by_key_sql(rows, state, seams)) %}
 
-    {% set identity, going = elt_dbt.version_identity(state), [] %}
+    {% set identity, going = elt_dbt.with_validity(state), [] %}
     {% for part in [
         merging,
         "(" ~ elt_dbt.removed_versions_sql(request, plan, rewrite) ~ ") as ended",

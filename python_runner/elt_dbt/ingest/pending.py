@@ -104,9 +104,13 @@ class PendingLoads:
         if not self.options.loads:
             newest = [*filter(None, [next(self.own.newest_first(), None)]), *waiting]
             base = newest[-1] if newest else None
-        elif waiting or self._catch_up.ahead or not last or last.state.get("needs_all_rows"):
-            base = None
-        elif last.watermark is None:  # as after an erasure of its row
+        elif (
+            waiting
+            or self._catch_up.ahead
+            or not last
+            or last.state.get("needs_all_rows")
+            or last.watermark is None
+        ):
             base = None
         else:
             base = self.archive.find(last.state.get("landing", ""))
@@ -163,7 +167,10 @@ class PendingLoads:
         due = self._until_unfinished(due, steps)
         loading = [time for time in due if not isinstance(steps[time], EltError)]
         self.warnings += unrepeated_corrections(self.position.corrections, loading)
-        return [*(self._or_stand_in(steps[time]) for time in due), *self._tell_of_others(is_alone=not due)]
+        return [
+            *(self._or_stand_in(steps[time]) for time in due),
+            *self._tell_of_others(is_alone=not due),
+        ]
 
     def is_replayed(self, landing: Landing) -> bool:
         return not self.options.is_backfill and self._batches.get(landing.as_of) is landing

@@ -3,10 +3,42 @@
 from dataclasses import dataclass, field
 
 SHARED_KEYS = (1, 2, 3)
+FIRST_PERSON = 10  # the key of someone who changes daily. Once erased, the next one takes over.
 
 
 @dataclass
-class States:
+class Rewrites:
+    """What prune, correct and erase have made of a history. A backup has its own."""
+
+    complete_from: int = 0
+    corrections: list = field(default_factory=list)  # each a key, its value, and two days
+    gone: set = field(default_factory=set)  # erased keys that nothing may bring back
+    until: int = 0  # the last day whose load an undo may refuse
+
+    def rebuilt(self):
+        return Rewrites(gone=self.gone)
+
+
+@dataclass
+class Source:
+    person: int = FIRST_PERSON
+    rewrites: Rewrites = field(default_factory=Rewrites)
+
+    def is_erased(self, key):
+        return FIRST_PERSON <= key < self.person
+
+    def check_day(self, versions, day, rows):
+        assert not self.rewrites.gone & {key for key, *_ in versions}, "an erased key is back"
+        if day < self.rewrites.complete_from:
+            return
+        mended = {key: v for key, v, start, end in self.rewrites.corrections if start <= day < end}
+        expected = {key: mended.get(key, v) for key, v in rows.items() if not self.is_erased(key)}
+        found = as_of([each for each in versions if not self.is_erased(each[0])], day)
+        assert found == expected, f"as of day {day}"
+
+
+@dataclass
+class States(Source):
     """A source that has every row. Under a watermark it deletes none."""
 
     deletes: bool = True
@@ -15,7 +47,8 @@ class States:
 
     def advance(self, day, chance):
         rows = dict(self.held[max(self.held)]) if self.held else {0: "0"}
-        rows |= dict.fromkeys([100 + day, chance.choice(SHARED_KEYS)], str(day))
+        rows = {key: v for key, v in rows.items() if not self.is_erased(key)}
+        rows |= dict.fromkeys([100 + day, chance.choice(SHARED_KEYS), self.person], str(day))
         if self.deletes:
             rows.pop(chance.choice([key for key in rows if 0 < key != 100 + day]), None)
         self.held[day] = rows
@@ -24,14 +57,14 @@ class States:
     def check(self, versions, loaded_days):
         assert {day for _, _, *ends in versions for day in ends} <= {*self.held, None}
         for day in loaded_days - self.waived:
-            assert as_of(versions, day) == self.held[day], f"as of day {day}"
+            self.check_day(versions, day, self.held[day])
 
     def check_complete(self, versions):
-        assert as_of(versions, max(self.held)) == self.held[max(self.held)]
+        self.check_day(versions, max(self.held), self.held[max(self.held)])
 
 
 @dataclass
-class Deltas:
+class Deltas(Source):
     """A source that gives each change once. Each day has a key of its own, which shows it."""
 
     sent: dict = field(default_factory=dict)  # by day
@@ -40,7 +73,8 @@ class Deltas:
     seen: set = field(default_factory=set)  # those that the history has had
 
     def advance(self, day, chance):
-        self.sent[day] = dict.fromkeys([100 + day, chance.choice(SHARED_KEYS)], str(day))
+        keys = [100 + day, chance.choice(SHARED_KEYS), self.person]
+        self.sent[day] = dict.fromkeys(keys, str(day))
         self.due.add(day)
         return self.sent[day]
 
@@ -51,8 +85,13 @@ class Deltas:
         assert not skipped, f"the history has jumped over days {skipped}"
         for day in sorted(days):
             state |= self.sent[day]
-            assert as_of(versions, day) == state, f"as of day {day}"
-        assert len(versions) == 2 * len(days)
+            self.check_day(versions, day, state)
+        since = self.rewrites.complete_from
+        began = [(k, start) for k, _, start, _ in versions if start > since]
+        sent = [(k, day) for day in days for k in self.sent[day] if day > since]
+        assert sorted(each for each in began if not self.is_erased(each[0])) == sorted(
+            each for each in sent if not self.is_erased(each[0])
+        )
 
     def check_complete(self, versions):
         assert days_in(versions) == self.due

@@ -6,20 +6,21 @@ import re
 import shutil
 from collections import Counter
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from itertools import count
 
 import pytest
 
 from elt_dbt.lake.storage.store import Store
 from lifecycle.walk.estate import DAYS_AGO, TABLES, Estate, time_of
-from lifecycle.walk.model import Deltas, days_in
+from lifecycle.walk.model import FIRST_PERSON, Deltas, days_in
 from support.sources import in_sqlite
 
 # How often each happens.
 EVENTS = {
     "run": 10, "land": 3, "load": 2, "drift": 1, "bad_row": 1, "kill": 4, "undo": 3, "back_up": 3,
     "restore": 4, "rebuild": 2, "rename": 2, "expire": 2, "lose_lake": 1, "lose_audit": 1,
-    "lose_lock": 1, "clear_files": 2, "use_dev": 3,
+    "lose_lock": 1, "clear_files": 2, "use_dev": 3, "prune": 3, "correct": 3, "erase": 3,
 }  # fmt: skip
 
 
@@ -36,6 +37,7 @@ class Walker:
         )
         self.sandbox, self.project, self.dev = sandbox, sandbox.project, sandbox.other_target("dev")
         self.day, self.is_wide, self.backup = 0, False, None
+        self.backed_up_rewrites = {}
         self.story, self.remedies = [], Counter()
         self.setenv("PLACE", "prod")
         self.advance()
@@ -137,6 +139,7 @@ class Walker:
         elif "rename the history's table and run backfill" in message:
             remedy = "rebuild"
             estate.warehouse.execute(f"drop table ods.{select}")
+            estate.models[table].rewrites = estate.models[table].rewrites.rebuilt()
             self.project.backfill(TABLES[table][0], select=select)
         elif found := re.match(r"(\S+) was read for .* Otherwise delete that folder", message):
             remedy = "delete"
@@ -198,6 +201,9 @@ class Walker:
         table = self.chance.choice(list(TABLES))
         if days := self.estate.loaded_days(table):
             (undone,) = self.sandbox.undo(f"{self.estate.names[table]}_hist").values()
+            if undone.status == "refused" and max(days) <= self.estate.models[table].rewrites.until:
+                assert re.search("was (erased|pruned|corrected) on", undone.message)
+                return
             assert undone.status == "undone", undone.message
             if file := self.estate.files(table).get(max(days)):
                 file.unlink()
@@ -209,6 +215,7 @@ class Walker:
         self.sandbox.warehouse.save()
         self.sandbox.warehouse.hold()
         self.backup = dict(self.estate.names)
+        self.backed_up_rewrites = {t: deepcopy(m.rewrites) for t, m in self.estate.models.items()}
 
     def restore(self):
         if not self.backup:
@@ -218,6 +225,7 @@ class Walker:
         for table, name in self.backup.items():
             self.rename_tables(name, self.estate.names[table])
         for table, model in self.estate.models.items():
+            model.rewrites = deepcopy(self.backed_up_rewrites[table])
             if isinstance(model, Deltas):  # what was written off before the backup stays so
                 days = days_in(self.estate.versions(table))
                 model.due = {day for day in model.due if day in days or day > max(days, default=0)}
@@ -230,6 +238,7 @@ class Walker:
         self.sandbox.warehouse.execute(
             f"drop table if exists ods.{name}_hist; drop table if exists ods.{name}_log"
         )
+        self.estate.models[table].rewrites = self.estate.models[table].rewrites.rebuilt()
         self.settle(
             lambda **flags: self.project.backfill(TABLES[table][0], **flags),
             reads=False,
@@ -259,6 +268,10 @@ class Walker:
 
     def lose_lake(self):
         shutil.rmtree(self.estate.root / "lake", ignore_errors=True)
+        for table in ("dated", "dated_delta"):  # only the lake knew what to leave out of the files
+            self.estate.models[table].rewrites.gone.clear()
+            if self.backup:
+                self.backed_up_rewrites[table].gone.clear()
 
     def lose_audit(self):
         self.sandbox.warehouse.execute("drop table if exists ods.elt_loads")
@@ -291,3 +304,54 @@ class Walker:
             exclude=f"{self.estate.names['near']}_hist",
         )
         self.setenv("PLACE", "prod")
+
+    def prune(self):
+        table, model, versions = self.about_to_rewrite()
+        day = self.chance.randint(1, self.day)
+        self.rewrite(table, "prune", f"--before={time_of(day)}")
+        model.rewrites.complete_from = max(model.rewrites.complete_from, day)
+        self.expect(table, [each for each in versions if not each[3] or each[3] > day])
+
+    def correct(self):
+        """An ended version gets another value, or the first day of the row that never changes."""
+        table, model, versions = self.about_to_rewrite()
+        chosen = [each for each in sorted(versions, key=str) if each[3] or each[0] == 0]
+        chosen = [each for each in chosen if each[2] < self.day and not model.is_erased(each[0])]
+        if not chosen:
+            return
+        old = key, v, start, end = self.chance.choice(chosen)
+        new = key, str(1000 + len(self.story)), start, end or start + 1
+        span = f"--from={time_of(start)}", f"--to={time_of(new[3])}"
+        self.rewrite(table, "correct", f"--key={key}", f"--set=v={new[1]}", *span)
+        model.rewrites.corrections.append(new)
+        rest = [] if end else [(key, v, new[3], None)]
+        self.expect(table, [each for each in versions if each != old] + [new, *rest])
+
+    def erase(self):
+        """Also those that a restore may have brought back. The source's next day lacks them."""
+        table, model, versions = self.about_to_rewrite()
+        model.person += 1
+        keys = range(FIRST_PERSON, model.person)
+        self.rewrite(table, "erase", *(f"--key={key}" for key in keys))
+        model.rewrites.gone |= {*keys}
+        self.expect(table, [each for each in versions if each[0] not in keys])
+
+    def about_to_rewrite(self):
+        self.run()
+        table = self.chance.choice(list(TABLES))
+        return table, self.estate.models[table], self.estate.versions(table)
+
+    def rewrite(self, table, command, *flags):
+        name = f"{self.estate.names[table]}_hist"
+        self.story.append(f"{command} {name} {' '.join(flags)}")
+        (before,) = self.sandbox.verify(name).values()
+        result = self.sandbox.cli(command, name, *flags, "--yes")
+        (after,) = self.sandbox.verify(name).values()
+        with self.naming(table):
+            assert result.exit_code == 0, result.output
+            assert after.status == "ok" or before.status != "ok", after.problems
+        self.estate.models[table].rewrites.until = self.day
+
+    def expect(self, table, versions):
+        with self.naming(table):
+            assert Counter(self.estate.versions(table)) == Counter(versions)

@@ -182,7 +182,9 @@ def load_in_warehouse(sandbox, *numbers, tables=KINDS):
     [
         ("feed", [], None, []),
         ("keyless", ["email", "mark", "seen"], None, [("x", 1, 3), ("y", 3, None)]),
-        pytest.param("feed", ["email", "mark"], 3, [("x", 1, 3), ("y", 3, None)], marks=pytest.mark.long),
+        pytest.param(
+            "feed", ["email", "mark"], 3, [("x", 1, 3), ("y", 3, None)], marks=pytest.mark.long
+        ),
         pytest.param("incremental", [], None, [], marks=pytest.mark.long),
         pytest.param("full", [], 3, [("y", 3, None)], marks=pytest.mark.long),
     ],
@@ -316,7 +318,12 @@ def test_loads_go_on_after_a_watermark_or_a_whole_history_is_erased(sandbox):
         discover(sandbox, url="sqlite:///db.sqlite", tables=tables)
         sandbox.run(number)
         tables["spell"] = feed
-    for table, keys in {"incremental": ["secret"], "deletes": ["b"], "feed": [], "spell": []}.items():
+    for table, keys in {
+        "incremental": ["secret"],
+        "deletes": ["b"],
+        "feed": [],
+        "spell": [],
+    }.items():
         assert erase(sandbox, table, *keys, before=None if keys else 9).status == "erased"
     assert sandbox.versions("feed") == sandbox.versions("spell") == []
     assert set(statuses(sandbox.verify()).values()) == {"ok"}

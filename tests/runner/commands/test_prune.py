@@ -244,11 +244,15 @@ def test_a_pruned_feed_takes_late_changes_and_no_old_ones(sandbox):
     for number, words in {2: first, 6: second, 7: late}.items():
         send(sandbox, words)
         sandbox.run(number)
+    mended = ["--key=1", "--from=2024-01-01", "--to=2024-01-02", "--set=v=m", "--yes"]
+    assert sandbox.cli("correct", "s_f", *mended).exit_code == 0
     assert prune(sandbox, "f", 4).removed == 3
+    (kept,) = [name for name in sandbox.warehouse.tables("ods") if "corrected" in name]
+    assert sandbox.warehouse.rows(f"select * from ods.{kept}") == []
     expected = [("1", "b", 3, None), ("3", "a", 1, 6), ("3", "b", 6, None)]
     assert (sandbox.versions("f"), logged(sandbox)) == (expected, "1b3 2-2 3a1 3b6")
     assert_sound(sandbox, source=True)
-    assert "was pruned on" in sandbox.undo()["f"].message
+    assert sandbox.undo()["f"].status == "refused"
 
     send(sandbox, f"{first} {second} {late} 4n1 3m5")
     assert sandbox.run(8)["f"].status == "loaded"

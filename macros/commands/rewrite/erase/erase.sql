@@ -4,7 +4,9 @@
     {% set request = elt_dbt.history_request(report) %}
     {% do elt_dbt.begin_reading() %}
     {% set stored, plan = elt_dbt.read_erasable(request) %}
-    {% do report.update(columns=plan.columns, has_history=true if stored.tables.target else false) %}
+    {% do report.update(
+        columns=plan.columns, has_history=true if stored.tables.target else false
+    ) %}
 {% endmacro %}
 
 {# Counts the rows in each table. `take` receives the cursors of the selected identities. #}
@@ -36,7 +38,9 @@
     {% endfor %}
     {% if erasing.selected %}
         {% do elt_dbt.read_in_batches(
-            "select {} from {}".format(elt_dbt.as_text_sql(report.exported), erasing.selected),
+            "select {} from {}".format(
+                elt_dbt.as_text_sql(report.exported), erasing.selected
+            ),
             take,
         ) %}
     {% endif %}
@@ -50,7 +54,11 @@
     {% set erasing = elt_dbt.prepare_erasure(request, stored, plan, order)[0] %}
     {% set rows = "(\n" ~ elt_dbt.nestable(request.select) ~ "\n) as source_rows" %}
     {% set site = elt_dbt.new_site(
-        "source", none, elt_dbt.select_columns(request.select), rows=rows, alias="source_rows"
+        "source",
+        none,
+        elt_dbt.select_columns(request.select),
+        rows=rows,
+        alias="source_rows",
     ) %}
     {% do report.update(rows=elt_dbt.count_selected(erasing, site)) %}
 {% endmacro %}
@@ -128,7 +136,9 @@
 
 {# What the audit keeps of the rows that leave a feed's log. #}
 {% macro unlogged_state(erasing, site) %}
-    {% set load = "case when {}.{} then {} end".format(site.alias, elt_dbt.is_change_row_sql(), elt_dbt.own_sql(site, "_elt_load")) %}
+    {% set load = "case when {}.{} then {} end".format(
+        site.alias, elt_dbt.is_change_row_sql(), elt_dbt.own_sql(site, "_elt_load")
+    ) %}
     {% set removed = elt_dbt.selected_in_sql(erasing, site, load) %}
     {% if not removed %} {{ return({}) }} {% endif %}
     {% set select %}

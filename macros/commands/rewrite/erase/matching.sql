@@ -4,7 +4,9 @@
     `like` the row `incoming` of the selected identities. Either is none if the site cannot tell.
 #}
 {% macro site_conditions(erasing, site) %}
-    {% set holders, seen = elt_dbt.holders_in(site, erasing.names), elt_dbt.seen_sql(erasing, site) %}
+    {% set holders, seen = elt_dbt.holders_in(site, erasing.names), elt_dbt.seen_sql(
+        erasing, site
+    ) %}
     {% set filter, is_keyed = elt_dbt.site_filter_sql(erasing, site), erasing.plan.key %}
     {% set always = [elt_dbt.is_data_sql(site), elt_dbt.has_values_sql(erasing, site)] %}
     {% set own = filter and (always + [filter, elt_dbt.is_early_sql(erasing, seen)]) | join(
@@ -94,7 +96,9 @@
     ) %}
     {% if not site.has_source_names %}
         {% set indicator = elt_dbt.own_sql(site, "indicator") %}
-        {% set in_diff = "case when {} = 'D' then {} else {} end".format(indicator, began, present) %}
+        {% set in_diff = "case when {} = 'D' then {} else {} end".format(
+            indicator, began, present
+        ) %}
         {{ return(in_diff if indicator else began or elt_dbt.logged_at_sql(erasing, site)) }}
     {% elif elt_dbt.own_sql(site, "_elt_commit") %}
         {{ return("cast({} as {})".format(elt_dbt.own_sql(site, "_elt_commit"), timestamp.name)) }}
@@ -110,7 +114,9 @@
     {% set time, spell = elt_dbt.own_sql(site, "_elt_changed_at"), erasing.spell %}
     {% if not spell %} {{ return(time) }} {% endif %}
     {% set moved = "case when {0} >= {1} and {2} < {3} then {3} else {2} end" %}
-    {% set load, first = elt_dbt.own_sql(site, "_elt_load"), elt_dbt.first_moment_sql(spell.after) %}
+    {% set load, first = elt_dbt.own_sql(site, "_elt_load"), elt_dbt.first_moment_sql(
+        spell.after
+    ) %}
     {{ return(moved.format(load, spell.since, time, first)) }}
 {% endmacro %}
 
@@ -134,7 +140,9 @@
     {{
         return(
             select
-            and elt_dbt.count_where("(" ~ select ~ ") as found", {"total": "_elt_value = 1"}).total
+            and elt_dbt.count_where(
+                "(" ~ select ~ ") as found", {"total": "_elt_value = 1"}
+            ).total
         )
     }}
 {% endmacro %}

@@ -43,7 +43,9 @@
     {% for role, table in tables.items() %}
         {% set cached = load_cached_relation(table) %}
         {% set columns = (
-            elt_dbt.table_columns([table], [cached])[0] if cached and cached.is_table else []
+            elt_dbt.table_columns([table], [cached])[0]
+            if cached and cached.is_table
+            else []
         ) %}
         {% set site = elt_dbt.new_site(role, table, columns) %}
         {% set mark = marks.get(role, "valid_from") %}

@@ -40,7 +40,11 @@
     {% if not pasts or not (order.filters or order.before) %}
         {{ return((erasing, sites)) }}
     {% endif %}
-    {{ return((dict(erasing, selected=elt_dbt.select_identities(request, erasing, pasts)), sites)) }}
+    {{
+        return(
+            (dict(erasing, selected=elt_dbt.select_identities(request, erasing, pasts)), sites)
+        )
+    }}
 {% endmacro %}
 
 {# Before the key was chosen, other rows may have shared its values, or had none. #}
@@ -82,7 +86,9 @@
 {% endmacro %}
 
 {% macro dated_identities_sql(erasing, site, condition) %}
-    {% set holders, seen = elt_dbt.holders_in(site, erasing.names), elt_dbt.seen_sql(erasing, site) %}
+    {% set holders, seen = elt_dbt.holders_in(site, erasing.names), elt_dbt.seen_sql(
+        erasing, site
+    ) %}
     select
         {% for column in erasing.identity -%}
             {{ elt_dbt.read_as(holders.get(column.name), column.type) }} as {{ column.quoted }},
@@ -94,7 +100,11 @@
 {% endmacro %}
 
 {% macro is_early_sql(erasing, time) %}
-    {{ return(time ~ " < " ~ elt_dbt.time_literal(erasing.before) if erasing.before else "1 = 1") }}
+    {{
+        return(
+            time ~ " < " ~ elt_dbt.time_literal(erasing.before) if erasing.before else "1 = 1"
+        )
+    }}
 {% endmacro %}
 
 {#
@@ -110,5 +120,9 @@
     {% set stored = elt_dbt.with_last_load(request, elt_dbt.new_stored(), latest) %}
     {% set columns = (elt_dbt.erasure_sites(request) | first or {"columns": []}).columns %}
     {% set records = stored.last.columns if stored.last else elt_dbt.configured_roles(columns) %}
-    {{ return((stored, elt_dbt.recorded_plan(dict(stored, tables={"target": columns}), records))) }}
+    {{
+        return(
+            (stored, elt_dbt.recorded_plan(dict(stored, tables={"target": columns}), records))
+        )
+    }}
 {% endmacro %}

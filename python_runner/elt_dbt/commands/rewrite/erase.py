@@ -49,7 +49,9 @@ def erase(
 class _Eraser:
     def __init__(self, rewriter: Rewriter, request: EraseRequest) -> None:
         self._rewriter, self._context, self._node = rewriter, rewriter.context, rewriter.node
-        entries = [e for _, _, e in self._context.stored_lock.entries() if e.node == self._node.name]
+        entries = [
+            e for _, _, e in self._context.stored_lock.entries() if e.node == self._node.name
+        ]
         self._entry = min(entries, key=lambda entry: entry.retired, default=None)
         self._erasure, has_history = read_request(rewriter, self._entry, request)
         self._tables = TableEraser(rewriter, self._erasure, has_history)
@@ -136,7 +138,9 @@ class _Eraser:
         """For the audit, so it names columns and never a value."""
         erasure, counts = self._erasure, dict[str, int]()
         what = f"Blanked {', '.join(erasure.columns)} in" if erasure.columns else "Removed"
-        which = f"the rows selected by {', '.join(erasure.filters)}" if erasure.filters else "all rows"
+        which = (
+            f"the rows selected by {', '.join(erasure.filters)}" if erasure.filters else "all rows"
+        )
         when = f" from before {spell_time(erasure.before)}" if erasure.before else ""
         for each in done.places:
             counts[each.place] = counts.get(each.place, 0) + (each.rows or 0)

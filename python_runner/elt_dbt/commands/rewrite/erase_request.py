@@ -63,7 +63,9 @@ def _landed_names(rewriter: Rewriter, entry: LockedTable | None) -> list[str]:
 def _key(node: Any, names: Sequence[str], roles: Mapping[str, Sequence[str]]) -> list[str]:
     """That of the last load, in its stated order if it is still the model's."""
     stated = node.config.unique_key or []
-    stated = [column_named(name, names) for name in ([stated] if isinstance(stated, str) else stated)]
+    stated = [
+        column_named(name, names) for name in ([stated] if isinstance(stated, str) else stated)
+    ]
     stored = [name for name in roles if "key" in roles[name]]
     return stated if all(stated) and (not roles or {*stated} == {*stored}) else stored
 
