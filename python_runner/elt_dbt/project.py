@@ -29,15 +29,16 @@ from elt_dbt.results import (
 )
 from elt_dbt.sources.project_modules import sharing_imports
 from elt_dbt.warehouse.dbt import Command, Dbt
+from elt_dbt.warehouse.package.materializations import of_families
 from elt_dbt.warehouse.selection import Selection, find_history
 
 if TYPE_CHECKING:
-    from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
     from elt_dbt.commands.adopt.command import AdoptResult
     from elt_dbt.commands.adopt.old_table import OldTable
     from elt_dbt.commands.capture import Action, CaptureResult
     from elt_dbt.commands.doctor.report import DoctorResult
     from elt_dbt.commands.rewrite.correct import Correction
+    from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
     from elt_dbt.commands.show.command import Question, Shown
     from elt_dbt.commands.verify import VerifyResult
 
@@ -221,7 +222,7 @@ class InternalProject(Project):
     def _rewriting(self, command: str, table: str, reason: str | None) -> Iterator[Rewriter]:
         context = CommandContext(self._dbt, writes=True)
         with context.active(f"{command} {table}"):
-            yield Rewriter(context, table, reason)
+            yield Rewriter(context, table, reason, of_families("dimension") if command == "erase" else ())
 
     def correct(
         self, table: str, correction: "Correction", reason: str | None, agree: Agree

@@ -43,7 +43,7 @@ def read_request(
     columns = list(dict.fromkeys(find_column(node.name, name, names) for name in request.columns))
     for name in columns:
         _check_blankable(node, name, ["key"] if name in key else roles.get(name, []))
-    _check_reason(rewriter.signature["reason"], filters)
+    check_reason(rewriter.signature["reason"], filters)
     return Erasure(filters, columns, request.before, key or names, bool(key)), report["has_history"]
 
 
@@ -63,7 +63,9 @@ def _landed_names(rewriter: Rewriter, entry: LockedTable | None) -> list[str]:
 def _key(node: Any, names: Sequence[str], roles: Mapping[str, Sequence[str]]) -> list[str]:
     """That of the last load, in its stated order if it is still the model's."""
     stated = node.config.unique_key or []
-    stated = [column_named(name, names) for name in ([stated] if isinstance(stated, str) else stated)]
+    stated = [
+        column_named(name, names) for name in ([stated] if isinstance(stated, str) else stated)
+    ]
     stored = [name for name in roles if "key" in roles[name]]
     return stated if all(stated) and (not roles or {*stated} == {*stored}) else stored
 
@@ -82,7 +84,7 @@ def _check_blankable(node: Any, name: str, roles: Sequence[str]) -> None:
         )
 
 
-def _check_reason(reason: str | None, filters: Mapping[str, Sequence[str]]) -> None:
+def check_reason(reason: str | None, filters: Mapping[str, Sequence[str]]) -> None:
     for name, texts in filters.items():
         for text in [text.strip() for text in texts if len(text.strip()) >= _SHORTEST_QUOTED]:
             if re.search(rf"(?i)(?<!\w){re.escape(text)}(?!\w)", reason or ""):
