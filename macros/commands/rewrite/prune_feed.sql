@@ -52,22 +52,23 @@
         ~ has_data
     ) %}
     {% set mark = elt_dbt.mark_pruned_sql(log, before) %}
-    {% set state = dict(rewrite.state, **elt_dbt.pruned_log_state(log, going)) %}
+    {% set counted = (
+        "(select _elt_load from {} where _elt_deleted <> "
+        ~ elt_dbt.mark_codes().corrected
+        ~ ") as logged"
+    ) %}
+    {% set state = dict(
+        rewrite.state,
+        **elt_dbt.pruned_log_state(counted.format(log), counted.format(going))
+    ) %}
     {{ return(dict(rewrite, writes=[{"sql": delete}, {"sql": mark}], state=state)) }}
 {% endmacro %}
 
 {# What the audit keeps of the rows that are `going`. Some warehouses limit its text. #}
 {% macro pruned_log_state(log, going) %}
     {% set select %}
-        select
-            _elt_load as brought_by,
-            {{ elt_dbt.warehouse_facts().count }}(case when side < 0 and {{ elt_dbt.is_change_row_sql() }} then 1 end) as gone,
-            sum(side) as remaining
-        from (
-            select _elt_load, _elt_deleted, 1 as side from {{ log }}
-            union all
-            select _elt_load, _elt_deleted, -1 from {{ going }}
-        ) as sides
+        select _elt_load as brought_by, {{ elt_dbt.warehouse_facts().count }}(case when gone = 1 then 1 end) as gone, sum(1 - 2 * gone) as remaining
+        from (select _elt_load, 0 as gone from {{ log }} union all select _elt_load, 1 from {{ going }}) as sides
         group by _elt_load
         order by _elt_load
     {% endset %}
