@@ -45,7 +45,7 @@ macros:
       - {name: other, type: relation, description: "Another dimension, or the input of a full load."}
 
   - name: test_covers_history
-    description: Fails on a version of the history that no version of the dimension spans with its values.
+    description: Fails on a version of the history that the dimension does not span with its values.
     arguments:
       - *dimension
       - {name: history, type: relation, description: The history that feeds the dimension.}

@@ -71,7 +71,8 @@ def assert_sound(sandbox, **tests):
     if tests:
         models = [{"name": name, "data_tests": each} for name, each in tests.items()]
         sandbox.write("models/tests.yml", {"models": models})
-        assert {n: r.message for n, r in sandbox.dbt("test").items() if r.status != "pass"} == {}
+        results = [r for r in sandbox.dbt("test").values() if r.node.resource_type == "test"]
+        assert [r.status for r in results] == ["pass"] * sum(map(len, tests.values()))
         (sandbox.root / "models/tests.yml").unlink()
 
 
