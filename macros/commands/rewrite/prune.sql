@@ -64,13 +64,12 @@
 
 {# The tables in which undos and corrections have kept versions, and a feed's change rows. #}
 {% macro prune_kept(request, before) %}
-    {% set tables, time, writes = elt_dbt.main_tables(request), elt_dbt.time_literal(before), [] %}
-    {% for role, column in {"history": "valid_to", "log": "_elt_changed_at"}.items() %}
-        {% for purpose, kept in elt_dbt.service_tables(tables[role]).items() if purpose.startswith(("undone_", "corrected_")) %}
-            {% do writes.append(
-                {"sql": "delete from {} where {} <= {}".format(kept, column, time)}
-            ) %}
-        {% endfor %}
+    {% set columns, writes = {"history": "valid_to", "log": "_elt_changed_at"}, [] %}
+    {% for each in elt_dbt.tables_beside(request) if each.serves in columns and each.purpose.startswith(("undone_", "corrected_")) %}
+        {% set delete = "delete from {} where {} <= {}".format(
+            each.table, columns[each.serves], elt_dbt.time_literal(before)
+        ) %}
+        {% do writes.append({"sql": delete}) %}
     {% endfor %}
     {{ return(writes) }}
 {% endmacro %}
