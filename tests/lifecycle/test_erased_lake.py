@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.marks import long_on
 from support.projects import statuses
 from support.sources import LakeView, discover, in_sqlite, put
 
@@ -61,6 +62,7 @@ def test_no_dated_file_brings_an_erased_row_back(sandbox):
     assert sandbox.versions("kept")[0] == ("ann@x", "new", 3, None)
 
 
+@long_on("duckdb")
 def test_files_are_blanked_again_though_the_lake_was_lost_before_the_erasure(sandbox):
     sent = ["1,ann@x\n", "1,ann@x\n2,bob\n", "1,anna\n2,bob\n"]
     put(sandbox, {f"in/t_2024-01-0{n}.csv": f"id,v\n{rows}" for n, rows in enumerate(sent, 1)})
@@ -68,7 +70,6 @@ def test_files_are_blanked_again_though_the_lake_was_lost_before_the_erasure(san
     sandbox.run()
     shutil.rmtree(sandbox.root / "lake")
     erase(sandbox, "t", "--columns", "v", "--before", "2024-01-02")
-    erased = [("1", None, 1, 3), ("1", "anna", 3, None), ("2", "bob", 2, None)]
     drop(sandbox, "s_t_hist")
     (record,) = (sandbox.root / "lake/s_t/_erased").iterdir()
     content = record.read_bytes()
@@ -77,7 +78,7 @@ def test_files_are_blanked_again_though_the_lake_was_lost_before_the_erasure(san
     record.write_bytes(content)
     assert statuses(sandbox.backfill()) == {"t": "loaded"}
     rows = sandbox.warehouse.rows("select id, v from ods.s_t_hist order by id, valid_from")
-    assert (rows, lake_has(sandbox, "ann@x")) == ([row[:2] for row in erased], False)
+    assert (rows, lake_has(sandbox, "ann@x")) == ([("1", None), ("1", "anna"), ("2", "bob")], False)
 
 
 def test_a_rebuild_is_not_refused_for_the_rows_that_were_erased(sandbox):
