@@ -55,7 +55,7 @@ def creators(macros):
         if macro.folder != "dialects" and macro.path != "commands/doctor.sql"
         if macro.references() & CREATING
         or any(
-            re.search(r"(?i)create \w* ?table", str(getattr(node, "data", None) or node))
+            re.search(r"(?i)\bcreate (or replace |transient )*table", str(node))
             for node in macro.tree.find_all((nodes.Const, nodes.TemplateData))
         )
     }
@@ -68,10 +68,8 @@ def writes_to_a_store(source):
 def test_every_kind_of_table_is_listed():
     listed = {kind for place in LISTED for kind in place.tables}
     # These get their names from a variable, or from the runner.
-    unseen = {"undone_", "corrected_", "plan_"}
-    assert {re.sub("(?<=next_).*", "", kind) for kind in kinds_of_tables(all_macros())} == (
-        listed - unseen
-    )
+    unseen = {"undone_", "plan_"}
+    assert kinds_of_tables(all_macros()) == listed - unseen
 
 
 def test_every_macro_that_creates_a_table_has_a_place():

@@ -10,6 +10,7 @@ from elt_dbt.commands.rewrite.erase_result import EraseRequest
 from elt_dbt.errors import ConfigError, EltError, StoreError
 from elt_dbt.names import digest
 from elt_dbt.values.times import parse_as_of
+from support.clouds import CLOUDS
 from support.marks import long_on, on_real_engines
 from support.projects import day, history_model, model, statuses
 from support.sources import discover, in_sqlite, put
@@ -18,6 +19,7 @@ from support.warehouses import table_sql
 
 pytestmark = pytest.mark.needs("time")
 
+LONG = pytest.mark.long
 KINDS = {
     "full": {"key": "id"},
     "keyless": {"key": []},
@@ -69,11 +71,11 @@ def add_dimension(sandbox, table, columns="id, v, email", **meta):
     sandbox.write(f"models/{table}_dim.sql", model(select, **config))
 
 
-def live_through(sandbox, lake):
+def live_through(sandbox, lake, tables=KINDS):
     """Three loads, one that is undone, and one that is refused."""
     fill(sandbox, 1)
-    discover(sandbox, lake, url="sqlite:///db.sqlite", tables=KINDS)
-    for table in KINDS:
+    discover(sandbox, lake, url="sqlite:///db.sqlite", tables={t: KINDS[t] for t in tables})
+    for table in tables:
         add_dimension(sandbox, table, **{} if table == "keyless" else {"elt_from_history": True})
     for number in (1, 2, 3, 4):
         fill(sandbox, number)
@@ -81,7 +83,7 @@ def live_through(sandbox, lake):
     assert set(statuses(sandbox.undo()).values()) == {"undone"}
     fill(sandbox, 5)
     in_sqlite(sandbox, "update keyless set seen = 'hidden secret' where id = 'secret'")
-    assert {result.status for result in map(sandbox.run(5).get, KINDS)} == {"refused"}
+    assert {result.status for result in map(sandbox.run(5).get, tables)} == {"refused"}
 
 
 def assert_rebuilds_equal(sandbox, tables=KINDS):
@@ -96,13 +98,16 @@ def assert_rebuilds_equal(sandbox, tables=KINDS):
 
 @on_real_engines
 @long_on("postgres")
-def test_a_key_leaves_no_trace_and_all_else_goes_on(sandbox):
-    live_through(sandbox, None)
+@pytest.mark.parametrize(
+    "tables", [pytest.param(["feed"], id="feed"), pytest.param(KINDS, id="all", marks=LONG)]
+)
+def test_a_key_leaves_no_trace_and_all_else_goes_on(sandbox, tables):
+    live_through(sandbox, None, tables)
     before = contents(sandbox)
     kinds = {name.split("_")[-1] for name in traces(sandbox, "secret")}
     assert kinds > {"hist", "log", "stage", "dim", "loads"}
 
-    results = {table: erase(sandbox, table, "id=secret") for table in KINDS}
+    results = {table: erase(sandbox, table, "id=secret") for table in tables}
     assert {(each.status, each.source, *each.warnings) for each in results.values()} == {
         ("erased", "had")
     }
@@ -118,12 +123,12 @@ def test_a_key_leaves_no_trace_and_all_else_goes_on(sandbox):
     fill(sandbox, 6)
     assert set(statuses(sandbox.run(6)).values()) == {"loaded"}
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
-    assert_rebuilds_equal(sandbox)
+    assert_rebuilds_equal(sandbox, tables)
     assert traces(sandbox, "secret") == []
 
 
 @on_real_engines
-@pytest.mark.long
+@LONG
 @pytest.mark.parametrize("keys", [["id=secret"], ["v=x"], []])
 def test_a_column_leaves_no_trace(sandbox, keys):
     live_through(sandbox, {"format": "csv"})
@@ -139,6 +144,7 @@ def test_a_column_leaves_no_trace(sandbox, keys):
 
 
 @pytest.mark.duckdb
+@LONG
 def test_a_captured_row_leaves_no_trace(app, sandbox):
     app.start("insert into t values (7, 'secret')")
     add_dimension(sandbox, "t", "id, v", elt_from_history=True)
@@ -176,13 +182,17 @@ def load_in_warehouse(sandbox, *numbers, tables=KINDS):
 @pytest.mark.parametrize(
     ("table", "columns", "before", "left"),
     [
-        ("feed", [], None, []),
-        ("keyless", ["email", "mark", "seen"], None, [("x", 1, 3), ("y", 3, None)]),
+        pytest.param("feed", [], None, [], marks=long_on("duckdb")),
         pytest.param(
-            "feed", ["email", "mark"], 3, [("x", 1, 3), ("y", 3, None)], marks=pytest.mark.long
+            "keyless",
+            ["email", "mark", "seen"],
+            None,
+            [("x", 1, 3), ("y", 3, None)],
+            marks=long_on("postgres", *CLOUDS),
         ),
-        pytest.param("incremental", [], None, [], marks=pytest.mark.long),
-        pytest.param("full", [], 3, [("y", 3, None)], marks=pytest.mark.long),
+        pytest.param("feed", ["email", "mark"], 3, [("x", 1, 3), ("y", 3, None)], marks=LONG),
+        pytest.param("incremental", [], None, [], marks=LONG),
+        pytest.param("full", [], 3, [("y", 3, None)], marks=LONG),
     ],
 )
 def test_every_warehouse_erases(sandbox, table, columns, before, left):
@@ -260,7 +270,7 @@ def test_a_stopped_erasure_shows_until_the_same_command_completes_it(sandbox, mo
 
 
 @on_real_engines
-@long_on("postgres")
+@LONG
 def test_kept_tables_of_older_names_and_types_and_leftovers_are_reached(sandbox):
     def load(number, columns, rows, **meta):
         sandbox.write("models/t_hist.sql", history_model("select * from raw.t", **config(meta)))
@@ -286,6 +296,7 @@ def test_kept_tables_of_older_names_and_types_and_leftovers_are_reached(sandbox)
 
 
 @pytest.mark.duckdb
+@LONG
 def test_a_row_is_erased_where_there_is_no_history(sandbox):
     put(sandbox, {"in/t.csv": "id,v\n1,a\n7,secret\n8,hidden\n8,hidden2\n"})
     discover(sandbox, path="in", key="id")
@@ -301,6 +312,7 @@ def test_a_row_is_erased_where_there_is_no_history(sandbox):
 
 
 @pytest.mark.duckdb
+@LONG
 def test_loads_go_on_after_a_watermark_or_a_whole_history_is_erased(sandbox):
     feed = KINDS["feed"] | {"watermark": "mark"}
     tables = {
@@ -337,6 +349,7 @@ def test_loads_go_on_after_a_watermark_or_a_whole_history_is_erased(sandbox):
 
 
 @pytest.mark.duckdb
+@LONG
 def test_an_idle_log_is_reached_and_an_earlier_key_keeps_other_rows_apart(sandbox):
     def load(number, columns, rows, **settings):
         sandbox.warehouse.execute(table_sql("raw.t", columns, rows))

@@ -58,7 +58,7 @@ def versions(sandbox, name):
 
 
 def erased_keys(sandbox, name):
-    return [sk for sk, (mark,) in sorted(rows_of(sandbox, name, '_elt_erased').items()) if mark]
+    return [sk for sk, (mark,) in sorted(rows_of(sandbox, name, "_elt_erased").items()) if mark]
 
 
 def reached(result):
@@ -130,7 +130,9 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     assert_sound(sandbox, two=[kept, generic("latest_rows_equal", other="ref('one')")])
 
     # The first release stops at a last load of a later format.
-    audit = "select load_number, status, format_version from ods.elt_loads where relation = 'ods.two'"
+    audit = (
+        "select load_number, status, format_version from ods.elt_loads where relation = 'ods.two'"
+    )
     assert sorted(warehouse.rows(audit)) == [(1, "loaded", 1), (2, "erased", 2), (3, "loaded", 2)]
     assert "secret" not in str(warehouse.read_schema("ods"))
 

@@ -50,7 +50,10 @@ class TableEraser:
                     taken += len(rows)
                 return taken
 
-            self._call("survey_erasure", report, order=self._order(), take=take)
+            with self._dbt.session() as session:
+                session.report("survey_erasure", self._node, report, order=self._order(), take=take)
+            if report.get("status") == "refused":
+                raise EltError(report["message"])
 
         def as_text() -> dict[int, Column]:
             return dict(enumerate(Column(each["name"], "text") for each in report["exported"]))
@@ -74,11 +77,15 @@ class TableEraser:
     def begin(self) -> None:
         if not self.begun:
             batch, signature = self._rewriter.context.batch, self._rewriter.signature
-            self._call("begin_erasure", {}, digest=self._digest(batch), signature=signature)
+            with self._dbt.session() as session:
+                session.report(
+                    "begin_erasure", self._node, digest=self._digest(batch), signature=signature
+                )
             self.begun = [batch]
 
     def finish(self, notes: Sequence[str]) -> Report:
-        self._call("drop_leftovers", {}, scratch=self._scratch)
+        with self._dbt.session() as session:
+            session.report("drop_leftovers", self._node, scratch=self._scratch)
         order = self._order(notes)
         if self._has_history:
             return self._rewriter.call("erase", order, applies=True)
@@ -86,12 +93,6 @@ class TableEraser:
             return session.report(
                 "erase_without_history", self._node, order=order, signature=self._rewriter.signature
             )
-
-    def _call(self, macro: str, report: Report, **arguments: Any) -> None:
-        with self._dbt.session() as session:
-            session.report(macro, self._node, report, **arguments)
-        if report.get("status") == "refused":
-            raise EltError(report["message"])
 
     def _order(self, notes: Sequence[str] = ()) -> dict[str, Any]:
         before = self._erasure.before

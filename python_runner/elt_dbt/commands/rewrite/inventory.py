@@ -38,11 +38,16 @@ PLACES = {
     ),
 }
 
-# What is made in the same ways, and holds no value of a source, or only salted digests of some.
+# What is made in the same ways, and holds no value of a source.
 WITHOUT_VALUES = Place(
     "No values",
     tables=("lock",),
-    writers=("commands/doctor/lake.py", "lake/erasing/leftovers.py", "lake/erasing/records.py", "ingest/capture/checkpoints.py", "lake/claims.py"),
+    writers=(
+        "commands/doctor/lake.py",
+        "lake/erasing/leftovers.py",
+        "ingest/capture/checkpoints.py",
+        "lake/claims.py",
+    ),
 )
 
 # What no erasure reaches, whatever the project.
