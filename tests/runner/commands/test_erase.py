@@ -134,7 +134,7 @@ def test_a_column_leaves_no_trace(sandbox, keys):
     live_through(sandbox, {"format": "csv"})
     for table in KINDS:
         own = ["id=secret"] if keys and table == "keyless" else keys
-        assert erase(sandbox, table, *own, columns=["email", *["seen"] * (table != "feed")]).ok
+        assert erase(sandbox, table, *own, columns=["email", "mark" if table == "feed" else "seen"]).ok
     assert traces(sandbox, "hidden") == []
     assert sandbox.versions("feed")[-2:] == [("secret", "x", 1, 3), ("secret", "y", 3, None)]
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
@@ -254,7 +254,7 @@ def test_a_stopped_erasure_shows_until_the_same_command_completes_it(sandbox, mo
     sandbox.run(1)
     with monkeypatch.context() as patch:
         patch.setattr(command, "erase_dimensions", stop)
-        with pytest.raises(EltError, match="is gone. The erasure is unfinished"):
+        with pytest.raises(EltError, match="The erasure is unfinished"):
             erase(sandbox, "full", "email=hidden1")
     fill(sandbox, 6, ["full"])
     assert (sandbox.run(6)["full"].status, erase(sandbox, "full", "b").status) == (

@@ -142,7 +142,9 @@
     {% set removed = elt_dbt.selected_in_sql(erasing, site, load) %}
     {% set going = "(select _elt_value as _elt_load from ({}) as removed where _elt_value is not null) as going" %}
     {# A correction's marks may go too, so they must not count as what is left of a load. #}
-    {% set log = "(select _elt_load from {} where _elt_deleted <> {}) as logged".format(site.table, elt_dbt.mark_codes().corrected) %}
+    {% set log = "(select _elt_load from {} where _elt_deleted <> {}) as logged".format(
+        site.table, elt_dbt.mark_codes().corrected
+    ) %}
     {{ return(elt_dbt.pruned_log_state(log, going.format(removed)) if removed else {}) }}
 {% endmacro %}
 

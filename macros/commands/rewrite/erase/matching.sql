@@ -67,7 +67,11 @@
 {# A captured TRUNCATE is no row of the source, and of a log's marks only a correction's has values. #}
 {% macro is_data_sql(site) %}
     {% set kind = elt_dbt.own_sql(site, "_elt_deleted") or elt_dbt.own_sql(site, "_elt_change") %}
-    {{ return("{} in (0, 1, {})".format(kind, elt_dbt.mark_codes().corrected) if kind else "1 = 1") }}
+    {{
+        return(
+            "{} in (0, 1, {})".format(kind, elt_dbt.mark_codes().corrected) if kind else "1 = 1"
+        )
+    }}
 {% endmacro %}
 
 {% macro blanked_in(erasing, site) %}

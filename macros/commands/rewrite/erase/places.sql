@@ -56,7 +56,9 @@
     {% for each in elt_dbt.tables_beside(request) if each.purpose not in [none, "lock"] and not each.is_half_made %}
         {% set columns = elt_dbt.select_columns("select * from " ~ each.table) %}
         {% do sites.append(
-            elt_dbt.new_site("kept", each.table, columns, has_source_names=each.serves == "stage")
+            elt_dbt.new_site(
+                "kept", each.table, columns, has_source_names=each.serves == "stage"
+            )
         ) %}
     {% endfor %}
     {{ return(sites) }}
@@ -72,11 +74,20 @@
         {% do prefixes.update({elt_dbt.service_table(table, "").identifier: role}) %}
     {% endfor %}
     {% for beside in tables.values() | unique(true, "schema") if elt_dbt.find_name(beside.schema, elt_dbt.schema_names(beside.database)) %}
-        {% for name in list_relations_without_caching(beside.without_identifier()) | map(attribute="name") | sort %}
-            {% set each = {"table": beside.incorporate(path={"identifier": name}), "purpose": none} %}
+        {% for name in list_relations_without_caching(beside.without_identifier()) | map(
+            attribute="name"
+        ) | sort %}
+            {% set each = {
+                "table": beside.incorporate(path={"identifier": name}),
+                "purpose": none,
+            } %}
             {% for prefix, role in prefixes.items() if name.lower().startswith(prefix) %}
                 {% set purpose = name.lower().removeprefix(prefix) %}
-                {% do each.update(serves=role, purpose=purpose, is_half_made=purpose.startswith(("new_", "next_"))) %}
+                {% do each.update(
+                    serves=role,
+                    purpose=purpose,
+                    is_half_made=purpose.startswith(("new_", "next_")),
+                ) %}
             {% endfor %}
             {% do found.append(each) %}
         {% endfor %}

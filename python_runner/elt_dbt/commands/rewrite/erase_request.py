@@ -1,4 +1,4 @@
-"""Reads the flags of `elt-dbt erase` against the table's columns, and refuses what would harm it."""
+"""Reads the flags of `erase` against the table's columns, and refuses what would harm it."""
 
 import re
 from collections.abc import Mapping, Sequence

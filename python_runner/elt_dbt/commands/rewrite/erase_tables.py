@@ -108,7 +108,7 @@ class TableEraser:
         }
 
     def _filter_on(self, name: str, column: Mapping[str, Any]) -> dict[str, Any]:
-        """In a table where the column has another type, a value that fits no longer is not there."""
+        """Where the column has another type, a value that does not fit cannot be there."""
         filter = as_filter(column, [])
         for text in self._erasure.filters[name]:
             with suppress(ConfigError):
