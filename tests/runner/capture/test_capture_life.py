@@ -282,6 +282,7 @@ def test_a_snapshot_sees_across_the_wraparound_of_ids():
     assert seen == [True, True, False, False, False]
 
 
+@pytest.mark.long
 def test_capture_goes_on_after_a_prune(app, sandbox):
     app.start()
     app.commit("gone", "delete from t where id = 2")

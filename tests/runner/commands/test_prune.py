@@ -175,11 +175,9 @@ def test_a_keyed_a_keyless_and_a_feed_table_on_each_warehouse(sandbox):
     assert_sound(sandbox)
 
 
-@slow
+@pytest.mark.long
 @pytest.mark.duckdb
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.long) for n in range(1, 4))]
-)
+@pytest.mark.parametrize("seed", range(3))
 def test_merging_gives_what_loads_that_ignore_the_column_give(seed, sandbox):
     chance, tables = random.Random(seed), {name: {"key": "id"} for name in ("t", "t_twin")}
     tables |= {name: {"key": []} for name in ("n", "n_twin")}
@@ -202,7 +200,7 @@ def test_merging_gives_what_loads_that_ignore_the_column_give(seed, sandbox):
     assert_sound(sandbox)
 
 
-@slow
+@pytest.mark.long
 @pytest.mark.duckdb
 def test_the_diff_and_what_undo_keeps_are_pruned_and_earlier_damage_stays(sandbox):
     tables = {"t": {"load": "incremental", "deleted_when": "v = '-'"}, "edited": {}, "rekeyed": {}}
@@ -269,7 +267,7 @@ def test_a_pruned_feed_takes_late_changes_and_no_old_ones(sandbox):
     assert "2" not in [id for id, *_ in sandbox.versions("f")]
 
 
-@slow
+@pytest.mark.long
 @pytest.mark.duckdb
 def test_an_undo_does_not_take_back_the_change_that_ended_a_pruned_version(sandbox):
     send(sandbox, "1a1")
@@ -281,7 +279,7 @@ def test_an_undo_does_not_take_back_the_change_that_ended_a_pruned_version(sandb
     assert "was pruned on" in sandbox.undo()["f"].message
 
 
-@slow
+@pytest.mark.long
 @pytest.mark.duckdb
 def test_a_feed_for_a_spell_is_pruned_at_any_time(sandbox):
     """Each table is pruned up to the day in its name: as a feed, and again when it is none."""
@@ -321,7 +319,7 @@ def test_a_feed_for_a_spell_is_pruned_at_any_time(sandbox):
     assert [v[3] for v in sandbox.versions("d8")] == [None] * 3
 
 
-@slow
+@pytest.mark.long
 @pytest.mark.duckdb
 def test_files_go_on_and_a_rebuild_brings_the_versions_back(sandbox):
     def deliver(number, text):
@@ -344,7 +342,7 @@ def test_files_go_on_and_a_rebuild_brings_the_versions_back(sandbox):
     assert (len(sandbox.versions("t")), sandbox.status()["t"].complete_from) == (3, None)
 
 
-@slow
+@pytest.mark.long
 @pytest.mark.duckdb
 def test_an_adopted_past_is_pruned(sandbox):
     spans = [(1, "a", 1, 1, 2), (1, "b", 2, 2, 3), (1, "b", 3, 3, None)]
