@@ -1,4 +1,4 @@
-"""`elt-dbt prune`: removes the versions that had ended long ago, and merges those of no interest."""
+"""`elt-dbt prune`: removes the versions that had ended long ago."""
 
 import re
 from contextlib import suppress
