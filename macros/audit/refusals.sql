@@ -305,8 +305,8 @@
             " of that time. Give an earlier one, leave --to out, or load first."
         ),
         "splits_feed": (
-            "{0} falls inside a version of {table}, and a feed's versions begin only with its"
-            " changes. Give a time at which elt-dbt show --key lists a change, or leave --to out."
+            "{0} falls inside a version of {table}, at a time of which its feed has no change"
+            " row. Give a time at which elt-dbt show --key lists a change, or leave --to out."
         ),
         "sets_key": (
             "{0} is part of the key of {table}, so another value would make another row. Set only"

@@ -10,7 +10,8 @@
     {% do elt_dbt.check_correctable(request, plan, columns) %}
     {% set span = elt_dbt.span_of(order) %}
     {% set judged = elt_dbt.judge_versions(request, stored, plan, asked, span) %}
-    {% set splits, is_open = elt_dbt.check_span(request, stored, judged.versions, span) %}
+    {% set judged = dict(judged, changes=elt_dbt.changes_at_bounds(request, stored, plan, span)) %}
+    {% set splits, is_open = elt_dbt.check_span(request, stored, plan, judged, span) %}
     {% set removed, added = elt_dbt.corrected_versions(request, stored, plan, judged, span) %}
     {% set names = columns | map(attribute="name") | list %}
     {{
@@ -66,7 +67,7 @@
     Returns the times at which versions must be split, and whether an open version is corrected. A
     version that began after the last load would make the next one look late, or hide its changes.
 #}
-{% macro check_span(request, stored, versions, span) %}
+{% macro check_span(request, stored, plan, judged, span) %}
     {% set is_split = "_elt_wrong = 1 and valid_from < {0} and valid_to > {0}" %}
     {% set conditions = {
         "selected": "1 = 1",
@@ -74,11 +75,13 @@
         "end": is_split.format(span.end_sql),
         "open": "_elt_wrong = 1 and valid_to = " ~ elt_dbt.open_end(),
     } %}
-    {% set found, splits = elt_dbt.count_where(versions, conditions), [] %}
+    {% set found, splits = elt_dbt.count_where(judged.versions, conditions), [] %}
     {% if not found.selected %} {% do elt_dbt.refuse(request, "nothing_to_correct") %} {% endif %}
     {% for side, flag in {"start": "--from", "end": "--to"}.items() if found[side] %}
         {% if elt_dbt.is_from_log(stored, span[side]) %}
-            {% do elt_dbt.refuse(request, "splits_feed", flag) %}
+            {% do elt_dbt.check_feed_split(
+                request, plan, judged, conditions[side], span[side], flag
+            ) %}
         {% elif span[side] > stored.last.as_of %}
             {% do elt_dbt.refuse(request, "after_last_load", flag, stored.last.as_of) %}
         {% endif %}

@@ -8,6 +8,58 @@
     {{ return("log" in stored.relations and (not spell or time > spell.after)) }}
 {% endmacro %}
 
+{# A work table of the change rows that count and are dated at a bound, or none if it is no feed. #}
+{% macro changes_at_bounds(request, stored, plan, span) %}
+    {% if "log" not in stored.relations %} {{ return(none) }}
+    {% elif not stored.tables.log %}
+        {% do elt_dbt.refuse(request, "log_gone", stored.relations.log.identifier) %}
+    {% endif %}
+    {% set spell = elt_dbt.spell_in(stored.last) or {"since": 0, "after": none} %}
+    {% set condition = "_elt_replaced_in is null and _elt_changed_at in ({}, {}) and _elt_load >= {} and {}".format(
+        span.start_sql,
+        span.end_sql,
+        spell.since,
+        elt_dbt.is_after_sql("_elt_changed_at", spell.after),
+    ) %}
+    {% set changes = elt_dbt.logged_changes_sql(stored, plan, condition) %}
+    {{ return(elt_dbt.one_change_per_moment(request, plan, changes)[0]) }}
+{% endmacro %}
+
+{# Each version that `is_split` at this time needs a change row then, which so far changed nothing. #}
+{% macro check_feed_split(request, plan, judged, is_split, time, flag) %}
+    {% set split = "(select * from {} where {}) as kept".format(judged.versions, is_split) %}
+    {% set changes = "(select * from {} where _elt_changed_at = {})".format(
+        judged.changes, elt_dbt.time_literal(time)
+    ) %}
+    {% set lacking = elt_dbt.rows_by_key_sql(split, plan.key, changes, is_in=false) %}
+    {% if elt_dbt.count_where("(" ~ lacking ~ ") as lacking", {"total": "1 = 1"}).total %}
+        {% do elt_dbt.refuse(request, "splits_feed", flag) %}
+    {% endif %}
+{% endmacro %}
+
+{# A part that begins with one of the `changes` has its changed_at and its ignored values. #}
+{% macro as_opened_sql(plan, parts, changes) %}
+    {% if not changes %} {{ return(parts) }} {% endif %}
+    select
+        {% for column in plan.columns -%}
+            {% if column in plan.compared -%} kept.{{ column.quoted }},
+            {% else -%}
+                case
+                    when incoming._elt_changed_at is null
+                    then kept.{{ column.quoted }}
+                    else incoming.{{ column.quoted }}
+                end as {{ column.quoted }},
+            {% endif -%}
+        {% endfor -%}
+        kept.valid_from,
+        kept.valid_to
+    from ({{ parts }}) as kept
+    left join
+        {{ changes }} as incoming
+        on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }}
+        and incoming._elt_changed_at = kept.valid_from
+{% endmacro %}
+
 {#
     The version that was open when a feed began is not merged into the one before it, since its
     changed_at decides which of the feed's rows count.
@@ -26,9 +78,6 @@
 {% macro correct_log(request, stored, plan, judged, span) %}
     {% if "log" not in stored.relations %} {{ return([]) }} {% endif %}
     {% set feed_log, values = stored.relations.log, {} %}
-    {% if not stored.tables.log %}
-        {% do elt_dbt.refuse(request, "log_gone", feed_log.identifier) %}
-    {% endif %}
     {% set parts = elt_dbt.work_table(request, elt_dbt.mended_parts_sql(plan, judged, span)) %}
     {% set own = ["_elt_changed_at", "_elt_deleted", "_elt_load", "_elt_replaced_in"] %}
     {% set originals %}

@@ -91,7 +91,10 @@
     {% set wrong = elt_dbt.work_table(
         request, "select {} from {} where _elt_wrong = 1".format(columns, judged.versions)
     ) %}
-    {% set parts = elt_dbt.work_table(request, elt_dbt.split_versions_sql(plan, judged, span)) %}
+    {% set parts = elt_dbt.split_versions_sql(plan, judged, span) %}
+    {% set parts = elt_dbt.work_table(
+        request, elt_dbt.as_opened_sql(plan, parts, judged.changes)
+    ) %}
     {% set near = elt_dbt.work_table(
         request, elt_dbt.near_versions_sql(request, stored, plan, wrong, parts, span)
     ) %}

@@ -70,8 +70,8 @@ def test_versions_are_split_and_merged(sandbox):
     ]
     assert statuses(sandbox.verify()) == {"t": "ok"}
     story = json.loads(sandbox.cli("show", "s_t", "-k", "2", "--json").stdout)
-    assert [(each["key"], each["start"]) for each in story["corrections"]] == [
-        ({"id": 2}, "2024-01-03T00:00:00Z")
+    assert [(*each["key"].values(), each["start"]) for each in story["corrections"]] == [
+        (2, "2024-01-03T00:00:00Z")
     ]
 
 
@@ -125,7 +125,7 @@ TYPED = {
 
 @on_real_engines
 @on_clouds
-@long_on("postgres")
+@long_on("duckdb", "redshift", "synapse", "snowflake")
 def test_values_are_data_and_must_fit(sandbox):
     columns = ", ".join(f"{name} {type}" for name, (type, *_) in TYPED.items())
     load(sandbox, {2: [[1, "a", 1, 1, *[None] * 5]]}, f"id int, {columns}", key="id")
@@ -190,7 +190,14 @@ def test_a_feed_keeps_a_correction_when_its_changes_come_again(sandbox):
     assert sandbox.versions("t") == [("1", "a", 1, 4), ("1", "c", 4, 6), ("1", "d", 6, None)]
     assert statuses(sandbox.verify()) == {"t": "ok"}
     assert statuses(sandbox.undo()) == {"t": "undone"}
-    assert sandbox.versions("t") == [("1", "a", 1, 4), ("1", "c", 4, None)]
+    assert effect(correct(sandbox, 1, 2, 3, "v=x")) == (1, 3)
+    assert sandbox.versions("t") == [
+        ("1", "a", 1, 2),
+        ("1", "a", 3, 4),
+        ("1", "c", 4, None),
+        ("1", "x", 2, 3),
+    ]
+    assert statuses(sandbox.verify()) == {"t": "ok"}
 
 
 @on_real_engines
@@ -214,6 +221,45 @@ def test_a_history_that_is_a_feed_for_a_spell(sandbox):
     assert statuses(sandbox.verify()) == {"t": "ok"}
     sandbox.warehouse.execute("update ods.s_t_hist set v = 'edited' where v = 'e'")
     assert statuses(sandbox.verify()) == {"t": "damaged"}
+
+
+@pytest.mark.postgres
+@pytest.mark.long
+def test_a_value_that_the_warehouse_rejects_is_refused(sandbox):
+    load(sandbox, {2: [[1, "{}"]]}, "id int, v jsonb", key="id")
+    assert "would cut, respell or reject" in correct(sandbox, 1, 1, None, "v={")["message"]
+    assert effect(correct(sandbox, 1, 1, None, 'v={"a": 1}')) == (1, 1)
+
+
+@pytest.mark.duckdb
+@pytest.mark.long
+def test_appended_rows_keep_their_copies(sandbox):
+    put(sandbox, {f"in/t_2024-01-0{n}.csv": "id,v\n1,a\n1,a\n2,b\n" for n in (2, 4)})
+    discover(sandbox, path="in", load="append", key=[])
+    sandbox.run(5)
+    assert effect(correct(sandbox, "id=1", 3, None, "v=c")) == (4, 6)
+    put(sandbox, {"in/t_2024-01-06.csv": "id,v\n1,c\n"})
+    assert sandbox.run(7)["t"].new == 1
+    assert sandbox.versions("t")[:7] == [
+        *[("1", "a", 2, 3)] * 2,
+        *[("1", "c", number, None) for number in (3, 3, 4, 4, 6)],
+    ]
+    assert statuses(sandbox.verify()) == {"t": "ok"}
+
+
+@pytest.mark.duckdb
+@pytest.mark.long
+def test_a_past_in_which_the_key_was_not_unique(sandbox):
+    load(sandbox, {2: [[1, "a"], [1, "a"], [1, "b"]]}, key=[])
+    load(sandbox, {4: [[1, "b"]]})
+    load(sandbox, {6: [[1, "b"]]}, key="id", load="incremental")
+    assert effect(correct(sandbox, "v=a", 3, None, "v=c")) == (2, 4)
+    assert sandbox.versions("t") == [
+        *[("1", "a", 2, 3)] * 2,
+        ("1", "b", 2, None),
+        *[("1", "c", 3, 4)] * 2,
+    ]
+    assert (sandbox.run(7)["t"].identical, statuses(sandbox.verify())) == (1, {"t": "ok"})
 
 
 @pytest.mark.duckdb

@@ -72,20 +72,17 @@ def as_filter(column: Mapping[str, Any], texts: Sequence[str]) -> dict[str, Any]
 def exact_value(column: Mapping[str, Any], text: str, flag: str, may_be_null: bool) -> str | None:
     """A spelling that a cast to the column's type neither cuts nor rounds, or None for NULL."""
     type = {**column["type"], "family": family_of(column["type"])}
-    start = f"{flag} gives {text or 'nothing'} for {column['name']}"
+    start = f"{flag} gives {text or 'nothing'} for {column['name']}, which {column['declared']}"
     try:
         values = _values(text, type)
     except (ValueError, KeyError, ArithmeticError):
-        values = None
-    if values and None in values:
-        values = [None] if may_be_null else values[:-1] or None
-    if values is None:
-        raise ConfigError(f"{start}. Write {_EXPECTED[type['family']]} that it holds exactly.")
-    if not values or isinstance(values[0], dict):
-        raise ConfigError(
-            f"{start}, which {column['declared']} cannot hold. Give a value that fits."
-        )
-    return _with_offset(values[0], text) if type.get("zoned") and values[0] else values[0]
+        expected = _EXPECTED[type["family"]]
+        raise ConfigError(f"{start} cannot hold as it is written. Write {expected}.") from None
+    if None in values and may_be_null:
+        return None
+    if not values or not isinstance(values[0], str):
+        raise ConfigError(f"{start} cannot hold. Give a value that fits.")
+    return _with_offset(values[0], text) if type.get("zoned") else values[0]
 
 
 def _with_offset(in_utc: str, text: str) -> str:
