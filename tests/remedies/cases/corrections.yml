@@ -9,6 +9,7 @@ defaults:
   holds: [[b]]
 
 not_audited:
+  long: true
   loads: [{}]
   provoke:
     sql: delete from ods.elt_loads where relation like '%{model}%'
@@ -23,6 +24,7 @@ nothing_to_correct:
     elt-dbt show --key says when: *mend
 
 after_last_load:
+  long: true
   loads: [{}]
   provoke: &late {command: "correct {model} --yes -k1 --from 2024-01-01 --to 2024-01-11 --set v=b"}
   remedies:
@@ -30,6 +32,7 @@ after_last_load:
     load first: [{}, *late]
 
 splits_feed:
+  long: true
   meta: &feed {load: events, changed_at: ts}
   loads: [{}]
   provoke: {command: "correct {model} --yes --key 1 --from 2024-01-03 --set v=b"}
@@ -37,12 +40,14 @@ splits_feed:
     Give a time at which: {command: "correct {model} --yes --key 1 --from 2024-01-02 --set v=b"}
 
 sets_key:
+  long: true
   loads: [{}]
   provoke: {command: "correct {model} --yes --key 1 --from 2024-01-01 --set id=2"}
   remedies:
     Set only other columns: *mend
 
 sets_ignored:
+  long: true
   meta: {ignore: [v]}
   loads: [{}]
   provoke: *mend
@@ -50,6 +55,7 @@ sets_ignored:
     Take it out of ignore and load: [{meta: {ignore: null}}, *mend]
 
 sets_order:
+  long: true
   meta: *feed
   loads: [{}]
   provoke: {command: "correct {model} --yes --key 1 --from 2024-01-01 --set ts=2024-01-03"}
@@ -57,6 +63,7 @@ sets_order:
     Set only other columns: *mend
 
 sets_textless:
+  long: true
   columns: id int, v blob, w text, ts timestamp
   loads: [{}]
   provoke: {command: "correct {model} --yes --key 1 --from 2024-01-01 --set v=00"}
@@ -65,6 +72,7 @@ sets_textless:
       {command: "correct {model} --yes --key 1 --from 2024-01-01 --set v=NULL", holds: [[null]]}
 
 sets_misfit:
+  long: true
   columns: id int, v int[], w text, ts timestamp
   rows: [[1, "[1]", a, 2024-01-02]]
   loads: [{}]

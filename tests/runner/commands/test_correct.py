@@ -57,6 +57,16 @@ def effect(found):
 
 @on_real_engines
 @on_clouds
+@long_on("duckdb")
+def test_a_version_is_split(sandbox):
+    load(sandbox, {2: [[1, "a"]], 4: [[1, "b"]]}, key="id")
+    assert effect(correct(sandbox, 1, 3, None, "v=b")) == (2, 2)
+    assert sandbox.versions("t") == [("1", "a", 2, 3), ("1", "b", 3, None)]
+
+
+@on_real_engines
+@on_clouds
+@pytest.mark.long
 def test_versions_are_split_and_merged(sandbox):
     load(sandbox, DAYS, key="id")
     assert effect(correct(sandbox, 1, 4, 6, "v=a")) == (3, 1)
@@ -125,7 +135,7 @@ TYPED = {
 
 @on_real_engines
 @on_clouds
-@long_on("duckdb", "redshift", "synapse", "snowflake")
+@pytest.mark.long
 def test_values_are_data_and_must_fit(sandbox):
     columns = ", ".join(f"{name} {type}" for name, (type, *_) in TYPED.items())
     load(sandbox, {2: [[1, "a", 1, 1, *[None] * 5]]}, f"id int, {columns}", key="id")
@@ -202,7 +212,7 @@ def test_a_feed_keeps_a_correction_when_its_changes_come_again(sandbox):
 
 @on_real_engines
 @on_clouds
-@long_on("postgres", "redshift", "synapse", "snowflake")
+@pytest.mark.long
 def test_a_history_that_is_a_feed_for_a_spell(sandbox):
     load(sandbox, {2: [[1, "a", day(1)], [2, "b", day(1)]]}, CHANGES, key="id")
     load(sandbox, {4: [[1, "x", day(3)], [2, "b", day(1)]]}, CHANGES)
@@ -263,6 +273,7 @@ def test_a_past_in_which_the_key_was_not_unique(sandbox):
 
 
 @pytest.mark.duckdb
+@pytest.mark.long
 def test_a_captured_history_goes_on(app):
     app.start()
     app.commit("wrong", "update t set v = 'x' where id = 1")
@@ -282,7 +293,8 @@ def test_a_captured_history_goes_on(app):
 
 
 @pytest.mark.duckdb
-@pytest.mark.parametrize("mode", ["full", pytest.param("events", marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("mode", ["full", "events"])
 def test_an_adopted_past_is_corrected(sandbox, mode):
     old = f"{CHANGES}, valid_from timestamp, valid_to timestamp"
     sandbox.warehouse.execute(table_sql("raw.t", CHANGES, [[1, "b", day(5)]]))

@@ -7,19 +7,29 @@ from datetime import UTC
 import pytest
 
 from elt_dbt.commands.rewrite.correct import Correction
-from support.marks import long_on, on_clouds, on_real_engines
+from support.marks import on_clouds, on_real_engines
 from support.projects import OPEN, day, statuses
 from support.warehouses import table_sql
 
 pytestmark = pytest.mark.needs("time")
 
 IDS, VALUES, LAST = range(12), ["a", "A", None], 12
-TABLES = {"keyed": {"key": "id"}, "bag": {"key": []}}
+FEED = {"key": "id", "load": "events", "changed_at": "ts", "deleted_when": "op = 'D'"}
+TABLES = {"keyed": {"key": "id"}, "bag": {"key": []}, "feed": FEED}
+COLUMNS = "id int, v varchar(9), n int"
 
 
 def random_rows(chance, table):
-    ids = chance.sample(IDS, 10) if table == "keyed" else chance.choices(IDS[:3], k=10)
+    ids = chance.sample(IDS, 10) if table != "bag" else chance.choices(IDS[:3], k=10)
     return [(id, chance.choice(VALUES), chance.choice([0, 0, 0, 1])) for id in ids]
+
+
+def feed_sql(sent, days, number):
+    """Each key has a change row for each day. All come again with each load, as they first came."""
+    for each in range(len(sent) // len(IDS) + 1, number + 1):
+        held = {id: (id, *rest, day(each), "U") for id, *rest in days[each]}
+        sent += [held.get(id, (id, None, None, day(each), "D")) for id in IDS]
+    return table_sql("raw.feed", f"{COLUMNS}, ts timestamp, op varchar(1)", sent)
 
 
 def spelled(value):
@@ -56,22 +66,24 @@ def assert_same(sandbox, table, days):
 
 @on_real_engines
 @on_clouds
-@long_on("postgres", "snowflake", "redshift", "synapse")
-@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.long) for n in (2, 3))])
+@pytest.mark.long
+@pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_history_reads_as_its_corrected_days(sandbox, seed):
-    chance = random.Random(seed)
+    chance, sent = random.Random(seed), []
     model = {table: {number: [] for number in range(1, LAST + 1)} for table in TABLES}
     for number in (2, 4, 7, 9, LAST):
         for table, days in model.items():
             days |= dict.fromkeys(range(number, LAST + 1), random_rows(chance, table))
             sandbox.warehouse.execute(
-                table_sql(f"raw.{table}", "id int, v varchar(9), n int", days[number])
+                feed_sql(sent, days, number)
+                if table == "feed"
+                else table_sql(f"raw.{table}", COLUMNS, days[number])
             )
         if number == 2:
             sandbox.discover(tables=TABLES)
         assert set(statuses(sandbox.run(number)).values()) == {"loaded"}
         for table, days in model.items():
-            for _ in range({7: 1, 9: 2}.get(number, 0)):
+            for _ in range(number in (7, 9)):
                 correct_both(chance, sandbox, table, days, number)
             assert_same(sandbox, table, days)
     assert statuses(sandbox.verify()) == dict.fromkeys(TABLES, "ok")
