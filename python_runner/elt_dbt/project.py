@@ -222,7 +222,9 @@ class InternalProject(Project):
     def _rewriting(self, command: str, table: str, reason: str | None) -> Iterator[Rewriter]:
         context = CommandContext(self._dbt, writes=True)
         with context.active(f"{command} {table}"):
-            yield Rewriter(context, table, reason, of_families("dimension") if command == "erase" else ())
+            yield Rewriter(
+                context, table, reason, of_families("dimension") if command == "erase" else ()
+            )
 
     def correct(
         self, table: str, correction: "Correction", reason: str | None, agree: Agree

@@ -58,7 +58,7 @@ def versions(sandbox, name):
 
 
 def erased_keys(sandbox, name):
-    return [sk for sk, (mark,) in sorted(rows_of(sandbox, name, '_elt_erased').items()) if mark]
+    return [sk for sk, (mark,) in sorted(rows_of(sandbox, name, "_elt_erased").items()) if mark]
 
 
 def reached(result):
@@ -114,6 +114,7 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     sandbox.write("models/saved.sql", "select * from raw.saved")
     assert reached(command(sandbox, "erase t --key v=secret --reason R1")) == {"one": 1, "two": 1}
     assert command(sandbox, "erase t --key v=secret")["status"] == "unchanged"
+    assert set(statuses(sandbox.status()).values()) == {"loaded"}
     load(sandbox, 2, [[1, "a", "x"], [None, "nobody", "y"]])
     assert rows_of(sandbox, "one") == {1: (1, "a"), 2: (None, None), 3: (None, "nobody")}
     assert rows_of(sandbox, "two", "id, v, w") == {
@@ -130,7 +131,9 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     assert_sound(sandbox, two=[kept, generic("latest_rows_equal", other="ref('one')")])
 
     # The first release stops at a last load of a later format.
-    audit = "select load_number, status, format_version from ods.elt_loads where relation = 'ods.two'"
+    audit = (
+        "select load_number, status, format_version from ods.elt_loads where relation = 'ods.two'"
+    )
     assert sorted(warehouse.rows(audit)) == [(1, "loaded", 1), (2, "erased", 2), (3, "loaded", 2)]
     assert "secret" not in str(warehouse.read_schema("ods"))
 
@@ -244,7 +247,7 @@ def test_members_outlast_a_prune(sandbox):
     assert reached(command(sandbox, "erase t --key 3")) == {"plain": 2, "whole": 2}
 
 
-@pytest.mark.duckdb
+@pytest.mark.long
 def test_members_outlast_a_prune_of_what_they_differ_in_or_have_not_seen(sandbox):
     add_history(sandbox)
     add(sandbox, "often", "id, v, w", DATED)

@@ -92,10 +92,11 @@
 {# The writes to elt_loads. Its new row repeats the last build's state, for the next to build on. #}
 {% macro erased_dimension_audit(request, stored, built, total, signature) %}
     {% set last = stored.last or {} %}
+    {% set effect = {"opened": 0, "closed": 0, "added": 0, "last_change": none} %}
     {% set state = dict(
         elt_dbt.audited_state(last) if last else {},
         has_erased=built.erased is not none,
-        rewrite=signature,
+        rewrite=elt_dbt.rewrite_state(stored, elt_dbt.new_rewrite(), effect, signature),
     ) %}
     {# Its number and its format keep out a release that would take erased rows for NULL keys. #}
     {% set result = elt_dbt.new_result(
@@ -109,8 +110,14 @@
         request, audit=elt_dbt.audit_relation(), as_of=last.as_of or request.as_of
     ) %}
     {% set statements = [
-        "update {} set watermark = null where {} and watermark is not null".format(request.audit, elt_dbt.is_audit_of_sql([request.target])),
-        "update {} set message = {} where {}".format(request.audit, elt_dbt.text_literal(elt_dbt.erased_message()), elt_dbt.may_quote_sql(request, {"downstream": []})),
+        "update {} set watermark = null where {} and watermark is not null".format(
+            request.audit, elt_dbt.is_audit_of_sql([request.target])
+        ),
+        "update {} set message = {} where {}".format(
+            request.audit,
+            elt_dbt.text_literal(elt_dbt.erased_message()),
+            elt_dbt.may_quote_sql(request, {"downstream": []}),
+        ),
         elt_dbt.audit_insert_sql(request, result),
     ] %}
     {% set writes = [] %}

@@ -50,15 +50,23 @@
         {% endif %}
     {% endfor %}
     {% set versions = "select {} from {}".format(versions | join(", "), history) %}
-    {% set shortenings = elt_dbt.is_audit_of_sql([history]) ~ " and status in ('pruned', 'undone')" %}
+    {% set shortenings = (
+        elt_dbt.is_audit_of_sql([history]) ~ " and status in ('pruned', 'undone')"
+    ) %}
+    {# Only the lake has a column that is new since the last load. #}
+    {% set filters = order.filters(theirs) %}
     {% set sides = {
         "shared": shared,
         "ours": ours,
         "link": elt_dbt.link_of(built, shared, ours, order),
         "members": elt_dbt.dated_members_sql(built, members),
         "versions": versions,
-        "is_shortened": elt_dbt.count_where(request.audit ~ " as loads", {"total": shortenings}).total,
-        "named": versions ~ " where " ~ elt_dbt.filter_sql(order.filters(theirs)),
+        "is_shortened": elt_dbt.count_where(
+            request.audit ~ " as loads", {"total": shortenings}
+        ).total,
+        "named": versions
+        ~ " where "
+        ~ ("1 = 0" if filters is none else elt_dbt.filter_sql(filters)),
     } %}
     {% set strangers = sides.link and elt_dbt.count_strangers(sides, sides.members, sides.link) %}
     {{ return(dict(sides, strangers=strangers)) }}
@@ -105,7 +113,11 @@
     {% set known = elt_dbt.rows_by_key_sql(live, sides.link, "(" ~ sides.versions ~ ")") %}
     {% set rows = elt_dbt.with_value_sql(known, column) %}
     {% set filled = elt_dbt.count_where("(" ~ rows ~ ") as filled", {"total": "1 = 1"}).total %}
-    {{ return(filled and not elt_dbt.count_strangers(sides, rows, elt_dbt.with_link(sides, column))) }}
+    {{
+        return(
+            filled and not elt_dbt.count_strangers(sides, rows, elt_dbt.with_link(sides, column))
+        )
+    }}
 {% endmacro %}
 
 {% macro with_link(sides, column) %}

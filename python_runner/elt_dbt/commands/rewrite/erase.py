@@ -62,7 +62,9 @@ class _Eraser:
     def plan(self, progress: Progress | None) -> EraseResult:
         found, was_there = self._sweep(progress, applies=False)
         source = self._source(was_there)
-        found = replace(found, source=source, out_of_reach=found.out_of_reach + self._out_of_reach())
+        found = replace(
+            found, source=source, out_of_reach=found.out_of_reach + self._out_of_reach()
+        )
         is_due = self._tables.begun or any(place.rows != 0 or place.files for place in found.places)
         return found if is_due or found.status == "refused" else replace(found, status="unchanged")
 

@@ -39,7 +39,9 @@ Agree = Callable[[RewriteResult], bool]
 class Rewriter:
     """Of one history. No connection is open between two calls."""
 
-    def __init__(self, context: CommandContext, table: str, reason: str | None, also: Collection[str] = ()) -> None:
+    def __init__(
+        self, context: CommandContext, table: str, reason: str | None, also: Collection[str] = ()
+    ) -> None:
         if len(reason or "") > MAX_REASON:
             raise ConfigError(f"--reason has more than {MAX_REASON:,} characters. Shorten it.")
         self.context, self.dbt = context, context.parsed().with_late(_elt_batch=context.batch)
