@@ -64,10 +64,10 @@
 
 {# The tables in which undos and corrections have kept versions, and a feed's change rows. #}
 {% macro prune_kept(request, before) %}
-    {% set columns, writes = {"history": "valid_to", "log": "_elt_changed_at"}, [] %}
-    {% for each in elt_dbt.tables_beside(request) if each.serves in columns and each.purpose.startswith(("undone_", "corrected_")) %}
+    {% set ends, writes = {"history": "valid_to", "log": "_elt_changed_at"}, [] %}
+    {% for each in elt_dbt.tables_beside(request) if each.serves in ends and each.purpose.startswith(("undone_", "corrected_")) %}
         {% set delete = "delete from {} where {} <= {}".format(
-            each.table, columns[each.serves], elt_dbt.time_literal(before)
+            each.table, ends[each.serves], elt_dbt.time_literal(before)
         ) %}
         {% do writes.append({"sql": delete}) %}
     {% endfor %}
