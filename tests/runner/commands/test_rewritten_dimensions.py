@@ -114,6 +114,7 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     sandbox.write("models/saved.sql", "select * from raw.saved")
     assert reached(command(sandbox, "erase t --key v=secret --reason R1")) == {"one": 1, "two": 1}
     assert command(sandbox, "erase t --key v=secret")["status"] == "unchanged"
+    assert set(statuses(sandbox.status()).values()) == {"loaded"}
     load(sandbox, 2, [[1, "a", "x"], [None, "nobody", "y"]])
     assert rows_of(sandbox, "one") == {1: (1, "a"), 2: (None, None), 3: (None, "nobody")}
     assert rows_of(sandbox, "two", "id, v, w") == {
@@ -246,7 +247,7 @@ def test_members_outlast_a_prune(sandbox):
     assert reached(command(sandbox, "erase t --key 3")) == {"plain": 2, "whole": 2}
 
 
-@pytest.mark.duckdb
+@pytest.mark.long
 def test_members_outlast_a_prune_of_what_they_differ_in_or_have_not_seen(sandbox):
     add_history(sandbox)
     add(sandbox, "often", "id, v, w", DATED)
