@@ -10,17 +10,17 @@ from datetime import timedelta
 from pathlib import Path
 
 import duckdb
-from common import Cost, common_options, cost_of, rows_sql, scratch_project, verdict
-from extract import read_screen
-from support.projects import Sandbox
-from support.sources import discover
-from support.warehouses import postgres_server
 
+from common import Cost, common_options, cost_of, rows_sql, scratch_project, verdict
 from elt_dbt.config import Lake
 from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.manifest import LandedColumn, Loaded, new_id
 from elt_dbt.lake.parts import write_parts
 from elt_dbt.lake.storage import open_lake
+from extract import read_screen
+from support.projects import Sandbox
+from support.sources import discover
+from support.warehouses import postgres_server
 
 KEY = 7
 EVERY = 25  # of the earlier batches, one in so many holds that key
