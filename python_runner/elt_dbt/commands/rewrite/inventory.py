@@ -32,7 +32,6 @@ PLACES = {
             "lake/archive.py",
             "lake/dry_run.py",
             "lake/erasing/batch.py",
-            "lake/erasing/leftovers.py",
             "lake/load_files.py",
         ),
     ),
