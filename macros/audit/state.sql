@@ -17,6 +17,7 @@
     - landing: the id of the landing that was loaded.
     - chain: the earlier loads on which that one rests. See chain_of.
     - needs_all_rows: whether incremental extracts were loaded on top of less than they follow.
+    - hashing: how that landing's values were hashed, as in its manifest.
     - span: of captured changes, the time `after` which they are dated, and how many versions
       were `opened` and `closed`.
     - logged: how many change rows were new to a feed's log.

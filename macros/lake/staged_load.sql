@@ -82,7 +82,15 @@
             true if was_short or not elt_dbt.is_enough(request, stored, plan) else false
         ),
     } %}
-    {{ return(state) }}
+    {% set hashing = elt_dbt.hashing_of_landing().get(
+        "record", (stored.last or {}).get("hashing")
+    ) %}
+    {{ return(dict(state, hashing=hashing) if hashing else state) }}
+{% endmacro %}
+
+{# From the runner: the manifest's `record` of hash_columns, and whether that `rekeys` the rows. #}
+{% macro hashing_of_landing() %}
+    {{ return(var("_elt_hashing", {}).get(model.name, {})) }}
 {% endmacro %}
 
 {#

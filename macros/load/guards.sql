@@ -41,8 +41,14 @@
         {{ return(none) }}
     {% endif %}
     {% set open_rows = open_count or counts.changed + counts.deleted + counts.identical %}
-    {# Without a key, a column that comes or goes replaces every row. Only the shortfall is lost. #}
-    {% set lost = counts.deleted - (counts.new if not plan.key and plan.schema_changes else 0) %}
+    {#
+        A key that is hashed anew replaces every row. Without a key, so does a column that comes or
+        goes. Only the shortfall is lost then.
+    #}
+    {% set replaces = elt_dbt.hashing_of_landing().get("rekeys") or (
+        not plan.key and plan.schema_changes
+    ) %}
+    {% set lost = counts.deleted - (counts.new if replaces else 0) %}
     {% if counts.deleted == open_rows and not counts.new %}
         {% do elt_dbt.refuse(request, "empty_source", elt_dbt.counted(open_rows, "open row")) %}
     {% elif lost >= 100 and lost / open_rows > limit %}

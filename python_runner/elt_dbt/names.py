@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 
 from elt_dbt.errors import ConfigError, did_you_mean
 
@@ -74,6 +75,16 @@ def pair_names(wanted: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 
 def find_name(name: str, known: Iterable[str]) -> str | None:
     return pair_names([name], known).get(name)
+
+
+def similar_names(name: str, known: Iterable[str]) -> list[str]:
+    """Those that may be another spelling of it, or a longer one."""
+    return [
+        other
+        for other in known
+        if (len(bare(name)) > 2 and bare(name) in bare(other))
+        or SequenceMatcher(None, bare(name), bare(other)).ratio() >= 0.8
+    ]
 
 
 def column_named(name: str, columns: Sequence[str]) -> str | None:

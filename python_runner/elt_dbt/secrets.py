@@ -29,6 +29,11 @@ def masked(text: str) -> str:
     return _IN_A_URL.sub(r"\1\2*****", text)
 
 
+def without_quotations(text: str) -> str:
+    """Another's message less the values that it may quote, which may hold quotes themselves."""
+    return re.sub(r"""(?s)(?<!\w)b?['"].*['"]|(?<!\w)['"].*""", "(not shown)", text)
+
+
 def holds_password(text: str) -> bool:
     return bool(_IN_A_URL.search(text))
 

@@ -29,6 +29,8 @@ _KINDS = {
     **dict.fromkeys(("columns", "extracts", "retention_days"), _EXTRACTED),
     **dict.fromkeys(("path", "storage_options", "files"), ("path",)),
     **dict.fromkeys(("query", "consistent", "capture"), ("url",)),
+    **dict.fromkeys(("hash_columns", "clear_columns"), _EXTRACTED),
+    **dict.fromkeys(("hash_secret", "hash_secret_version"), _EXTRACTED),
     "python": ("python",),
     "table": _EXTRACTED,
     "schema_name": ("schema", "url"),
@@ -116,6 +118,13 @@ def _misplaced(name: str, source: Source) -> Iterator[tuple[list[str], str]]:
                     [*place, key],
                     f"{key} does not suit source {name}, which has a {source.kind}. Remove one.",
                 )
+        is_hashed = isinstance(section, Settings) and section.hash_columns
+        if is_hashed and not is_template(source.hash_secret):
+            yield (
+                [*place, "hash_columns"],
+                f"hash_columns needs a secret from the environment. Give source {name}"
+                " hash_secret: \"{{ env_var('HASH_SECRET') }}\".",
+            )
         if isinstance(section, Extract) and section.table and (section.query or section.files):
             other = "query" if section.query else "files"
             yield place, f"table and {other} exclude each other. Remove one."

@@ -130,6 +130,7 @@ class OfTable:
     is_feed: bool = False
     is_dated_feed: bool = False  # one of its extracts has a date_pattern
     skips_rows: bool = False
+    hashed: frozenset[str] = frozenset()  # under all of their names, in lower case
 
 
 class Extract(ExtractDefaults):

@@ -35,6 +35,8 @@ def _narrowed(entry: LockedTable, now: Table, is_wanted: bool) -> str | None:
         return "leaves this table out"
     if now.skip_when not in (None, before.skip_when):
         return "has another skip_when"
+    if more := now.hashed_names() - before.hashed_names():
+        return f"hashes the column {min(more)}"
     if now.follow == "target" != before.follow:
         return "has follow: target"
     if before.method == "snapshot" and (more := now.excluded_names() - before.excluded_names()):

@@ -24,6 +24,7 @@ from elt_dbt.config.yaml_file import YamlFile
 READS_BY_RUN, MOVES_BY_RUN = "reads by run", "moves by run"
 
 _FIXED = ("prefix", "name", "include", "exclude", "method", "follow", "key", "description")
+_HASHING = ("hash_columns", "clear_columns")
 _NAMES = (*COLUMN_SETTINGS, "key", "changed_at", "include", "exclude", "table", "description")
 _SQL = ("deleted_when", "skip_when", "query", "columns", "extracts")
 _HOOKS = ("config.pre_hook", "config.post_hook")
@@ -60,7 +61,7 @@ def resolve_source(entry: Entry, file: YamlFile) -> Source:
     entry = replace(entry, scope=scope)
     units = list(_templated(entry))
     later = [each for each in units if each[0].partition(".")[0] in _DEFAULTS]
-    now = [each for each in units if each not in later and each[0] not in ADDRESS]
+    now = [each for each in units if each not in later and each[0] not in (*ADDRESS, "hash_secret")]
     options = [each for each in units if each[0] == "storage_options"]
     data, varying = _resolved(_without(entry.settings, later + options), now, scope, entry)
     tables = list(entries(data.pop("tables", None), scope, (*entry.place, "tables")))
@@ -87,7 +88,10 @@ def resolve_source(entry: Entry, file: YamlFile) -> Source:
         values = {k: as_text(scope.render(v, (*entry.place, k))) for k, v in written.items()}
         return validated(Source, values, file, entry.place).model_dump(include=set(ADDRESS))
 
-    source.varying, source._address = varying, address
+    def secret() -> str:
+        return str(scope.render(source.hash_secret, (*entry.place, "hash_secret")) or "")
+
+    source.varying, source._address, source._secret = varying, address, secret
     source._defaults_for = defaults_for if later else None
     return source
 
@@ -110,7 +114,7 @@ def _templated(entry: Entry) -> Iterator[tuple[str, Any, Place]]:
 
 def _is_meant(key: str, text: str) -> bool:
     """Braces also occur in a column's name, in prose, and in SQL's arrays, as in '{{1,2}}'."""
-    if key in _NAMES:
+    if key in _NAMES + _HASHING:
         return bool(re.search(r"\b(var|env_var) *\(|\btarget\.|\bendraw\b", text))
     return key not in _SQL or bool(re.search(r"{%|{{[^}]*?(?<!\w)(?!NULL\b)[A-Za-z_]", text))
 
@@ -147,14 +151,14 @@ def _for_stub(unit: str, value: Any, scope: Scope, place: Place, source: Entry) 
             return literal(map_values(value, lambda text: portable.hook(text, scope, place)))
     uses = scope.uses(value, place)
     for text, where in templates_in(value, place):
-        is_fixed = unit in _FIXED or (where[-3] == "columns" and where[-1] in _FIXED)
+        is_fixed = unit in _FIXED + _HASHING or (where[-3] == "columns" and where[-1] in _FIXED)
         if is_fixed and (varying := scope.uses(text, where) & set(VARYING)):
             raise scope.error(
                 where,
                 f"{where[-1]} decides what the stubs are, and they serve every environment, so it"
                 f" cannot depend on {VARYING[min(varying)]}. Give it a fixed value.",
             )
-    if unit in _FIXED:
+    if unit in _FIXED + _HASHING:
         return None
     if not _is_for_dbt(unit, source):
         return json.dumps(value)

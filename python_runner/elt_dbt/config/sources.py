@@ -12,7 +12,9 @@ from pydantic_core import to_jsonable_python
 from elt_dbt.config.extracts import Extract, ExtractDefaults, OfTable
 from elt_dbt.config.section import AnyCase, Names, OneOrMany, Text
 from elt_dbt.config.variables import Scoped
+from elt_dbt.errors import ConfigError
 from elt_dbt.names import MAX_NAME_LENGTH, digest, pair_names
+from elt_dbt.secrets import keep_secret
 
 # The settings that name columns. As a source's default, they may miss a table that lacks them.
 COLUMN_SETTINGS = ("ignore", "exclude_columns", "dedupe_by", "watermark", "lookback", "renamed")
@@ -23,6 +25,7 @@ LOAD_SETTINGS = {
     "skip_when", "detect_deletes",
 }  # fmt: skip
 ADDRESS = ("url", "path", "storage_options")
+_MIN_SECRET = 16
 
 
 class Varying(Scoped):
@@ -49,6 +52,9 @@ class Settings(ExtractDefaults):
     key: Names | None = None
     ignore: Names = []
     exclude_columns: Names = []
+    hash_columns: Names = []
+    clear_columns: Names = []
+    hash_secret_version: Annotated[int, Field(ge=1)] = 1
     description: str | None = None
     dedupe_by: Text | None = None
     load: Annotated[Literal["full", "incremental", "events", "append"], AnyCase] = "full"
@@ -127,14 +133,27 @@ class Table(Settings, Extract, Varying):
             names |= {self.renamed[old] for old in pair_names(names, self.renamed).values()}
         return names
 
+    def hashed_names(self) -> set[str]:
+        return set().union(*map(self.other_names, self.hash_columns))
+
+    def other_names(self, name: str) -> set[str]:
+        """In lower case, all that a column is or was called, in the source or by us."""
+        columns = [item for e in [self, *self.extracts.values()] for item in e.columns.items()]
+        pairs = [*self.renamed.items(), *((key, c.name) for key, c in columns if c.name)]
+        names, links = {name.lower()}, [{old.lower(), new.lower()} for old, new in pairs]
+        while more := set().union(*(link for link in links if link & names)) - names:
+            names |= more
+        return names
+
     def all_extracts(self) -> dict[str, Extract]:
         named = self.extracts or {"default": Extract()}
         extracts = {name: extract.over(self) for name, extract in named.items()}
         is_feed = self.load == "events"
         has_dates = any(each.has_date_pattern for each in extracts.values())
         excluded, skips_rows = frozenset(self.excluded_names()), bool(self.skip_when)
+        hashed = frozenset(self.hashed_names())
         for each in extracts.values():
-            each._of_table = OfTable(excluded, is_feed, is_feed and has_dates, skips_rows)
+            each._of_table = OfTable(excluded, is_feed, is_feed and has_dates, skips_rows, hashed)
         return extracts
 
 
@@ -145,6 +164,7 @@ class Source(Settings, Varying):
     storage_options: dict[str, str] = {}
     database: Text | None = None
     consistent: bool | None = None  # by default, as suits the database
+    hash_secret: Text | None = None  # as it is written, and never its value
     prefix: str | None = None
     include: Names = ["*"]
     exclude: Names = []
@@ -153,6 +173,7 @@ class Source(Settings, Varying):
     # reads the source need know its address.
     _defaults_for: Callable[[Table, str], Table] | None = None
     _address: Callable[[], dict[str, Any]] = dict
+    _secret: Callable[[], str] = str
 
     @property
     def kind(self) -> Literal["url", "path", "python", "schema"] | None:
@@ -176,6 +197,16 @@ class Source(Settings, Varying):
     def with_address(self) -> "Source":
         return self.model_copy(update=self._address())
 
+    def secret(self) -> bytes:
+        """The value of hash_secret, which only a machine that reads the source need know."""
+        if len(secret := self._secret()) < _MIN_SECRET:
+            raise ConfigError(
+                f"hash_secret is empty or has fewer than {_MIN_SECRET} characters, so it could be"
+                " guessed. Make one with: openssl rand -hex 32"
+            )
+        keep_secret(secret)
+        return secret.encode(errors="surrogateescape")
+
     def settings_of(self, tables: Collection[str]) -> dict[str, Table]:
         """What elt.yml says of each of these tables, in whatever letter case."""
         keys = {table: key for key, table in pair_names(self.tables, tables).items()}
@@ -188,6 +219,10 @@ class Source(Settings, Varying):
         stated = own.model_dump(exclude_unset=True)
         config = self.config | late.config | own.config
         merged = Table(**shared | late.model_dump(exclude_unset=True) | stated | {"config": config})
+        # A table's own list adds to the source's, or it would bare the others by an oversight.
+        spared = set(map(str.lower, own.clear_columns))
+        usual = [n for n in [*self.hash_columns, *late.hash_columns] if n.lower() not in spared]
+        merged.hash_columns = list(dict.fromkeys([*usual, *own.hash_columns]))
         replaced = {*stated, *(f"config.{key}" for key in own.config)}
         for unit, code in (late.varying | self.varying).items():
             if unit.partition(".")[0] in shared and unit not in replaced:
@@ -200,7 +235,8 @@ class Source(Settings, Varying):
     def fingerprint(self) -> str:
         """Of what the stubs follow from. The address is no part of that, and may hold a secret."""
         tables = {name: excluding(table.varying) for name, table in self.tables.items()}
-        own = excluding([*self.varying, *ADDRESS, "consistent"]) | {"tables": tables}
+        own = excluding([*self.varying, *ADDRESS, "consistent", "hash_secret"])
+        own["tables"] = tables
         texts = [self.model_dump_json(exclude_unset=True, exclude=own)]
         sections: list[Varying] = [self, *self.tables.values()]
         if self._defaults_for:

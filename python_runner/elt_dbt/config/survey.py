@@ -12,7 +12,7 @@ from elt_dbt.config.templating.template import templates_in
 from elt_dbt.errors import ConfigError
 from elt_dbt.secrets import keep_secrets_of
 
-_ADDRESSES = ("url", "webhook", "storage_options", "from_options", "to_options")
+_ADDRESSES = ("url", "webhook", "storage_options", "from_options", "to_options", "hash_secret")
 
 
 class Survey:

@@ -62,13 +62,17 @@ class ColumnRules:
     def declared_type(self, name: str) -> str | None:
         extracts = self.entry.settings.all_extracts().values()
         columns = (item for extract in extracts for item in extract.columns.items())
-        return {(own.name or key).lower(): own.type for key, own in columns}.get(name.lower())
+        found = {(own.name or key).lower(): own.type for key, own in columns}.get(name.lower())
+        return found and self._landed_type(name, found)
+
+    def _landed_type(self, name: str, type: str) -> str:
+        return "text" if name.lower() in self.entry.settings.hashed_names() else type
 
     def lacking(self, met: Collection[str]) -> dict[str, str]:
         """The declared columns that are not among these, and so are NULL, with their types."""
         settings = self.entry.settings
         declared = {
-            column.name or name: column.type
+            column.name or name: self._landed_type(name, column.type)
             for extract in settings.all_extracts().values()
             for name, column in extract.columns.items()
             if column.type and not find_name(name, met) and not find_name(column.name or name, met)

@@ -22,6 +22,7 @@ from elt_dbt.values.types import UNKNOWN
 _DECIDING = {
     "watermark", "lookback", "load", "ignore", "dedupe_by", "deleted_when", "renamed",
     "skip_when", "exclude_columns", "table", "query", "python", "columns", "extracts",
+    "hash_columns", "hash_secret_version",
 }  # fmt: skip
 
 

@@ -13,6 +13,7 @@ from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.ingest.deletes import holds_of, with_key
 from elt_dbt.ingest.deliveries import TableDeliveries
+from elt_dbt.ingest.hash_rules import HashRules
 from elt_dbt.ingest.incremental import IncrementalExtract, settings_digest
 from elt_dbt.ingest.provenance import OwnLandings
 from elt_dbt.lake.archive import TableArchive
@@ -20,7 +21,8 @@ from elt_dbt.lake.landing import Landing
 from elt_dbt.lake.manifest import LandedColumn, Manifest, Part, new_id
 from elt_dbt.lake.parts import write_parts
 from elt_dbt.results import Progress
-from elt_dbt.sources.reader import MAX_COLUMNS, Connector, LowerBound, Reader, too_wide
+from elt_dbt.secrets import without_quotations
+from elt_dbt.sources.reader import MAX_COLUMNS, Connector, LowerBound, Reader, SourceError, too_wide
 from elt_dbt.sources.shape import Shape
 from elt_dbt.sources.spool import Spool, Union
 from elt_dbt.sources.watermark import Highest
@@ -51,6 +53,7 @@ class Lander:
     lake: Lake
     table: str
     rules: ColumnRules
+    hashing: HashRules
 
     @property
     def archive(self) -> TableArchive:
@@ -108,7 +111,7 @@ class _Attempt:
         self._started, self._meter, self._rows = datetime.now(UTC), meter, 0
         self._readings: dict[str, _Reading] = {}
         self._keys: list[str] = []
-        self._reader = reader
+        self._reader, self._hashing = reader, lander.hashing.record
 
     @property
     def is_incremental(self) -> bool:
@@ -117,8 +120,10 @@ class _Attempt:
     def write_or_remove(self) -> list[Manifest]:
         try:
             return self._write_files()
-        except BaseException:
+        except BaseException as error:
             self.remove_files()
+            if self._hashing and self._readings and isinstance(error, SourceError):
+                error.args = (without_quotations(str(error)),)
             raise
 
     def _write_files(self) -> list[Manifest]:
@@ -129,6 +134,8 @@ class _Attempt:
             for name, extract in extracts.items():
                 with self._open(name, extract) as (reading, batches):
                     types = reading.shape.types(reading.reader, reading.bound)
+                    if len(extracts) == 1 and types:
+                        self._check_hashed_names(types)
                     is_known = types and UNKNOWN not in types.values() and not self._lacking()
                     if len(extracts) == 1 and is_known:
                         return [self._write(name, batches, types)]
@@ -137,6 +144,8 @@ class _Attempt:
                     )
                     for batch in batches:
                         spools[name].add(batch)
+            if union.types:
+                self._check_hashed_names(union.types)
             self._complete(union)
             return [self._write(n, spools[n].batches(), union.types) for n in spools if union.types]
 
@@ -150,7 +159,8 @@ class _Attempt:
         when = self._as_of if self._is_dated else None
         given, open = self._reader, self._lander.connector.open
         with nullcontext(given) if given else open(self._lander.table, extract, when) as reader:
-            shape = Shape(extract, lambda names: [*self._rules.keep(names), *reader.own_columns])
+            own, secret = reader.own_columns, self._lander.hashing.secret
+            shape = Shape(extract, lambda names: [*self._rules.keep(names), *own], secret)
             bound = (
                 self._incremental.lower_bound(name, shape, reader) if self._incremental else None
             )
@@ -176,6 +186,10 @@ class _Attempt:
     def _lacking(self) -> dict[str, str]:
         is_database = any(reading.reader.is_database for reading in self._readings.values())
         return {} if is_database else self._rules.lacking(self._met)
+
+    def _check_hashed_names(self, kept: Iterable[str]) -> None:
+        may_vary = not any(reading.reader.is_database for reading in self._readings.values())
+        self._lander.hashing.check_names(self._met, list(kept), may_vary)
 
     def _complete(self, union: Union) -> None:
         """What these rows do not show is taken from the settings, or from the last landing."""
@@ -253,7 +267,8 @@ class _Attempt:
             watermark=highest.text(),
             dated_file=reading.reader.dated_file,
             notes=[*filter(None, [reading.reader.note]), *notes],
-            doubts=reading.reader.doubts,
+            doubts=reading.reader.doubts | lander.hashing.doubts(reading.shape),
+            hashing=self._hashing,
             file_format=lander.lake.file_format(),
             columns=columns,
             absent=[column for column in types if column.lower() not in own],

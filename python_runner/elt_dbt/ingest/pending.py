@@ -33,6 +33,7 @@ class PendingLoads:
         """`name` is the source's. Without a `lander`, that is not read."""
         self.own, self.archive, self.options = own, own.archive, own.options
         self.position, self.lander, self._settings = position, lander, rules.entry.settings
+        self.rules = rules
         self.as_of = self.options.as_of  # of what is read now
         self.files: dict[datetime, str] | None = None  # if the source has dated files
         self.landed: list[Landing] = []  # by this run

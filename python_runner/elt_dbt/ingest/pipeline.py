@@ -197,6 +197,7 @@ class Pipeline:
             progress(tables.index(table), len(tables), f"staging {table.name}")
         with table.working():
             assert table.staged
+            table.check_hashing(table.staged)
             stages.fill(table.entry, table.staged)
 
     def _build(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
@@ -210,6 +211,9 @@ class Pipeline:
         labels = {table.name: table.staged.label for table in tables if table.staged}
         if gaps := {name: [label.gap] for name, label in labels.items() if label and label.gap}:
             dbt = dbt.with_late(_elt_gaps=gaps)
+        changes = {t.name: t.hash_change.for_macros() for t in tables if t.staged and t.hash_change}
+        if hashing := {name: change for name, change in changes.items() if change}:
+            dbt = dbt.with_late(_elt_hashing=hashing)
         if scope:
             if dry_run:
                 return dry_run.build(dbt, scope.tables)

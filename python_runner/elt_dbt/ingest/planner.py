@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from elt_dbt.config import Config
+from elt_dbt.config.layout import read_mapping
 from elt_dbt.config.lock import Lock, LockedTable
 from elt_dbt.errors import RefusedError
 from elt_dbt.ingest.capture.source import SourceCapture
 from elt_dbt.ingest.capture.table import TableCapture
 from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.hash_rules import HashRules
 from elt_dbt.ingest.lander import Lander
 from elt_dbt.ingest.options import RunOptions
 from elt_dbt.ingest.pending import PendingLoads
@@ -17,6 +19,7 @@ from elt_dbt.ingest.provenance import OwnLandings
 from elt_dbt.ingest.table_run import TableRun
 from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.storage.store import Store
+from elt_dbt.names import digest
 from elt_dbt.results import TableResult
 from elt_dbt.sources.connectors import change_log, connect
 from elt_dbt.sources.origin import origin_of
@@ -72,13 +75,27 @@ class TablePlanner:
         )
         return connect(name, source, self.dbt.root) if is_read else None
 
+    def _hash_rules(self, rules: ColumnRules, own: OwnLandings, position: Position) -> HashRules:
+        name = own.table[0]
+        tables = (
+            self.lock.sources[name].tables.values() if rules.entry.settings.hash_columns else []
+        )
+        neighbours = [entry for entry in tables if entry.active and entry is not rules.entry]
+
+        def salt() -> str:
+            """Any machine finds the same, so that one which only loads can compare secrets."""
+            return digest(f"{read_mapping(self.dbt.root / 'dbt_project.yml').get('name')} {name}")
+
+        return HashRules(rules, self.config.sources[name], neighbours, own, position, salt)
+
     def _table_run(
         self, entry: LockedTable, own: OwnLandings, position: Position, connector: Connector | None
     ) -> TableRun:
         (name, table), forbidden = own.table, self.options.forbidden.get(entry.node, [])
         followed = position.columns if entry.follows_target else None
         rules = ColumnRules(entry, followed, [] if isinstance(forbidden, str) else forbidden)
-        lander = Lander(connector, own, self.config.lake, table, rules) if connector else None
+        hashing, lake = self._hash_rules(rules, own, position), self.config.lake
+        lander = Lander(connector, own, lake, table, rules, hashing) if connector else None
         pending = PendingLoads(name, self.config.sources[name], rules, own, position, lander)
         run = TableRun(name, entry, pending)
         if isinstance(forbidden, str):

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from elt_dbt.config.lock import LockedTable
 from elt_dbt.errors import EltError, MissingFileError, RefusedError, explain_error
+from elt_dbt.ingest.hash_changes import HashChange, last_loaded
 from elt_dbt.ingest.pending import PendingLoads, Step
 from elt_dbt.lake.landing import Landing
 from elt_dbt.names import counted
@@ -24,6 +25,7 @@ class TableRun:
         self.steps = deque[Step]()
         self.problems: list[EltError] = []  # of its source, which end its steps
         self.staged: Landing | None = None  # for the next build
+        self.hash_change: HashChange | None = None  # that it brings
         self.loads: list[tuple[Landing, TableResult]] = []
         self.end: TableResult | None = None  # the step that did not load
         self.needs_audit = False  # it was refused, or failed, before dbt saw it
@@ -48,7 +50,14 @@ class TableRun:
         finally:
             self.seconds += time.monotonic() - started
 
+    def check_hashing(self, landing: Landing) -> None:
+        before = last_loaded(self.pending, self.loads[-1][0] if self.loads else None)
+        self.hash_change = HashChange(self.pending.rules, before, landing)
+        self.hash_change.check()
+
     def note_load(self, landing: Landing, result: TableResult) -> None:
+        warnings = self.hash_change.warnings() if self.hash_change else []
+        self.pending.warnings += [each for each in warnings if each not in self.pending.warnings]
         self.staged, self._read_notes[landing.id] = None, landing.notes
         self._doubts = landing.doubts | self._doubts
         self.loads.append((landing, result))

@@ -78,6 +78,15 @@ class Captured(BaseModel):
     settings: str  # a digest of those that decide what its history holds
 
 
+class Hashing(BaseModel):
+    """How a landing's values were hashed. The audit keeps the same of each load."""
+
+    columns: list[str]  # under all of their names, in lower case
+    version: int  # of the secret
+    salt: str
+    check: str  # of the secret, with that salt
+
+
 # What a landing holds, where that decides how it is loaded. The macro landing_contents says how.
 Holds = Literal["all", "keys", "changes"]
 _LOADS: dict[Holds | None, str] = {"all": "full", "keys": "incremental", "changes": "capture"}
@@ -102,6 +111,7 @@ class Manifest(BaseModel):
     captured: Captured | None = None
     gap: str | None = None  # says which changes before it were not captured
     settings: str  # a digest of those that decide what is read
+    hashing: Hashing | None = None
     watermark: str | None = None  # the highest value read so far
     dated_file: DatedFile | None = None
     notes: list[str] = []

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elt_dbt.errors import RefusedError
-from elt_dbt.names import find_name, pair_names
-from elt_dbt.sources.misfits import refuse_misfit
+from elt_dbt.names import find_name
+from elt_dbt.sources.misfits import refuse_misfit, without_value
 from elt_dbt.values.conversion import MIXED, MisfitError, convert
 from elt_dbt.values.parsing import Spelling
 from elt_dbt.values.types import type_of
@@ -71,7 +71,8 @@ class Expressions:
         inputs = {_ROW: pa.array(range(len(batch)), pa.int64())}
         for wanted in sorted(parsed.names):
             if own := find_name(wanted, batch.column_names):
-                inputs[own] = _input(batch, own, wanted in parsed.parsed_as_json, place)
+                is_json, is_private = wanted in parsed.parsed_as_json, self._is_private(own)
+                inputs[own] = _input(batch, own, is_json, is_private, place)
             elif may_lack(wanted):
                 inputs[wanted] = pa.nulls(len(batch))
         rows = pa.table(inputs)
@@ -103,7 +104,7 @@ class Expressions:
             while len(rows) > 1:  # halving finds the first row that it fails on
                 half = rows.slice(0, len(rows) // 2)
                 rows = half if self._fails(name, half) else rows.slice(len(half))
-            is_private = pair_names(self._excluded, rows.column_names)
+            is_private = any(map(self._is_private, rows.column_names))
             where = place(rows[_ROW][0].as_py())
             reason = reason.partition(":")[0] if is_private else reason.splitlines()[0][:300]
         return RefusedError(
@@ -111,6 +112,9 @@ class Expressions:
             " the expression in elt.yml. To read a column that some files lack, give it a type"
             " under columns."
         )
+
+    def _is_private(self, column: str) -> bool:
+        return column.lower() in map(str.lower, self._excluded)
 
     def _fails(self, name: str, rows: Any) -> bool:
         with suppress(duckdb.Error):
@@ -162,14 +166,17 @@ def _names(tree: Any) -> list[str]:
     return [node["column_names"][0] for node in _nodes(tree) if node.get("class") == "COLUMN_REF"]
 
 
-def _input(batch: Any, name: str, is_json: bool, place: Callable[[int], str]) -> Any:
+def _input(
+    batch: Any, name: str, is_json: bool, is_private: bool, place: Callable[[int], str]
+) -> Any:
     values = batch[name].combine_chunks()
     if values.type in (MIXED, pa.string()):  # which may be the text of another type
         type = type_of(batch.field(name))
         try:
             values = convert(values, type, Spelling())
         except MisfitError as misfit:
-            raise refuse_misfit(misfit, place(misfit.place), name, type) from None
+            shown = without_value(misfit) if is_private else misfit
+            raise refuse_misfit(shown, place(misfit.place), name, type) from None
     return _with_long_numbers_quoted(values) if is_json and values.type == pa.string() else values
 
 

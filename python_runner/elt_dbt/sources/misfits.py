@@ -46,6 +46,12 @@ def refuse_misfit(
     )
 
 
+def without_value(misfit: MisfitError) -> MisfitError:
+    """For a column whose values no message may show."""
+    holder = "text" if misfit.spelling else misfit.holder
+    return MisfitError(misfit.place, "a value that is not shown", holder)
+
+
 def _remedies(text: str, spelling: Spelling, column: str, type: str, is_file: bool) -> list[str]:
     """Text holds any value, so that comes last."""
     remedies, types = list(_settings(text, spelling, type)), _other_types(text, spelling, type)

@@ -67,6 +67,7 @@ class Reader(ABC):
     layout: str | None = None  # of a file, such as where its header is
     dated_file: DatedFile | None = None
     is_database = False  # so it computes expressions itself, and knows all of its columns
+    is_hashed = False  # its values of hash_columns are, since it has kept them on disk
     own_columns: tuple[str, ...] = ()  # ours and not the source's, so no setting leaves them out
 
     def __init__(self) -> None:

@@ -1,5 +1,6 @@
 """Applies the settings of columns to what a reader gives: which are kept, their names and types."""
 
+import os
 from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from elt_dbt.config import Column, Extract
 from elt_dbt.errors import RefusedError
 from elt_dbt.names import find_name, pair_names
 from elt_dbt.sources.bare_keys import apart, marks
-from elt_dbt.sources.misfits import refuse_misfit
+from elt_dbt.sources.misfits import refuse_misfit, without_value
 from elt_dbt.sources.reader import (
     MAX_COLUMNS,
     MAX_ROW_BYTES,
@@ -22,8 +23,11 @@ from elt_dbt.sources.reader import (
     too_wide,
 )
 from elt_dbt.values.conversion import MisfitError, convert
+from elt_dbt.values.hashing import hash_values, own_texts
 from elt_dbt.values.parsing import Spelling
 from elt_dbt.values.types import UNKNOWN, type_of, typed_table
+
+_PASSING_SECRET = os.urandom(32)
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,18 @@ class Mapped:
     source: str
     name: str
     settings: Column
+    is_hashed: bool
 
 
 class Shape:
-    def __init__(self, extract: Extract, keep: Callable[[list[str]], Collection[str]]) -> None:
-        """`keep` picks the columns to read, by their final names."""
+    def __init__(
+        self,
+        extract: Extract,
+        keep: Callable[[list[str]], Collection[str]],
+        secret: Callable[[], bytes] = lambda: _PASSING_SECRET,
+    ) -> None:
+        """`keep` picks the columns to read, by their final names. Only a landing needs `secret`."""
+        self._hashed, self._secret = extract.of_table.hashed, secret
         self._settings, self._keep = extract.columns, keep
         self.seen: set[str] = set()  # every column met so far, under both of its names
         self.read: set[str] = set()  # the kept ones, in lower case
@@ -59,7 +70,7 @@ class Shape:
                     include={"type", "format", "description"}
                 )
                 settings = Column(**shared | settings.model_dump(exclude_none=True))
-            column = Mapped(name, final, settings)
+            column = Mapped(name, final, settings, final.lower() in self._hashed)
             if final in kept and (other := mapped.setdefault(final.lower(), column)) is not column:
                 raise RefusedError(
                     f"{origin} has the columns {other.source} and {name}, which would be one in the"
@@ -73,7 +84,20 @@ class Shape:
         """Each kept column's type, as far as it is known before a row is read."""
         own = self._columns(reader)
         mapped = self.map(list(own), reader.origin)
-        return {c.name: c.settings.type or own[c.source] for c in mapped} | marks(bound)
+        types = {c.name: c.settings.type or own[c.source] for c in mapped}
+        return types | {c.name: "text" for c in mapped if c.is_hashed} | marks(bound)
+
+    def hashed(
+        self, batch: Any, types: dict[str, str], reader: Reader
+    ) -> tuple[Any, dict[str, str]]:
+        """A batch and its types, for a reader that `is_hashed`. Nothing else is applied yet."""
+        for column in self.map(list(types), reader.origin, is_seen=False):
+            if column.is_hashed:
+                hashes = self._hashes(batch, column, types[column.source], reader)
+                place = batch.column_names.index(column.source)
+                batch = batch.set_column(place, column.source, hashes)
+                types = types | {column.source: "text"}
+        return batch, types
 
     def batches(
         self, reader: Reader, bound: LowerBound | None = None
@@ -114,7 +138,7 @@ class Shape:
 
         renamed = {column.name: name for name, column in self._settings.items() if column.name}
         hidden = [renamed[name] for name in pair_names(self._excluded, renamed).values()]
-        with closing(Expressions(texts, [*self._excluded, *hidden])) as expressions:
+        with closing(Expressions(texts, [*self._excluded, *hidden, *self._hashed])) as expressions:
             for batch in reader.batches(None, bound):
                 yield expressions.apply(batch, may_lack, reader.place)
 
@@ -125,6 +149,10 @@ class Shape:
             values = batch[column.source]
             type = column.settings.type or own.get(column.source, UNKNOWN)
             self.read.add(column.name.lower())
+            if column.is_hashed:
+                values = values if reader.is_hashed else self._hashes(batch, column, type, reader)
+                columns.append((column.name, "text", convert(values, "text", Spelling())))
+                continue
             if type == UNKNOWN:  # it is converted once all of its values have been seen
                 self.inferred.add(column.name.lower())
                 columns.append((column.name, type_of(batch.field(column.source)), values))
@@ -143,6 +171,19 @@ class Shape:
         shaped = typed_table(columns)
         _check_row_sizes(shaped, reader)
         return shaped
+
+    def _hashes(self, batch: Any, column: Mapped, type: str, reader: Reader) -> Any:
+        values, type = batch[column.source], column.settings.type or type
+        spelling = replace(reader.spelling, format=column.settings.format)
+        if type == UNKNOWN:  # no other value may have a say in a hash
+            type, spelling = type_of(batch.field(column.source)), Spelling()
+            if (texts := own_texts(values)) is not None:
+                values, type = texts, "text"
+        try:
+            return hash_values(values, type, self._secret(), spelling)
+        except MisfitError as misfit:
+            place = reader.place(misfit.place) if misfit.place >= 0 else reader.origin
+            raise refuse_misfit(without_value(misfit), place, column.source, type) from None
 
 
 def _check_row_sizes(batch: Any, reader: Reader) -> None:

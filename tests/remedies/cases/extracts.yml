@@ -653,6 +653,46 @@ bad_extract/deletes_of_files:
     "use load: full": {table: {load: full}}
     remove detect_deletes: {table: {detect_deletes: null}}
 
+bad_extract/other_secret:
+  says: hash_secret is not the one
+  followed_in: test_a_changed_secret_is_refused_until_its_version_is_raised
+
+bad_extract/landed_with_other_secret:
+  says: was hashed with another secret
+  followed_in: test_a_machine_that_only_loads_checks_what_has_landed
+
+bad_extract/landed_in_clear:
+  says: in clear, and the history has hashes
+  followed_in: test_a_machine_that_only_loads_checks_what_has_landed
+
+bad_extract/unhashed:
+  says: would now be stored in clear
+  followed_in: test_hashing_is_turned_on_and_off_with_notice
+
+bad_extract/hashed_name:
+  says: hash_columns names
+  followed_in: test_no_setting_leaves_a_column_in_clear_unnoticed
+
+bad_extract/hashed_order:
+  says: and hashes have none
+  followed_in: test_no_setting_leaves_a_column_in_clear_unnoticed
+
+bad_extract/hashed_condition:
+  says: would see only the hash
+  followed_in: test_no_setting_leaves_a_column_in_clear_unnoticed
+
+bad_extract/hashed_input:
+  says: before it is hashed
+  followed_in: test_no_setting_leaves_a_column_in_clear_unnoticed
+
+bad_extract/rehashed_key:
+  says: The key is hashed otherwise
+  followed_in: test_loads_that_cannot_follow_a_new_hash_are_refused
+
+bad_extract/rehashed_feed:
+  says: would clash with those in its log
+  followed_in: test_loads_that_cannot_follow_a_new_hash_are_refused
+
 bad_extract/keys_of_another_key:
   says: finds deletes by the key
   followed_in: test_a_landing_of_keys_is_not_loaded_by_another_key

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from elt_dbt.config import Extract
-from elt_dbt.names import first_of, pair_names
+from elt_dbt.names import first_of, pair_names, similar_names
 from elt_dbt.sources.reader import Reader
 from elt_dbt.sources.shape import Shape
 from elt_dbt.values.conversion import as_text
@@ -25,8 +25,21 @@ def preview(reader: Reader, extract: Extract) -> str:
         return f"{place}, which has no row."
     names = first_of(list(map(_printable, first.column_names)), _COLUMNS)
     row = [as_text(each.slice(0, 1).combine_chunks()).to_pylist() for each in first.columns]
-    values = first_of([_shown(value) for column in row for value in column], _COLUMNS)
+    hidden = _hidden(first.column_names, extract.of_table.hashed)
+    shown = [
+        "(not shown)" if name in hidden else _shown(value)
+        for name, column in zip(first.column_names, row, strict=True)
+        for value in column
+    ]
+    values = first_of(shown, _COLUMNS)
     return f"{place}\n  Columns:   {names}\n  First row: {values or 'none'}"
+
+
+def _hidden(names: list[str], hashed: frozenset[str]) -> set[str]:
+    """The hashed columns, and those that a misspelt name may mean."""
+    absent = hashed - set(map(str.lower, names))
+    suspects = {other for name in absent for other in similar_names(name, names)}
+    return suspects | {name for name in names if name.lower() in hashed}
 
 
 def _shown(text: str | None) -> str:

@@ -32,6 +32,8 @@ def check_source(
         if own == name and entry.is_enabled and source.wants(table)
     }
     with report.checking(label):
+        if any(entry.settings.hash_columns for entry in expected.values()):
+            source.secret()
         if source.kind == "python":
             report.add(label, "skipped", "Functions are not called. elt-dbt plan does that.")
             return

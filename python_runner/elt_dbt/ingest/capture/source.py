@@ -141,6 +141,7 @@ class SourceCapture:
                 assert isinstance(table.wanted, WantedTable)
                 rules = table.lander.rules
                 table.changes = TableChanges(spool, table.wanted, table.logged, rules.renames)
+                table.changes.error = table.hashing_fault()
                 checkpoints.tables[rules.entry.name] = checkpoints.kept[start].time
                 starts.append((table, start))
         return starts

@@ -1,13 +1,15 @@
 """What one captured table lands in a run: its changes, a whole read, or both in turn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from elt_dbt.errors import RefusedError
+from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.ingest.capture.checkpoints import TICK, Checkpoint, Checkpoints
 from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.hash_changes import is_rehashed
 from elt_dbt.ingest.incremental import settings_digest
 from elt_dbt.ingest.lander import Lander, RowMeter
 from elt_dbt.ingest.pending import PendingLoads
@@ -20,7 +22,9 @@ from elt_dbt.sources.shape import Shape
 from elt_dbt.values.times import spell_time
 
 
-def wanted_table(table: str, rules: ColumnRules) -> WantedTable | str:
+def wanted_table(
+    table: str, rules: ColumnRules, secret: Callable[[], bytes] = bytes
+) -> WantedTable | str:
     """Or why its settings need the database to compute its rows, in words that follow "since"."""
     extract, *others = rules.entry.settings.all_extracts().values()
     if others:
@@ -31,7 +35,7 @@ def wanted_table(table: str, rules: ColumnRules) -> WantedTable | str:
     for name, column in extract.columns.items():
         if column.type not in (None, "text") and find_name(column.name or name, key):
             return "its key has a declared type, under which it may not be unique"
-    return WantedTable(extract.table or table, extract, Shape(extract, rules.keep), key)
+    return WantedTable(extract.table or table, extract, Shape(extract, rules.keep, secret), key)
 
 
 @dataclass
@@ -45,7 +49,7 @@ class TableCapture:
 
     @cached_property
     def wanted(self) -> WantedTable | str:
-        return wanted_table(self.lander.table, self.lander.rules)
+        return wanted_table(self.lander.table, self.lander.rules, self.lander.hashing.secret)
 
     @cached_property
     def _base(self) -> Landing | None:
@@ -76,8 +80,25 @@ class TableCapture:
             return start
         return None
 
+    def hashing_fault(self) -> EltError | None:
+        """Known before the log is read, so that no value reaches the disk under a new name."""
+        hashing, names = self.lander.hashing, list(self.logged.columns)
+        try:
+            if hashing.record and names and not isinstance(self.wanted, str):
+                kept = self.wanted.kept(names)
+                hashing.check_names([*names, *kept], kept, may_vary=False)
+        except EltError as error:
+            return error
+        return None
+
     def land(self, meter: RowMeter, checkpoints: Checkpoints | None, as_of: datetime) -> None:
         """Without checkpoints, the source has no log to read."""
+        if fault := self.hashing_fault():
+            raise fault
+        hashing, rules = self.lander.hashing.record, self.lander.rules
+        before = self._base.label.hashing if self._base and self._base.label else None
+        if self.changes and is_rehashed(rules.entry.key, before, hashing, rules):
+            self.break_reason, self.changes = "its key is hashed otherwise than before", None
         if self.changes and self.changes.inexact:
             self.break_reason, self.changes = self.changes.inexact, None
         captured = self._captured(checkpoints, as_of) if checkpoints else None

@@ -64,7 +64,7 @@ class _InexactError(Exception):
 
 
 class TableChanges(Reader):
-    is_database = True
+    is_database = is_hashed = True
     own_columns = tuple(OWN_COLUMNS)
     columns: dict[str, str]
 
@@ -113,8 +113,12 @@ class TableChanges(Reader):
         arrow = [pa.string()] * len(self._types) + list(map(arrow_type, OWN_COLUMNS.values()))
         values = zip(*self._rows, strict=True)
         arrays = [pa.array(each, type) for each, type in zip(values, arrow, strict=True)]
-        place = self._spool.write(pa.table(arrays, names=[*self._types, *OWN_COLUMNS]))
-        self._batches.append((self._types, *place))
+        batch = pa.table(arrays, names=[*self._types, *OWN_COLUMNS])
+        try:
+            batch, types = self._wanted.shape.hashed(batch, self._types, self)
+            self._batches.append((types, *self._spool.write(batch)))
+        except EltError as error:
+            self.error = error
         self._rows, self.estimate = [], self._steps
 
     def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
@@ -127,7 +131,7 @@ class TableChanges(Reader):
         """As text, like a whole read's, unless the column has had another type since."""
         if name not in batch.column_names:
             return pa.nulls(len(batch), pa.string())
-        if types.get(name, self.columns[name]) == self.columns[name]:
+        if types.get(name, "text") in ("text", self.columns[name]):
             return batch[name]
         try:
             return convert(batch[name], types[name], Spelling())
