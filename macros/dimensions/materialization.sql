@@ -27,23 +27,35 @@
     `stored.dimension`: what a dimension adds to the stored state.
     - surrogate: the column of the surrogate key.
     - is_versioned: whether it is of Type 2.
+    - erased: the column that marks erased rows, or none if the table has never had any.
     - had_deletes: whether the table has the column is_deleted.
     - marks_deletes: whether it has that column after this load.
     - unmarked: how many rows have no value in that column yet.
     - has_unknown_member: whether the table has that row.
     - highest_key: the highest surrogate key that was ever given.
     - undos: the number of the latest undo of each history upstream.
+    - complete_from: the latest time before which one of those was pruned, or none.
+    - missed_pruned: whether that may have removed changes which the dimension had not seen.
+    - merged_until: the time up to which an erase or a prune may have merged their versions, or none.
+    - edits: how many erasures and corrections they have had.
+    - is_edited: whether any of those came after the dimension's last load.
 #}
 {% macro new_dimension() %}
     {% set fields = {
         "surrogate": none,
         "is_versioned": false,
+        "erased": none,
         "had_deletes": false,
         "marks_deletes": false,
         "unmarked": 0,
         "has_unknown_member": false,
         "highest_key": 0,
         "undos": {},
+        "complete_from": none,
+        "missed_pruned": false,
+        "merged_until": none,
+        "edits": 0,
+        "is_edited": false,
     } %}
     {{ return(dict(fields, **kwargs)) }}
 {% endmacro %}

@@ -1,9 +1,10 @@
 {#
     A history may be a feed for a spell, before or after other loads. The audit can be lost, so the
     log itself has a mark where a spell begins on a past, and where one ends. A mark is a row with
-    no data, which counts as replaced and has one of these in _elt_deleted.
+    no data, which counts as replaced and has one of these in _elt_deleted. The third marks a change
+    row as it was before a correction, with its data.
 #}
-{% macro mark_codes() %} {{ return({"begun": 2, "ended": 3}) }} {% endmacro %}
+{% macro mark_codes() %} {{ return({"begun": 2, "ended": 3, "corrected": 4}) }} {% endmacro %}
 
 {% macro is_change_row_sql() %} {{ return("_elt_deleted < 2") }} {% endmacro %}
 
@@ -12,13 +13,20 @@
         {% for name, code in elt_dbt.mark_codes().items() -%}
             max(case when _elt_deleted = {{ code }} then _elt_load end) as {{ name }}_in,
         {% endfor -%}
+        max(
+            case when _elt_deleted = {{ elt_dbt.pruned_code() }} then _elt_changed_at end
+        ) as pruned_until,
         max(_elt_load) as last_logged
     from {{ log }}
 {% endmacro %}
 
 {# From a row of log_extent_sql. #}
 {% macro log_marks_in(row) %}
-    {{ return({"begun": (row.begun_in or 0) | int, "ended": (row.ended_in or 0) | int}) }}
+    {% set marks = {} %}
+    {% for name in elt_dbt.mark_codes() %}
+        {% do marks.update({name: (row[name ~ "_in"] or 0) | int}) %}
+    {% endfor %}
+    {{ return(marks) }}
 {% endmacro %}
 
 {# The stored state with the log of an earlier spell. Another table of that name is not ours. #}
@@ -79,9 +87,9 @@
     {% elif not marks.begun %} {{ return(none) }}
     {% elif last.get("spell", {}).since == marks.begun %} {{ return(elt_dbt.spell_in(last)) }}
     {% endif %}
-    {% set select = "select _elt_changed_at as begun_at from {} where _elt_load = {} and not {}" %}
+    {% set select = "select _elt_changed_at as begun_at from {} where _elt_load = {} and _elt_deleted = {}" %}
     {% set found = elt_dbt.fetch_rows(
-        select.format(stored.relations.log, marks.begun, elt_dbt.is_change_row_sql())
+        select.format(stored.relations.log, marks.begun, elt_dbt.mark_codes().begun)
     ) %}
     {{ return({"since": marks.begun, "after": found[0].begun_at}) }}
 {% endmacro %}
@@ -100,6 +108,9 @@
 {% macro check_spell(request, stored) %}
     {% if request.settings.load != "events" %} {{ return(none) }} {% endif %}
     {% set last, log = stored.last, stored.relations.log.identifier %}
+    {% if last and stored.spell and not stored.versions %}
+        {% set last = elt_dbt.after_rewrites(request, stored).last %}
+    {% endif %}
     {% set was_empty = (
         stored.tables.target
         and last
@@ -107,7 +118,7 @@
     ) %}
     {% if stored.versions and not stored.tables.log and (not last or last.load_mode == "events") %}
         {% do elt_dbt.refuse(request, "log_gone", log) %}
-    {% elif stored.spell and not stored.versions and not was_empty %}
+    {% elif stored.spell and not stored.versions and not was_empty and not elt_dbt.was_emptied(request, stored) %}
         {% do elt_dbt.refuse(request, "past_gone", log) %}
     {% endif %}
 {% endmacro %}

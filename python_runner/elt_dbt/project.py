@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from elt_dbt.commands import idle, run
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.discover.command import discover
 from elt_dbt.commands.docs.site import build_site
-from elt_dbt.commands.rewrite.prune import prune
+from elt_dbt.commands.rewrite.prune import Pruning, prune
 from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
 from elt_dbt.commands.shared.after_run import with_hooks
 from elt_dbt.commands.status import StatusResult, captured_sources_warnings, status
@@ -32,10 +32,12 @@ from elt_dbt.warehouse.dbt import Command, Dbt
 from elt_dbt.warehouse.selection import Selection, find_history
 
 if TYPE_CHECKING:
+    from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
     from elt_dbt.commands.adopt.command import AdoptResult
     from elt_dbt.commands.adopt.old_table import OldTable
     from elt_dbt.commands.capture import Action, CaptureResult
     from elt_dbt.commands.doctor.report import DoctorResult
+    from elt_dbt.commands.rewrite.correct import Correction
     from elt_dbt.commands.show.command import Question, Shown
     from elt_dbt.commands.verify import VerifyResult
 
@@ -196,17 +198,38 @@ class InternalProject(Project):
 
         return adopt(CommandContext(self._dbt, writes=True), table, old, progress)
 
+    def erase(
+        self,
+        table: str,
+        request: "EraseRequest",
+        reason: str | None,
+        agree: Callable[["EraseResult"], bool],
+        progress: Callable[[], AbstractContextManager[Progress | None]] = nullcontext,
+    ) -> "EraseResult":
+        from elt_dbt.commands.rewrite.erase import erase
+
+        with self._rewriting("erase", table, reason) as rewriter:
+            return erase(rewriter, request, agree, progress)
+
     def prune(
-        self, table: str, before: datetime, reason: str | None, agree: Agree
+        self, table: str, pruning: Pruning, reason: str | None, agree: Agree
     ) -> RewriteResult:
         with self._rewriting("prune", table, reason) as rewriter:
-            return prune(rewriter, before, agree)
+            return prune(rewriter, pruning, agree)
 
     @contextmanager
     def _rewriting(self, command: str, table: str, reason: str | None) -> Iterator[Rewriter]:
         context = CommandContext(self._dbt, writes=True)
         with context.active(f"{command} {table}"):
             yield Rewriter(context, table, reason)
+
+    def correct(
+        self, table: str, correction: "Correction", reason: str | None, agree: Agree
+    ) -> RewriteResult:
+        from elt_dbt.commands.rewrite.correct import correct
+
+        with self._rewriting("correct", table, reason) as rewriter:
+            return correct(rewriter, correction, agree)
 
     def doctor(self, self_test: bool = False, progress: Progress | None = None) -> "DoctorResult":
         from elt_dbt.commands.doctor.command import doctor

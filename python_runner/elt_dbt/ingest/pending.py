@@ -8,6 +8,7 @@ from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.ingest.capture.backlog import Backlog, holds_changes
 from elt_dbt.ingest.catch_up import CatchUp
 from elt_dbt.ingest.column_rules import ColumnRules
+from elt_dbt.ingest.corrections import unrepeated_corrections
 from elt_dbt.ingest.lander import Lander
 from elt_dbt.ingest.position import Position
 from elt_dbt.ingest.provenance import OwnLandings
@@ -18,6 +19,11 @@ from elt_dbt.values.times import spell_time
 
 # What has landed, the time of a dated file that has not, or why the table goes no further.
 Step = Landing | datetime | EltError
+
+_STAND_IN = (
+    "Archived batches that an erasure has changed stand in for their files. To have such a file"
+    " read again, delete its batch's folder."
+)
 
 
 class PendingLoads:
@@ -101,6 +107,8 @@ class PendingLoads:
             base = newest[-1] if newest else None
         elif waiting or self._catch_up.ahead or not last or last.state.get("needs_all_rows"):
             base = None
+        elif last.watermark is None:  # as after an erasure of its row
+            base = None
         else:
             base = self.archive.find(last.state.get("landing", ""))
         is_usable = base and not base.was_undone and self.own.is_own(base)
@@ -154,7 +162,9 @@ class PendingLoads:
         if later := sorted(steps.keys() - set(due)):
             self.notes.append(f"What is dated {spell_time(later[0])} or later has to wait.")
         due = self._until_unfinished(due, steps)
-        return [*(steps[time] for time in due), *self._tell_of_others(is_alone=not due)]
+        loading = [time for time in due if not isinstance(steps[time], EltError)]
+        self.warnings += unrepeated_corrections(self.position.corrections, loading)
+        return [*(self._or_stand_in(steps[time]) for time in due), *self._tell_of_others(is_alone=not due)]
 
     def is_replayed(self, landing: Landing) -> bool:
         return not self.options.is_backfill and self._batches.get(landing.as_of) is landing
@@ -201,6 +211,15 @@ class PendingLoads:
                     self.warnings.append(f"{words} So do all later ones, unless you move it away.")
                 return due[:place]
         return due
+
+    def _or_stand_in(self, step: Step) -> Step:
+        """A file still has what was erased from its batch."""
+        batch = self._catch_up.ahead.get(step) if isinstance(step, datetime) else None
+        if not (batch and batch.is_whole and batch.erased is not None):
+            return step
+        if _STAND_IN not in self.notes:
+            self.notes.append(_STAND_IN)
+        return batch
 
     def _tell_of_others(self, is_alone: bool) -> list[Step]:
         """Other targets' landings. With nothing else to load, they are most likely meant."""

@@ -211,6 +211,8 @@ class Pipeline:
         labels = {table.name: table.staged.label for table in tables if table.staged}
         if gaps := {name: [label.gap] for name, label in labels.items() if label and label.gap}:
             dbt = dbt.with_late(_elt_gaps=gaps)
+        if erased := {t.name: t.staged.erased for t in tables if t.staged and t.staged.erased}:
+            dbt = dbt.with_late(_elt_erased=erased)
         changes = {t.name: t.hash_change.for_macros() for t in tables if t.staged and t.hash_change}
         if hashing := {name: change for name, change in changes.items() if change}:
             dbt = dbt.with_late(_elt_hashing=hashing)

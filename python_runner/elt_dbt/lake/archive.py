@@ -4,16 +4,19 @@ last and deleted first, and a step that is stopped anywhere can be taken again.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from elt_dbt.errors import EltError, FileTakenError, MissingFileError, RefusedError
 from elt_dbt.lake.landing import Folder, Landing, read_manifest
-from elt_dbt.lake.manifest import ID, MANIFEST, Loaded, Manifest, new_id
+from elt_dbt.lake.manifest import ID, MANIFEST, Loaded, Manifest, new_id, time_of
 from elt_dbt.lake.storage.store import Store, StoredFile
 
+_ERASURES = "_erased"
+_ERASURE = re.compile(rf"[^/]+/{_ERASURES}/\d{{6}}_({ID})\.parquet")
 _OUR_FOLDER = re.compile(r"[^/]+/[^/]+/(landing|(archive|refused)/\d{4}-\d\d-\d\d)/[^/]+")
 _OUR_FILE = re.compile(rf"({ID})(-\d{{5,}}\.(parquet|csv|csv\.gz)|\.refused|\.undone)")
 
@@ -40,6 +43,25 @@ class TableArchive:
             if not landing.is_in("landing") and any(f.state == "archive" for f in landing.folders)
         )
 
+    def landings(self) -> list[Landing]:
+        """In whatever state, oldest first."""
+        return _in_order(self._landings.values())
+
+    def other_files(self) -> list[str]:
+        """The keys of those that somebody else has put here."""
+        return [file.key for file in self.store.files_below(self.name) if not _is_ours(file)]
+
+    def erasures(self) -> dict[str, datetime]:
+        """Their records' keys in order, each with the time of the last file that it is for."""
+        files = self.store.files_below(f"{self.name}/{_ERASURES}")
+        found = filter(None, (_ERASURE.fullmatch(file.key) for file in files))
+        return {each[0]: time_of(each[1]) for each in sorted(found, key=lambda each: each[0])}
+
+    def add_erasure(self, record: Path, until: datetime) -> None:
+        numbers = (int(key.rpartition("/")[2][:6]) for key in self.erasures())
+        name = f"{max(numbers, default=0) + 1:06}_{new_id(until)}.parquet"
+        self.store.write(f"{self.name}/{_ERASURES}/{name}", record)
+
     def find(self, id: str) -> Landing | None:
         return self._landings.get(id)
 
@@ -57,6 +79,10 @@ class TableArchive:
                 self._move(landing, f"landing/{landing.id}")
             else:
                 self._remove_folders(landing, [f for f in landing.folders if not f.published])
+
+    def remove_leftovers(self) -> None:
+        for landing in self.landings():
+            self._remove_folders(landing, landing.leftovers)
 
     def finish_archiving(self) -> None:
         for landing in self.archived():
@@ -151,7 +177,7 @@ class TableArchive:
             for name in home.files if home.path != path else []:
                 self.store.copy(f"{home.path}/{name}", f"{path}/{name}")
             if extract in manifests:
-                manifest = manifests[extract].model_copy(update={"loaded": loaded})
+                manifest = manifests[extract].model_copy(update={"loaded": loaded, "came": None})
                 self._write_manifest(path, manifest)
             elif home.path != path:
                 self.store.copy(f"{home.path}/{MANIFEST}", f"{path}/{MANIFEST}")
@@ -206,11 +232,19 @@ class TableArchive:
             landing.folders.append(Folder(path, names[id], published))
 
 
+def _is_ours(file: StoredFile) -> bool:
+    is_named = file.name == MANIFEST or _OUR_FILE.fullmatch(file.name)
+    return bool((is_named and _OUR_FOLDER.fullmatch(file.folder)) or _ERASURE.fullmatch(file.key))
+
+
 def _in_order(landings: Iterable[Landing]) -> list[Landing]:
     """By their time and, within one time, by when they came."""
+    found = list(landings)
+    times = Counter(landing.as_of for landing in found)
 
     def order(landing: Landing) -> tuple[datetime, bool, datetime]:
-        came = max(folder.published or landing.as_of for folder in landing.folders)
+        # Only a manifest knows when it came before an erasure, and only a tie is worth reading it.
+        came = landing.came if times[landing.as_of] > 1 else landing.as_of
         return landing.as_of, any(f.is_latest and f.published for f in landing.folders), came
 
-    return sorted(landings, key=order)
+    return sorted(found, key=order)

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from elt_dbt.results import COUNTS
+from elt_dbt.values.times import spell_time
 from elt_dbt.warehouse.session import Session
 
 
 @dataclass(frozen=True)
 class Load:
-    """One row: a load that was accepted, adopted, refused or failed, or an undo."""
+    """One row: a load that was accepted, adopted, refused or failed, an undo or a rewrite."""
 
     number: int | None
     status: str
@@ -25,6 +26,7 @@ class Load:
     identical: int | None
     seconds: float
     mode: str | None
+    watermark: str | None
     schema_changes: list[str]
     message: str | None
     state: Mapping[str, Any]
@@ -39,6 +41,7 @@ class Record:
     undo: Load | None  # if no load has followed it
     refusal: Load | None  # if neither a load nor an undo has followed it
     failure: Load | None  # the same
+    complete_from: datetime | None = None  # if earlier versions have been pruned
 
     @property
     def last(self) -> Load | None:
@@ -54,6 +57,7 @@ def read_records(session: Session, nodes: Sequence[Any], most: int = 1) -> dict[
             exists or node.config.materialized == "elt_map",  # which has no table of its own
             list(map(_load, found["loads"])),
             *(found[event] and _load(found[event]) for event in ("undo", "refusal", "failure")),
+            complete_from=found["complete_from"] and found["complete_from"].replace(tzinfo=UTC),
         )
         for node, exists, found in zip(nodes, there, answers, strict=True)
     }
@@ -64,6 +68,30 @@ def read_loads(session: Session, nodes: Sequence[Any], **most: int | None) -> di
     relations = list(map(session.relation, nodes))
     answers = session.call("audit_rows", relations=relations, most=most, with_state=False)
     return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}
+
+
+def read_corrections(session: Session, nodes: Sequence[Any]) -> dict[str, list[Load]]:
+    """Oldest first, and also those of a table that is gone."""
+    relations = list(map(session.relation, nodes))
+    answers = session.call("audit_rows", relations=relations, most={"rewrite": None})
+    return {
+        node.name: [_load(row) for row in reversed(rows) if row["status"] == "corrected"]
+        for node, rows in zip(nodes, answers, strict=True)
+    }
+
+
+def read_unfinished(session: Session, nodes: Sequence[Any]) -> dict[str, list[Load]]:
+    """The erasures that have begun and not ended, newest first."""
+    relations = list(map(session.relation, nodes))
+    answers = session.call("audit_rows", relations=relations, most={"unfinished": None})
+    return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}
+
+
+def describe_unfinished(erasure: Load) -> str:
+    return (
+        f"An erasure has begun at {spell_time(erasure.recorded_at.replace(microsecond=0))} and has"
+        f" not ended. {erasure.message} Run the same elt-dbt erase again to complete it."
+    )
 
 
 def _load(row: Mapping[str, Any]) -> Load:
@@ -77,6 +105,7 @@ def _load(row: Mapping[str, Any]) -> Load:
         recorded_at=row["recorded_at"].replace(tzinfo=UTC),
         seconds=float(row["seconds"]),
         mode=row["load_mode"],
+        watermark=row["watermark"],
         schema_changes=(row["schema_changes"] or "").splitlines(),
         message=row["message"],
         state=row["state"],

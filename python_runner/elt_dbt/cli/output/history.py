@@ -27,8 +27,10 @@ def print_status(result: StatusResult, max_age: str | None) -> None:
     header = ["Table", "Status", "Last load (UTC)", "Age", "New", "Changed", "Deleted"]
     print_table(header, rows, first_number=3, spare=["Last load (UTC)"])
     for table in result.tables:
-        if table.message and table.status in ("refused", "failed", "missing"):
+        if table.message and table.status in ("refused", "failed", "missing", "erasing"):
             say(f"{table.name}: {table.message}", STYLES[table.status])
+        if table.complete_from:
+            say(f"{table.name} is pruned, and complete from {spell_time(table.complete_from)} on.")
     statuses = Counter(map(_shown_status, result.tables))
     say(", ".join(f"{count} {status}" for status, count in statuses.most_common()) + ".")
     if stale := [table.name for table in result.tables if table.stale]:
