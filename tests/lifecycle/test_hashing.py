@@ -1,6 +1,7 @@
 """hash_columns over a project's life."""
 
 import hmac
+import shlex
 import shutil
 from datetime import timedelta
 
@@ -53,6 +54,12 @@ def table(name):
 def run(sandbox, number, **arguments):
     result = sandbox.project.run(as_of=day(number), **arguments)
     return by_name(result), warnings_of(result)
+
+
+def erase_as_told(sandbox, warnings):
+    for command in filter(None, (each.partition("run: elt-dbt ")[2] for each in warnings)):
+        result = sandbox.cli(*shlex.split(command), "--yes")
+        assert result.exit_code == 0, result.output
 
 
 def traces(sandbox, *texts):
@@ -218,6 +225,14 @@ def test_hashing_is_turned_on_and_off_with_notice(sandbox, monkeypatch):
     assert "The lake had v in clear" in rebuilt.warnings[0]
     assert rebuilt.warnings[1:] == warnings[1:]
 
+    erase_as_told(sandbox, warnings)
+    blanked = {(id, None if end else v, start, end) for id, v, start, end in history}
+    rows = sandbox.warehouse.rows("select id, v, day(valid_from) from ods.s_t_hist")
+    assert {(str(id), v, start) for id, v, start in rows} == {row[:3] for row in blanked}
+    assert sandbox.warehouse.rows("select distinct length(id) from ods.s_k_hist") == [(64,)]
+    assert [path for path in traces(sandbox, ANN) if "s_t" in path.parts] == []
+    assert set(statuses(sandbox.verify()).values()) == {"ok"}
+
     discover(sandbox, url=url, include="t", tables={"t": recent})
     assert "v was hashed, and would now be stored in clear" in sandbox.run(4)["t"].message
     discover(sandbox, url=url, include="t", tables={"t": recent | {"clear_columns": ["v"]}})
@@ -245,7 +260,7 @@ def test_a_changed_secret_is_refused_until_its_version_is_raised(sandbox, monkey
     assert traces(sandbox, SECRET, OTHER) == []
 
 
-@slow
+@pytest.mark.long
 def test_a_machine_that_only_loads_checks_what_has_landed(sandbox, monkeypatch):
     def land_and_load(number, secret, *, is_lost=False):
         if is_lost:
@@ -290,7 +305,10 @@ def test_loads_that_cannot_follow_a_new_hash_are_refused(sandbox):
     assert (counts(results["once"]), counts(results["later"])) == ((2, 0, 2, 0), (2, 0, 0, 0))
     rows = sandbox.warehouse.rows("select v, hash from ods.s_feed_hist order by id")
     assert rows == [(ANN, h(ANN)), (BOB, h(BOB))]
-    assert any("erase s_feed_hist --columns v --before" in each for each in warnings)
+    erase_as_told(sandbox, warnings)
+    rows = sandbox.warehouse.rows("select v, hash from ods.s_feed_hist order by id")
+    assert rows == [(None, h(ANN)), (None, h(BOB))]
+    assert {row[0] for row in sandbox.versions("once")} == {h("1"), h("2")}
 
 
 @pytest.mark.long
@@ -305,6 +323,19 @@ def test_dated_files_are_hashed_once_in_a_rebuild(sandbox, monkeypatch):
     monkeypatch.setenv("PEPPER", SECRET)
     sandbox.backfill()
     assert sandbox.versions("t") == sorted([("1", h(ANN), 1, 2), ("1", h(BOB), 2, None)])
+
+
+@pytest.mark.long
+def test_an_erasure_by_a_key_in_clear_is_not_lost_in_silence(sandbox):
+    put(sandbox, {f"in/t_{day(1):%Y-%m-%d}.csv": "id,v\n1,a\n2,b\n"})
+    discover(sandbox, path="in", key="id")
+    sandbox.backfill()
+    assert sandbox.cli("erase", "s_t_hist", "--key", "1", "--yes").exit_code == 0
+    shutil.rmtree(sandbox.root / "lake/s_t/default")
+    sandbox.warehouse.execute("drop table ods.s_t_hist")
+    discover(sandbox, path="in", key="id", hash_columns=["id"], **FROM_ENV)
+    (warning,) = sandbox.project.backfill("s").warnings
+    assert "An erasure went by id. If that was hashed otherwise then" in warning
 
 
 @slow

@@ -32,8 +32,10 @@ class ErasedFile:
     rules: ColumnRules
     as_of: datetime
     records: list[str]
+    has_batch: bool  # which would stand in for the file if an erasure had met it
     _removed: int | None = None
     _lacking: str | None = None
+    _hashed: str | None = None  # a column by which an erasure went, and that is or was hashed
 
     def rows(self, batches: Iterable[Any], types: dict[str, str]) -> Iterable[Any]:
         schema = pa.schema({name: arrow_type(type) for name, type in types.items()})
@@ -49,6 +51,12 @@ class ErasedFile:
                 f"The file of {spell_time(self.as_of)} has no column {self._lacking}, by which an"
                 " erasure went. If it has that column under another name, the erased values are"
                 " back, and you must erase them again."
+            )
+        if self._hashed and self._removed is None and not self.has_batch:
+            manifest.doubts["hash_secret"] = (
+                f"An erasure went by {self._hashed}. If that was hashed otherwise then, the erased"
+                f" values are back from the file of {spell_time(self.as_of)}, and you must erase"
+                " them again."
             )
         return manifest
 
@@ -67,6 +75,10 @@ class ErasedFile:
         load = self.rules.entry.settings.load
         view = view_of(self.rules, [*needed, *rule.identity], landed, self.as_of, load)
         self._lacking = next((name for name in needed if name not in view.names), self._lacking)
+        settings = self.rules.entry.settings
+        hashed = settings.hashed_names() | set(map(str.lower, settings.clear_columns))
+        selecting = [*rule.identity, *rule.filtered]
+        self._hashed = next((name for name in selecting if name.lower() in hashed), self._hashed)
         return view
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from elt_dbt.errors import RefusedError
 from elt_dbt.ingest.column_rules import ColumnRules
-from elt_dbt.ingest.hash_rules import unhashed
+from elt_dbt.ingest.hash_rules import reads, unhashed
 from elt_dbt.ingest.pending import PendingLoads
 from elt_dbt.lake.landing import Landing
 from elt_dbt.lake.manifest import Hashing
@@ -140,8 +140,15 @@ class HashChange:
         if self._landing.manifest.holds == "changes":  # its versions begin before its own time
             time = self._before.as_of + timedelta(microseconds=1)
         end = f"--before {time.replace(tzinfo=None).isoformat()}"
-        if {*names} & {*self._rules.key_in(self._columns)}:
-            return f"No version can lose its key, so to remove them whole, run: {start} {end}"
+        conditions = f"{self._settings.skip_when or ''} {self._settings.deleted_when or ''}"
+        needed = [
+            n for n in names if n in self._rules.key_in(self._columns) or reads(conditions, n)
+        ]
+        if needed:
+            return (
+                f"The history is derived from {needed[0]}, so its earlier versions can go only as"
+                f" a whole. To remove them, run: {start} {end}"
+            )
         columns = ",".join(column for name in names for column in self._former_columns(name))
         return f"To remove them, run: {start} --columns {quote(columns)} {end}"
 

@@ -148,7 +148,7 @@ class HashRules:
                     f" out of hash_columns, or choose another {setting}."
                 )
         for setting in ("skip_when", "deleted_when"):
-            if _reads(getattr(settings, setting), name, unless=_TESTS_OF_HASHES):
+            if reads(getattr(settings, setting), name, unless=_TESTS_OF_HASHES):
                 raise RefusedError(
                     f"{setting} reads {name}, of which it would see only the hash. Compute the"
                     " condition as a column with an expression, list that in clear_columns, and"
@@ -160,7 +160,7 @@ class HashRules:
                 is_decided = {key.lower(), (column.name or key).lower()} & {
                     *map(str.lower, decided)
                 }
-                if not is_decided and _reads(column.expression, name):
+                if not is_decided and reads(column.expression, name):
                     raise RefusedError(
                         f"The expression of {key} reads {name} before it is hashed, and may give"
                         f" it away. List {key} in hash_columns too, or in clear_columns."
@@ -190,7 +190,8 @@ def unhashed(
     return [name for name, own in aliases.items() if own & {*before.columns} and not own & meant]
 
 
-def _reads(sql: str | None, name: str, unless: str = "$.") -> bool:
+def reads(sql: str | None, name: str, unless: str = "$.") -> bool:
+    """Whether it names the column, other than before the pattern `unless`."""
     code = re.sub(_TEXT, lambda text: text[0] if re.fullmatch(_HASH, text[0]) else "''", sql or "")
     return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w|{unless})", code))
 

@@ -246,7 +246,9 @@ class _Attempt:
     def _write(self, name: str, batches: Iterable[Any], types: dict[str, str]) -> Manifest:
         erasures = self._lander.erasures if self._is_dated else {}
         records = [key for key, until in erasures.items() if self._as_of <= until]
-        erased = ErasedFile(self._lander.archive.store, self._rules, self._as_of, records)
+        archive = self._lander.archive
+        has_batch = bool(records) and any(e.as_of == self._as_of for e in archive.archived())
+        erased = ErasedFile(archive.store, self._rules, self._as_of, records, has_batch)
         return erased.noted_in(self._write_rows(name, erased.rows(batches, types), types))
 
     def _write_rows(self, name: str, batches: Iterable[Any], types: dict[str, str]) -> Manifest:
