@@ -237,7 +237,8 @@ def test_hashing_is_turned_on_and_off_with_notice(sandbox, monkeypatch):
     assert "v was hashed, and would now be stored in clear" in sandbox.run(4)["t"].message
     discover(sandbox, url=url, include="t", tables={"t": recent | {"clear_columns": ["v"]}})
     assert run(sandbox, 4)[1] == ["s_t_hist: From this load on, v is stored in clear."]
-    assert ("1", ANN, 4, None) in sandbox.versions("t")
+    latest = "select v from ods.s_t_hist where day(valid_from) = 4 order by id"
+    assert sandbox.warehouse.rows(latest) == [(ANN,), (BOB,)]
 
 
 @slow
