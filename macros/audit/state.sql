@@ -15,6 +15,7 @@
     - deleted_when_since: the load since which that setting has been what it is.
     - skip_when: that setting.
     - landing: the id of the landing that was loaded.
+    - holds: what that landing says that it holds.
     - chain: the earlier loads on which that one rests. See chain_of.
     - needs_all_rows: whether incremental extracts were loaded on top of less than they follow.
     - span: of captured changes, the time `after` which they are dated, and how many versions

@@ -24,6 +24,7 @@
             "settings": {"load": "incremental", "detect_deletes": true},
             "columns": ["_elt_key_only"],
         },
+        "base": {"settings": {"load": "full"}, "columns": []},
         "changes": {
             "settings": as_committed,
             "columns": ["_elt_commit", "_elt_step", "_elt_change"],
@@ -48,6 +49,7 @@
                 "id": match[1],
                 "as_of": modules.datetime.datetime.strptime(match[2], "%Y%m%d%H%M%S%f"),
                 "follows": match[3],
+                "holds": match[4],
                 "settings": content.settings,
                 "columns": [column.name] + own.values() | list,
             } %}

@@ -75,12 +75,14 @@
     {% set was_short = (
         request.landing.follows and stored.last and stored.last.get("needs_all_rows")
     ) %}
+    {% set is_short = (
+        true if was_short or not elt_dbt.is_enough(request, stored, plan) else false
+    ) %}
     {% set state = {
         "landing": request.landing.id,
-        "chain": elt_dbt.chain_of(request, stored, result),
-        "needs_all_rows": (
-            true if was_short or not elt_dbt.is_enough(request, stored, plan) else false
-        ),
+        "holds": request.landing.holds,
+        "chain": dict(elt_dbt.chain_of(request, stored, result), is_short=is_short),
+        "needs_all_rows": is_short,
     } %}
     {{ return(state) }}
 {% endmacro %}

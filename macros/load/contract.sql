@@ -16,8 +16,8 @@
     - audit: the table elt_loads, or what stands in for it.
     - audited: the relation under whose name the load is audited.
     - stage: the table that holds an external source's rows.
-    - landing: the landing in that stage, with its `id`, its `as_of`, the one that it `follows`, the
-      `settings` that it overrides, and the stage's `columns` that are not the source's.
+    - landing: the landing in that stage, with its `id`, its `as_of`, the one that it `follows`, what
+      it `holds`, the `settings` that this overrides, and the stage's `columns` that are not the source's.
     - checks_time: false if the source is only compared, so that any as-of time will do.
     - uses_watermark: false if all rows must be read.
     - report: for one of the runner's commands, the dict that takes a refusal in the audit's place.

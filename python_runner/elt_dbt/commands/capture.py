@@ -80,11 +80,14 @@ def slot_warnings(context: CommandContext, source: str) -> list[str]:
     try:
         if source not in context.config.sources or source not in context.lock.captured_tables():
             return []
-        with _open(context, source).connection() as connection:
+        with (log := _open(context, source)).connection() as connection:
             slots, server = our_slots(connection), catalog.read_server(connection)
+            is_set_up = (name := log.name_on(server)) in catalog.read_publications(connection)
     except EltError as error:
         return [f"{source}: Its replication slot could not be checked. {error}"]
-    return [f"{source}: {text}" for text in _dangers(slots, server)]
+    missing = f"The slot {name} does not exist, so no change is kept. The next run makes it."
+    texts = [*_dangers(slots, server), *[missing] * (is_set_up and name not in slots)]
+    return [f"{source}: {text}" for text in texts]
 
 
 def _log_of(context: CommandContext, source: str, action: Action) -> PostgresLog:
@@ -124,21 +127,20 @@ def _survey(context: CommandContext, log: PostgresLog, action: Action) -> Captur
         status: Literal["ok", "lost"] = "lost" if slot.is_lost else "ok"
         result = replace(result, slot_status=status, lag_bytes=slot.lag, held_bytes=slot.held)
     if not found:
-        return replace(
-            result, sql=setup.steps_to_stop(), warnings=list(_left_behind(context, setup, source))
-        )
+        steps = setup.steps_to_stop(may_replicate=server.may_replicate)
+        return replace(result, sql=steps, warnings=list(_left_behind(context, setup, source)))
     usable = [each.table for each in found.values() if isinstance(each, Candidate)]
     warnings = list(_dangers(slots, server))
-    if not server.may_replicate:
+    if not server.may_replicate and not action:
         warnings.append(
             f"The user {server.user} may not read the log. If runs connect as this user, have a"
-            f" superuser run: ALTER ROLE {server.user} REPLICATION. The first run then makes the"
-            " slot."
+            f" superuser run: ALTER ROLE {server.user} REPLICATION."
         )
+    makes_slot = server.may_replicate and action == "setup"  # or else the next run does
     return replace(
         result,
         tables=[_table(node, each, setup) for node, each in found.items()],
-        sql=setup.steps_to_capture(usable, makes_slot=server.may_replicate),
+        sql=setup.steps_to_capture(usable, server.version, makes_slot=makes_slot),
         warnings=warnings,
     )
 

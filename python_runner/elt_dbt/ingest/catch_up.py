@@ -28,7 +28,13 @@ class CatchUp:
     @property
     def select(self) -> str:
         """For messages. --allow-gaps must not reach the tables that can still catch up."""
-        return f"--select {self.own.archive.name}_hist"
+        return f"--select {self.own.archive.name}_hist{self._target}"
+
+    @property
+    def _target(self) -> str:
+        """Without it, a remedy would act on the default target."""
+        options = self.own.options
+        return f" --target {options.target}" * options.is_target_stated
 
     def look(self) -> None:
         own, self.others = self.own.archived_after(self.position.loaded_until)
@@ -147,12 +153,12 @@ class CatchUp:
         is_safe = self.can_read_all and not is_purged
         if not is_safe and not self.own.options.allow_gaps:
             raise RefusedError(
-                f"{lacking} To load them first, run elt-dbt backfill {backfill}. To go on without"
-                f" them, run with {self.select} --allow-gaps."
+                f"{lacking} To load them first, run elt-dbt backfill {backfill}{self._target}. To"
+                f" go on without them, run with {self.select} --allow-gaps."
             )
         self.warnings.append(
             f"{lacking} To have them, rename the history's table and run elt-dbt backfill"
-            f" {backfill}."
+            f" {backfill}{self._target}."
         )
 
     def _from_first_whole(self, batches: dict[datetime, Landing]) -> dict[datetime, Landing]:

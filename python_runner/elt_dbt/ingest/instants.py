@@ -39,18 +39,21 @@ class SourceInstant:
         pending, capture = table.pending, self._capture
         if not pending.lander:
             return
-        is_captured = table.entry.settings.is_captured
-        if capture and is_captured and self._capture_error:
+        is_captured, is_logged = (
+            table.entry.settings.is_captured,
+            capture and capture.has(table.name),
+        )
+        if is_logged and self._capture_error:
             raise self._capture_error
-        if capture and (is_captured or not pending.options.is_dated):
+        if capture and (is_logged or not pending.options.is_dated):
             pending.as_of = capture.as_of
         if not pending.needs_extract():
             return
-        if capture and is_captured:
+        if capture and is_logged:
             capture.land(table.name, self._meter)
-        elif is_captured:  # it is only compared with its source
+        if is_captured and not is_logged:  # it is only compared with its source
             pending.note_extract(pending.lander.land_as(pending.as_of, self._meter, holds="all"))
-        else:
+        elif not is_captured:
             landing = pending.lander.land(
                 pending.as_of, self._meter, is_dated=False, base=pending.base()
             )
@@ -64,6 +67,7 @@ class SourceInstant:
             return
         if capture := self._capture:
             self._held.callback(capture.release)  # once the locks are let go
+            self._held.callback(capture.report_gaps)
             with self._noting_capture_error():
                 capture.open()
         reads = [

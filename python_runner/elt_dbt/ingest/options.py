@@ -34,6 +34,11 @@ class RunOptions:
         return self.extracts and not self.is_backfill
 
     @property
+    def gives_up_changes(self) -> bool:
+        """Those of captured tables that wait in the log, or behind a refused landing."""
+        return self.full and self.allow_gaps
+
+    @property
     def target_name(self) -> str:
         return self.target or NO_TARGET
 

@@ -169,13 +169,13 @@ class PendingLoads:
         is_full = (mode or self._settings.load) == "full" or self._settings.detects_deletes
         if not landing.is_in("landing") or self.options.dry_run or self.files is not None:
             return ""
+        if any(holds_changes(each) and each.as_of >= landing.as_of for each in self.own.waiting()):
+            return (
+                f" It waits in {landing.place}, and later changes behind it. To give those up and"
+                f" read the table whole, run with {self._catch_up.select} --full --allow-gaps."
+            )
         if landing.was_refused and is_full:
             return ""
-        if holds_changes(landing):
-            return (
-                f" The changes wait in {landing.place}, and later ones behind them. To give them"
-                " up, delete that folder."
-            )
         if landing.was_refused and any(each.as_of > landing.as_of for each in self.own.waiting()):
             return (
                 f" This landing waits in {landing.place}, since no later one has all of its keys."

@@ -15,6 +15,7 @@ from elt_dbt.config import Config
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.ingest.capture.checkpoints import FOLDER, abandoned_slots
+from elt_dbt.ingest.capture.table import needs_log
 from elt_dbt.ingest.instants import SourceInstant
 from elt_dbt.ingest.lander import RowMeter
 from elt_dbt.ingest.options import RunOptions
@@ -94,6 +95,8 @@ class Pipeline:
                 if pending.lander:
                     pending.find_files(pending.lander)
             pending.find_batches()
+            if pending.lander and self._config.sources[table.source].kind == "url":
+                table.needs_log = needs_log(pending, table.entry.settings)
 
     def _extract_all(self, planner: TablePlanner, tables: list[TableRun]) -> list[str]:
         """Source by source, so that no lock is kept idle. Returns warnings."""

@@ -55,13 +55,13 @@ class TablePlanner:
         captures = {
             table.name: TableCapture(table.pending, table.pending.lander)
             for table in tables
-            if table.pending.lander and table.entry.settings.is_captured
+            if table.pending.lander and table.needs_log
         }
         if not captures or (self.options.dry_run and self.options.dry_run.compares):
             return None
         connector = next(iter(captures.values())).lander.connector
         log = change_log(connector, self.dbt.root, source, self.options.target_name)
-        captured = self.lock.captured_tables()[source]
+        captured = self.lock.captured_tables().get(source, {})
         return SourceCapture(log, source, captures, captured, self.store, self.options)
 
     def _connect(self, name: str) -> Connector | None:

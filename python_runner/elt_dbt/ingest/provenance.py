@@ -120,6 +120,11 @@ class OwnLandings:
         is_waiting, asked = landing.is_in("landing"), self.options.from_target
         if is_waiting and asked and self._is_for(asked, label):
             return Tie.HANDED_OVER
+        # Each target has its own slot, and so its own chain of changes.
+        if label.captured and (label.target or not is_waiting or self.options.reads_now):
+            return (
+                Tie.SAME_SOURCE if self._is_same_source(label) and not is_waiting else Tie.FOREIGN
+            )
         if self._is_same_source(label):
             return Tie.HANDED_OVER if label.is_target_assumed else Tie.SAME_SOURCE
         is_trusted = not self.options.reads_now and self._is_from_our_lander(label, is_waiting)

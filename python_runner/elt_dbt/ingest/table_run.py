@@ -23,6 +23,7 @@ class TableRun:
         self.name, self.source, self.entry, self.pending = entry.node, source, entry, pending
         self.steps = deque[Step]()
         self.problems: list[EltError] = []  # of its source, which end its steps
+        self.needs_log = False  # of its source, for the commits since its last landing
         self.staged: Landing | None = None  # for the next build
         self.loads: list[tuple[Landing, TableResult]] = []
         self.end: TableResult | None = None  # the step that did not load
@@ -104,6 +105,7 @@ class TableRun:
             notes.append(f"The history lacked {counted(replayed, 'load')} of the lake's archive.")
         for landing, message in told:
             notes += landing.notes if landed else self._read_notes[landing.id]
+            notes += filter(None, [landing.manifest.gap] if landed else [])  # or else its load says
             notes += [f"{spell_time(landing.as_of)}: " * is_series + message] if message else []
         notes = list(dict.fromkeys(notes))
         if len(notes) > _MAX_NOTES:

@@ -54,7 +54,9 @@ class WaitingLandings:
 
     def archive_loaded(self, landing: Landing, batch: str, chain: Mapping[str, Any] | None) -> None:
         """`chain` is what its load says that it rests on."""
-        known = {k: v if k == "load" else f"{v}Z" for k, v in (chain or {}).items() if v}
+        known = {
+            k: v if k in ("load", "is_short") else f"{v}Z" for k, v in (chain or {}).items() if v
+        }
         loaded = Loaded.model_validate({**known, "target": self.own.options.target})
         if landing.is_in("landing"):
             if loaded.load and not loaded.since:
@@ -76,7 +78,7 @@ class WaitingLandings:
                 blocked.append(landing)
         # No read has the states that captured changes tell, and those need what they follow.
         is_kept = self.rules.entry.settings.is_captured and any(map(holds_changes, blocked))
-        for earlier in [] if is_kept else blocked:
+        for earlier in [] if is_kept and not self.own.options.gives_up_changes else blocked:
             sound = [e for e in self.own.waiting() if e not in blocked and e.is_whole]
             later = [each for each in sound if each.as_of >= earlier.as_of]
             twin = next((each for each in later if each.as_of == earlier.as_of), None)

@@ -66,6 +66,7 @@ class Loaded(BaseModel):
     previous: datetime | None = None
     since: datetime | None = None
     reached: datetime | None = None
+    is_short: bool = False  # it, or one before it, was loaded on top of less than it follows
 
 
 class Captured(BaseModel):
@@ -73,14 +74,14 @@ class Captured(BaseModel):
 
     log: str  # the slot's name
     checkpoint: datetime
-    table: int  # its id in the log
+    identity: str  # a digest of which table it is, and by which key
     definition: str | None  # a digest of the table's. None if a whole read has to follow.
     settings: str  # a digest of those that decide what its history holds
 
 
 # What a landing holds, where that decides how it is loaded. The macro landing_contents says how.
-Holds = Literal["all", "keys", "changes"]
-_LOADS: dict[Holds | None, str] = {"all": "full", "keys": "incremental", "changes": "capture"}
+Holds = Literal["all", "keys", "base", "changes"]
+_LOADS = {"all": "full", "keys": "incremental", "base": "full", "changes": "capture"}
 KEY_ONLY = "_elt_key_only"  # a column of "keys": 1 if the row has only its key, and otherwise NULL
 
 
@@ -114,4 +115,4 @@ class Manifest(BaseModel):
 
     def load_under(self, setting: str) -> str:
         """How it is loaded, if that is today's setting `load`."""
-        return _LOADS.get(self.holds, setting)
+        return _LOADS[self.holds] if self.holds else setting

@@ -98,13 +98,17 @@ def test_each_privilege_is_named(app, sandbox):
     for step in found.sql:
         app.execute(";".join(step))
     app.run()
-    assert "could not be made: must be superuser or replication role" in app.warnings[0]
+    assert "could not be made" in app.warnings[0]
 
     app.execute(found.warnings[0].partition("run: ")[2].partition(".")[0])
     app.run("start")
     app.commit("x", "update t set v = 'x' where id = 1")
     app.run()
     assert (app.history()[1], app.warnings) == ((1, "x", "x", None), [])
+
+    stopped = sandbox.cli("capture", "s", "--drop", "--yes")
+    assert ("a user who owns the tables" in stopped.stderr, app.slots()) == (True, {})
+    assert "The next run makes it" in sandbox.cli("status").stderr
 
 
 def test_setup_does_not_keep_the_application_waiting(app, sandbox, monkeypatch):

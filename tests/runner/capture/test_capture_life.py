@@ -49,21 +49,80 @@ def test_a_table_that_is_refused_loses_no_change(app, sandbox):
     for value in "xy":
         change(app, value)
         refused = app.run(full=value == "y")["t"]
-        assert (refused.status, "The changes wait in" in refused.message) == ("refused", True)
+        assert (refused.status, "later changes behind it" in refused.message) == ("refused", True)
     sandbox.warehouse.execute("alter table ods.s_t_hist drop indicator")
     app.run()
     assert (app.history(), app.verdicts()) == (EVERY_STATE, {("ok",)})
 
 
+BIG = """
+    create table t (id int primary key, v text) partition by range (id);
+    create table small partition of t for values from (0) to (3);
+    create table big partition of t for values from (3) to (999);
+    insert into t values (1, 'a'), (2, 'b'); insert into t select n, 'n' from generate_series(3, 300) n
+"""
+DETACH = "alter table t detach partition big"
+ATTACH = "alter table t attach partition big for values from (3) to (999)"
+
+
 def test_a_refused_whole_read_is_made_again(app):
-    app.start("insert into t select n, 'n' from generate_series(3, 300) as n")
+    app.start(BIG, usual="")
     change(app, "x")
-    app.execute("alter table t alter id type int using id + 1000")
+    app.execute(DETACH)
     assert "max_deleted" in app.run()["t"].message
-    app.execute("alter table t alter id type int using id - 1000")
+    app.execute(ATTACH)
     change(app, "y")
     assert "A later one has replaced it" in app.run()["t"].message
     assert (app.history()[:4], app.warnings, app.verdicts()) == (EVERY_STATE, [], {("ok",)})
+
+
+def test_changes_behind_a_refused_read_are_given_up_only_on_request(app):
+    app.start(BIG, usual="")
+    app.execute(DETACH)
+    app.run(land_only=True)
+    change(app, "x")
+    app.run(land_only=True)
+    app.execute(ATTACH)
+    for _ in range(2):
+        refused = app.run()["t"]
+        assert (refused.status, "--full --allow-gaps" in refused.message) == ("refused", True)
+    assert counts(app.run(full=True, allow_gaps=True)["t"]) == (0, 1, 0, 299)
+
+
+def test_a_table_that_fails_loses_no_change(app):
+    app.start(usual="t u")
+    change(app, "x")
+    change(app, "y")
+    app.execute("alter table t rename to away")
+    assert statuses(app.run()) == {"t": "failed", "u": "loaded"}
+    app.execute("alter table away rename to t")
+    app.run()
+    assert (app.history(), app.warnings) == (EVERY_STATE, [])
+
+
+def test_a_log_that_cannot_be_read_can_be_given_up(app):
+    app.start()
+    app.execute("insert into t select n, repeat('x', 500) from generate_series(3, 20000) as n")
+    app.execute(
+        f"delete from t where id > 2; alter database {app.database} set temp_file_limit = 1"
+    )
+    change(app, "y")
+    assert "run every table of this source with --full --allow-gaps" in app.run()["t"].message
+    app.run("whole", full=True, allow_gaps=True)
+    assert (app.history(), app.run()["t"].status, app.warnings) == (NET_EFFECT, "loaded", [])
+
+
+def test_changes_that_were_loaded_over_a_gap_are_followed_by_a_whole_read(app, sandbox):
+    app.start()
+    change(app, "x")
+    app.run()
+    app.commit("y", "update t set v = 'y' where id = 2")
+    app.run(land_only=True)
+    sandbox.undo()
+    app.run(load_only=True, allow_gaps=True)
+    app.run(land_only=True)
+    app.run(load_only=True)
+    assert app.verdicts() == {("ok",)}
 
 
 def test_extract_and_load_may_be_apart(app):
@@ -135,7 +194,16 @@ def test_a_lost_audit_or_a_restored_history_loses_no_change(app, sandbox):
 LOSSES = {
     "dropped": (lambda app: app.drop_slots(), "was dropped"),
     "made anew": (lambda app: (app.drop_slots(), app.capture("setup")), "was made anew"),
-    "lake": (lambda app: shutil.rmtree(app.sandbox.root / "lake/_capture"), "was not kept"),
+    "checkpoints": (lambda app: shutil.rmtree(app.sandbox.root / "lake/_capture"), "was not kept"),
+    "lake": (lambda app: shutil.rmtree(app.sandbox.root / "lake"), "lacks a landing"),
+    "published anew": (
+        lambda app: (
+            app.execute(f"alter publication {min(app.slots())} drop table t"),
+            app.capture("setup"),
+        ),
+        "published anew",
+    ),
+    "key": (lambda app: app.execute("alter table t alter id type bigint"), "key was replaced"),
 }
 
 
@@ -149,7 +217,7 @@ def test_a_gap_is_reported_and_recorded(lose, reason, app):
     assert app.history() == NET_EFFECT
     (warning,) = app.warnings
     assert reason in warning
-    assert warning == f"s_t_hist: {audited(app)}"
+    assert f"were not captured{warning.partition('were not captured')[2]}" in audited(app)
     change(app, "z")
     app.run()
     assert (app.history()[2], app.warnings) == ((1, "z", "z", None), [])
@@ -164,12 +232,15 @@ def test_a_second_target_has_a_slot_of_its_own(app, sandbox):
     assert "Run elt-dbt capture s --setup --target dev" in app.warnings[0]
     assert app.capture("setup", dev).ok
     app.run("dev", sandbox=dev)
-    change(app, "y")
-    app.run(sandbox=dev)
-    assert app.history(schema="dev")[1] == (1, "y", "y", None)
     assert slots.items() < app.slots().items()
+    change(app, "y")
+    app.run(land_only=True)  # for the default target, which it does not name
+    change(app, "z")
+    app.run(sandbox=dev)
     app.run()
-    assert app.history() == EVERY_STATE
+    later = [(1, "y", "y", "z"), (1, "z", "z", None)]
+    assert (app.history()[2:4], app.history(schema="dev")[1:3]) == (later, later)
+    assert app.history()[:2] == EVERY_STATE[:2]
 
 
 def test_a_history_goes_on_under_capture_and_back(app, sandbox):
@@ -186,11 +257,12 @@ def test_a_history_goes_on_under_capture_and_back(app, sandbox):
     app.run(as_of=day(1))
     assert app.warnings == ["Captured tables take no as-of time. They are dated by their commits."]
     app.commit("c", "update t set v = 'c'")
-    app.run()
     app.configure(**incremental)
-    app.execute("update t set v = 'd', n = 0")
+    app.run()
+    (warning,) = app.warnings
+    assert "Run elt-dbt capture s --drop" in warning
+    app.execute("update t set v = 'd', n = default")
     app.run("back")
-    assert "Run elt-dbt capture s --drop" in app.warnings[0]
     versions = [(1, "a", "first", "second"), (1, "b", "second", "c"), (1, "c", "c", "back")]
     assert app.history() == [*versions, (1, "d", "back", None)]
 
@@ -200,6 +272,22 @@ def test_a_history_goes_on_under_capture_and_back(app, sandbox):
     sandbox.warehouse.execute("drop table ods.s_t_hist")
     assert statuses(sandbox.backfill()) == {"t": "loaded"}
     assert app.history()[:3] == versions
+
+
+def test_a_history_goes_on_as_a_feed_and_back(app):
+    app.start("alter table t add at timestamptz default now()", ignore="at")
+    app.commit("x", "update t set v = 'x' where id = 1; delete from t where id = 2")
+    app.configure(load="events", changed_at="at", key="id")
+    app.run()
+    app.execute("update t set v = 'y', at = now()")
+    app.names[app.value("select at at time zone 'UTC' from t")] = "y"
+    app.run()
+    app.configure(capture="log", ignore="at")
+    app.run()
+    change(app, "z")
+    app.run()
+    states = [(1, "y", "y", "z"), (1, "z", "z", None), (2, "b", "start", "x")]
+    assert (app.history(), app.verdicts()) == ([*EVERY_STATE[:2], *states], {("ok",)})
 
 
 def test_an_adopted_history_goes_on_under_capture(app, sandbox):

@@ -36,7 +36,12 @@ UNCAPTURED = {
         "create table {0} (id int not null unique, v text) partition by hash (id);"
         " create table _part partition of {0} for values with (modulus 1, remainder 0)",
         {"key": "id"},
-        "has no primary key",
+        "its key is not its primary key",
+    ),
+    "listed": (
+        "create table {0} (like t including all); create publication theirs for table {0} (id)",
+        {},
+        "has a list of its columns",
     ),
     "computed": (
         "create table {} (like t including all)",
@@ -59,7 +64,10 @@ def test_what_cannot_be_captured_is_read_whole_and_never_published(app):
     app.configure(capture="log", exclude=["_*"], tables=tables)
     shown = {table.name: table.message for table in app.capture("setup").tables}
     app.run("start")
-    assert app.rows("select tablename from pg_publication_tables") == [("t",)]
+    assert app.rows("select tablename from pg_publication_tables order by 1") == [
+        ("listed",),
+        ("t",),
+    ]
 
     for name in UNCAPTURED:
         app.execute(f"insert into {name} (id, v) values (1, 'a'); update {name} set v = 'x'")
@@ -176,6 +184,33 @@ def test_a_partitioned_table_is_one_table(app):
     ]
     assert app.capture("setup").ok
     assert app.run()["t"].message is None
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "alter table t detach partition t_low; delete from t_low where id = 2;"
+        "alter table t attach partition t_low for values from (0) to (10)",
+        "create table brief partition of t for values from (20) to (30);"
+        "insert into t values (21, 'n'); drop table brief",
+    ],
+    ids=["reattached", "short-lived"],
+)
+def test_partitions_that_come_and_go_between_runs(statements, app):
+    app.start(PARTITIONED, usual="")
+    for statement in statements.split(";"):
+        app.execute(statement)
+    assert (app.run()["t"].deleted, app.verdicts()) == (1, {("ok",)})
+
+
+def test_an_excluded_column_stays_out_under_its_former_name(app, sandbox):
+    app.start("alter table t add ssn text default 'hunter2'", exclude_columns="ssn")
+    app.commit("x", "update t set v = 'x' where id = 1")
+    app.execute("alter table t rename ssn to tax_id")
+    app.configure(capture="log", exclude_columns="tax_id")
+    app.run()
+    assert app.history()[1] == (1, "x", "x", None)
+    assert not [p for p in sandbox.root.glob("lake/**/*.*") if b"hunter2" in p.read_bytes()]
 
 
 def test_a_table_that_is_new_renamed_or_replaced(app):

@@ -46,7 +46,8 @@ def _print_slot(result: "CaptureResult") -> None:
         )
         say(f"{slot} is {lag} behind, and holds back {held} of log.")
     else:
-        say(f"{slot} {'does not exist' if result.slot_status == 'missing' else 'was invalidated'}.")
+        state = "does not exist" if result.slot_status == "missing" else "was invalidated"
+        say(f"{slot} {state}.{' The next run makes it.' * (not result.sql)}")
 
 
 def _print_tables(result: "CaptureResult") -> None:

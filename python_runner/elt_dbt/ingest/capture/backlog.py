@@ -31,6 +31,11 @@ class Backlog:
             return self.start
         return None if waiting[-1] in self.stranded() else waiting[-1]
 
+    def is_short(self) -> bool:
+        """Whether changes were loaded over a gap, and no whole read has landed since."""
+        loaded = self.start.label.loaded if self.start and self.start.label else None
+        return bool(loaded and loaded.is_short) and all(map(holds_changes, self.waiting))
+
     def is_stuck(self) -> bool:
         """Whether a landing was refused, and no whole read has landed since."""
         is_stuck = False

@@ -90,6 +90,7 @@ def abandoned_slots(store: Store, captured: Collection[str], target: str) -> lis
                 warnings.append(
                     f"{source} is no longer captured, and the slot {slot} keeps its server's log"
                     f" until the disk is full. Run elt-dbt capture {source} --drop --target"
-                    f" {target} or, if the slot is gone, delete {store.show(file.key)}."
+                    f" {target} while elt.yml has that source. Otherwise have the server run select"
+                    f" pg_drop_replication_slot('{slot}'), and delete {store.show(file.key)}."
                 )
     return warnings

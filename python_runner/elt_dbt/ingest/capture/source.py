@@ -1,6 +1,7 @@
 """One run's reading of one source's log, from its instant to the release of what has landed."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
@@ -11,13 +12,17 @@ from elt_dbt.ingest.capture.table import TableCapture
 from elt_dbt.ingest.lander import RowMeter
 from elt_dbt.ingest.options import RunOptions
 from elt_dbt.lake.storage.store import Store
+from elt_dbt.names import first_of
 from elt_dbt.sources.capture.changes import ChangeSpool, TableChanges
-from elt_dbt.sources.capture.log import Change, ChangeLog, Commit, LoggedTable, WantedTable
+from elt_dbt.sources.capture.log import Change, ChangeLog, Commit, LoggedTable
 from elt_dbt.sources.reader import SourceError
 from elt_dbt.values.times import spell_time
 
 # Within this, the source's clock counts as ours, so that versions have their commits' own times.
 _SAME_CLOCK = timedelta(seconds=1)
+
+# A table that goes on: its id in the log, what takes its changes, and its last checkpoint's number.
+_Start = tuple[int, TableChanges, int]
 
 
 class SourceCapture:
@@ -41,7 +46,11 @@ class SourceCapture:
 
     def open(self) -> None:
         """Before the source's instant, so that the log has every commit after it."""
-        if obstacle := self._log.open(may_begin=not self._options.dry_run):
+        staying = {t.lander.rules.entry.name for t in self._tables if not t.is_ending}
+        may_begin = bool(staying) and not self._options.dry_run
+        # That is also the way past a log that cannot be read.
+        begins_anew = may_begin and self._options.gives_up_changes and staying == {*self._captured}
+        if (obstacle := self._log.open(may_begin=may_begin, begins_anew=begins_anew)) and staying:
             self.warnings.append(f"{self._source}: Its tables are read whole, since {obstacle}.")
             for table in self._tables:
                 table.break_reason = "the log could not be read"
@@ -54,20 +63,37 @@ class SourceCapture:
             self.as_of = self._read(spool, meter) if self._is_open else datetime.now(UTC)
             yield
 
+    def has(self, name: str) -> bool:
+        return name in self._by_name
+
     def land(self, name: str, meter: RowMeter) -> None:
         self._by_name[name].land(meter, self._checkpoints, self.as_of)
+
+    def report_gaps(self) -> None:
+        """One warning for each cause. Each table's load records its own."""
+        names = defaultdict(list)
+        for name, table in self._by_name.items():
+            has_gap = table.landed and table.landed.manifest.gap
+            if has_gap or (table.is_ending and self._checkpoints and not table.changes):
+                names[table.break_reason].append(name)
+        self.warnings += [
+            f"{self._source}: Changes of {first_of(own, 3)} were not captured, since {reason}."
+            for reason, own in names.items()
+        ]
 
     def release(self) -> None:
         """Lets the source forget what every table has in the lake, and no more."""
         if not (checkpoints := self._checkpoints) or self._options.dry_run:
             return
-        times = {name: time for name, time in checkpoints.tables.items() if name in self._captured}
+        times = dict(checkpoints.tables)
         for table in self._tables:
-            name = table.lander.rules.entry.name
-            if table.landed_until:
-                times[name] = table.landed_until
-            elif not table.changes:  # it will be read whole, whatever the log keeps
+            name, landed = table.lander.rules.entry.name, table.landed
+            if landed and landed.manifest.captured:
+                times[name] = landed.manifest.captured.checkpoint
+            # One that has failed keeps its place, unless it must be read whole in any case.
+            elif landed or not (table.changes or table.logged.obstacle):
                 times.pop(name, None)
+        times = {name: time for name, time in times.items() if name in self._captured}
         oldest = min(times.values(), default=self.as_of)
         checkpoints.tables = times
         checkpoints.kept = [each for each in checkpoints.kept if each.time >= oldest]
@@ -133,29 +159,24 @@ class SourceCapture:
         for table, each in zip(self._tables, wanted, strict=True):
             table.logged = LoggedTable(each) if isinstance(each, str) else next(found)
 
-    def _plan(self, checkpoints: Checkpoints, spool: ChangeSpool) -> list[tuple[TableCapture, int]]:
-        """The tables that go on from a checkpoint, each with its number."""
+    def _plan(self, checkpoints: Checkpoints, spool: ChangeSpool) -> list[_Start]:
         starts = []
         for table in self._tables:
             if (start := table.find_start(checkpoints, self._loss)) is not None:
-                assert isinstance(table.wanted, WantedTable)
-                rules = table.lander.rules
-                table.changes = TableChanges(spool, table.wanted, table.logged, rules.renames)
-                checkpoints.tables[rules.entry.name] = checkpoints.kept[start].time
-                starts.append((table, start))
+                checkpoints.tables[table.lander.rules.entry.name] = checkpoints.kept[start].time
+                starts.append((table.logged.id, table.take_changes(spool), start))
         return starts
 
     def _take_changes(
         self,
         checkpoints: Checkpoints,
-        starts: list[tuple[TableCapture, int]],
+        starts: list[_Start],
         calendar: Calendar,
         meter: RowMeter,
     ) -> None:
         takers: dict[int, list[tuple[TableChanges, int]]] = {}  # two histories may share a table
-        for table, start in starts:
-            assert table.changes
-            takers.setdefault(table.logged.id, []).append((table.changes, start))
+        for id, changes, start in starts:
+            takers.setdefault(id, []).append((changes, start))
         wanted = {id: min(start for _, start in own) for id, own in takers.items()}
         positions = [checkpoint.position for checkpoint in checkpoints.kept]
         seen_by, date = 0, self.as_of
@@ -169,7 +190,7 @@ class SourceCapture:
                 date = calendar.date(*event).replace(tzinfo=None)
             else:
                 for changes, _ in takers[event.table]:
-                    changes.lay_out(event)
+                    changes.note(event)
             if not count % 10_000:
                 meter.count(f"the log of {self._source}", count, 0)
 

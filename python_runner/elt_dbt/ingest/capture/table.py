@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from elt_dbt.config import Table
 from elt_dbt.errors import RefusedError
 from elt_dbt.ingest.capture.checkpoints import TICK, Checkpoint, Checkpoints
 from elt_dbt.ingest.column_rules import ColumnRules
@@ -14,10 +15,12 @@ from elt_dbt.ingest.pending import PendingLoads
 from elt_dbt.lake.landing import Landing
 from elt_dbt.lake.manifest import Captured
 from elt_dbt.names import digest, find_name
-from elt_dbt.sources.capture.changes import TableChanges
+from elt_dbt.sources.capture.changes import ChangeSpool, TableChanges
 from elt_dbt.sources.capture.log import LoggedTable, WantedTable
 from elt_dbt.sources.shape import Shape
 from elt_dbt.values.times import spell_time
+
+_CAPTURED = ("base", "changes")  # what a landing holds, if changes can follow it
 
 
 def wanted_table(table: str, rules: ColumnRules) -> WantedTable | str:
@@ -34,6 +37,19 @@ def wanted_table(table: str, rules: ColumnRules) -> WantedTable | str:
     return WantedTable(extract.table or table, extract, Shape(extract, rules.keep), key)
 
 
+def needs_log(pending: PendingLoads, settings: Table) -> bool:
+    """When its capture is turned off, a table still takes the commits that wait for it."""
+    if settings.is_captured:
+        return True
+    options, backlog, last = pending.options, pending.backlog(), pending.position.last
+    if options.is_dated or options.gives_up_changes or backlog.is_stuck():
+        return False
+    if options.loads and not backlog.waiting:  # which spares reading a manifest
+        return bool(last and last.state.get("holds") in _CAPTURED)
+    tip = backlog.tip()
+    return bool(tip and tip.label and tip.label.captured)
+
+
 @dataclass
 class TableCapture:
     pending: PendingLoads
@@ -41,7 +57,11 @@ class TableCapture:
     logged: LoggedTable = field(default_factory=LoggedTable)
     changes: TableChanges | None = None
     break_reason: str | None = None  # why it does not go on from its last landing, if it has one
-    landed_until: datetime | None = None  # the checkpoint from which its next run goes on
+    landed: Landing | None = None  # the last of this run
+
+    @property
+    def is_ending(self) -> bool:
+        return not self.lander.rules.entry.settings.is_captured
 
     @cached_property
     def wanted(self) -> WantedTable | str:
@@ -58,71 +78,82 @@ class TableCapture:
 
     def find_start(self, checkpoints: Checkpoints, loss: str | None) -> int | None:
         """The checkpoint after which its changes are needed, or None if it must be read whole."""
-        before, options = self._before, self.pending.options
+        before = self._before
         if self.logged.obstacle:
-            self.break_reason = "it cannot be captured now"
-        elif options.full and options.allow_gaps:
+            self.break_reason = "the table cannot be captured now"
+        elif self.pending.options.gives_up_changes:
             self.break_reason = "--full and --allow-gaps gave them up"
         elif not before:
             is_undone = self.pending.was_undone()
             self.break_reason = "a load was undone" if is_undone else "the lake lacks a landing"
         elif before.log != checkpoints.log:
-            self.break_reason = f"it was captured from another slot, {before.log}"
-        elif before.table != self.logged.id:
-            self.break_reason = "another table has taken its name"
+            self.break_reason = f"they were captured from another slot, {before.log}"
+        elif before.identity != self.logged.identity:
+            self.break_reason = "the table or its key was replaced, or it was published anew"
         elif (start := checkpoints.index(before.checkpoint)) is None:
             self.break_reason = loss or "the log was not kept from then on"
         else:
             return start
         return None
 
+    def take_changes(self, spool: ChangeSpool) -> TableChanges:
+        assert self._base
+        assert self._base.label
+        assert isinstance(self.wanted, WantedTable)
+        landed = [column.name for column in self._base.label.columns]
+        renames = self.lander.rules.renames
+        self.changes = TableChanges(spool, self.wanted, self.logged, renames, landed)
+        return self.changes
+
     def land(self, meter: RowMeter, checkpoints: Checkpoints | None, as_of: datetime) -> None:
         """Without checkpoints, the source has no log to read."""
         if self.changes and self.changes.inexact:
             self.break_reason, self.changes = self.changes.inexact, None
         captured = self._captured(checkpoints, as_of) if checkpoints else None
+        reason = self.logged.obstacle
         if self.changes and checkpoints and captured:
             reason = self._reason_to_read_whole(checkpoints.kept, captured)
-            self._land_changes(meter, captured, is_enough=not reason)
+            self._land_changes(meter, captured, is_enough=not reason and not self.is_ending)
             if not reason:
                 return
-        else:
-            reason = self.logged.obstacle
-        notes = [f"Read whole, since {reason}."] if reason else []
-        gap = self._gap(as_of)
-        label: dict[str, Any] = {"holds": "all", "captured": captured, "gap": gap, "notes": notes}
-        self._note(self.lander.land_as(as_of, meter, **label), captured)
-        if gap:
-            self.pending.warnings.append(gap)
+        if self.is_ending:
+            return
+        gap, notes = self._gap(as_of), [f"Read whole, since {reason}."] if reason else []
+        label: dict[str, Any] = {"captured": captured, "gap": gap, "notes": notes}
+        self._note(self.lander.land_as(as_of, meter, holds="base" if captured else "all", **label))
 
     def _captured(self, checkpoints: Checkpoints, as_of: datetime) -> Captured | None:
         if self.logged.obstacle or isinstance(self.wanted, str):
             return None
-        entry = self.lander.rules.entry
+        settings = settings_digest(self.lander.rules.entry, "")
         return Captured(
             log=checkpoints.log,
             checkpoint=as_of,
-            table=self.logged.id,
+            identity=self.logged.identity,
             definition=self.logged.definition,
-            settings=digest(
-                f"{settings_digest(entry, '')} {self.wanted.kept(list(self.logged.columns))}"
-            ),
+            settings=digest(f"{settings} {self.wanted.kept(list(self.logged.columns))}"),
         )
 
     def _reason_to_read_whole(self, checkpoints: list[Checkpoint], now: Captured) -> str | None:
-        before, options, last = self._before, self.pending.options, self.pending.position.last
+        """After its changes, which then do not tell all."""
+        before, options, backlog = self._before, self.pending.options, self.pending.backlog()
         assert before
-        doubts = (each.doubt for each in checkpoints if each.time > before.checkpoint)
-        is_short = last and last.state.get("needs_all_rows") and not self.pending.own.waiting()
-        is_stuck = not options.loads and self.pending.backlog().is_stuck()
-        reasons = {
-            "--full asks for that": options.full,
-            next(filter(None, doubts), ""): True,
-            "the last whole read did not load": not before.definition or is_short or is_stuck,
-            "its definition or its partitions have changed": before.definition != now.definition,
-            "its settings have changed": before.settings != now.settings,
-        }
-        return next((reason for reason, holds in reasons.items() if reason and holds), None)
+        assert self.changes
+        if options.full:
+            return "--full asks for that"
+        for checkpoint in checkpoints:
+            if checkpoint.doubt and checkpoint.time > before.checkpoint:
+                return checkpoint.doubt
+        # A run that only lands cannot tell why a landing was refused. The history may be gone.
+        if (
+            not before.definition
+            or backlog.is_short()
+            or (not options.loads and backlog.is_stuck())
+        ):
+            return "an earlier landing has not been loaded"
+        if before.definition != now.definition or self.changes.is_incomplete:
+            return "its definition or its partitions have changed"
+        return "its settings have changed" if before.settings != now.settings else None
 
     def _land_changes(self, meter: RowMeter, captured: Captured, *, is_enough: bool) -> None:
         """If they are not enough, they say so themselves, since the whole read may never land."""
@@ -143,19 +174,19 @@ class TableCapture:
                 f" waiting changes and read it whole, run with {select} --full --allow-gaps.",
             )
             raise
-        self._note(landing, captured)
+        self._note(landing)
 
-    def _note(self, landing: Landing | None, captured: Captured | None) -> None:
+    def _note(self, landing: Landing | None) -> None:
         self.pending.note_extract(landing)
-        self.landed_until = captured.checkpoint if captured else None
+        self.landed = landing
 
     def _gap(self, as_of: datetime) -> str | None:
-        """Only a table that was being captured has one."""
-        earlier = self._base or self.pending.last_landing()
-        was_captured = earlier and earlier.label and earlier.label.captured
-        last = self.pending.position.last
-        since = earlier.as_of if earlier and was_captured else None
-        since = since or (last.as_of if not earlier and last and last.mode == "capture" else None)
+        """Only a table that was being captured has one. Without the lake, the audit knows that."""
+        last, since = self.pending.position.last, None
+        if earlier := self._base or self.pending.last_landing():
+            since = earlier.as_of if earlier.label and earlier.label.captured else None
+        elif last and last.state.get("holds") in _CAPTURED:
+            since = last.as_of
         if self.changes or not since:
             return None
         return (

@@ -5,7 +5,7 @@ A landing of changes has three columns beside the table's. macros/history/captur
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from operator import itemgetter
 from typing import Any
@@ -13,7 +13,15 @@ from typing import Any
 import pyarrow as pa
 
 from elt_dbt.errors import EltError
-from elt_dbt.sources.capture.log import UNSENT, Change, Layout, LoggedTable, Row, WantedTable
+from elt_dbt.sources.capture.log import (
+    UNSENT,
+    Change,
+    Incomplete,
+    Layout,
+    LoggedTable,
+    Row,
+    WantedTable,
+)
 from elt_dbt.sources.misfits import refuse_misfit
 from elt_dbt.sources.reader import LowerBound, Reader
 from elt_dbt.values.conversion import MisfitError, convert
@@ -74,12 +82,15 @@ class TableChanges(Reader):
         wanted: WantedTable,
         table: LoggedTable,
         renames: Callable[[list[str]], dict[str, str]],
+        landed: Collection[str],
     ) -> None:
-        """`renames` gives the later names of a row's columns, as the settings know them."""
+        """`renames` gives the later names of a row's columns. `landed` are the last landing's."""
         super().__init__()
         self.origin, self.estimate = f"The log of the table {wanted.name}", 0
         self.inexact: str | None = None  # why the changes do not tell every committed state
+        self.is_incomplete = False  # they are exact, but a whole read must follow
         self.error: EltError | None = None
+        self._landed = landed
         self.columns = table.columns | OWN_COLUMNS
         self._spool, self._wanted, self._table, self._renames = spool, wanted, table, renames
         self._layout: Layout | None = None
@@ -90,10 +101,12 @@ class TableChanges(Reader):
         self._steps, self._is_laid_out = 0, False
         spool.tables.append(self)
 
-    def lay_out(self, layout: Layout) -> None:
-        if layout != self._layout:
+    def note(self, event: Layout | Incomplete) -> None:
+        if isinstance(event, Incomplete):
+            self.is_incomplete = True
+        elif event != self._layout:
             self.flush()
-            self._layout, self._is_laid_out = layout, False
+            self._layout, self._is_laid_out = event, False
 
     def add(self, change: Change, time: datetime) -> None:
         if self.inexact or self.error:
@@ -142,7 +155,12 @@ class TableChanges(Reader):
         names = [later.get(name, name) for name in sent]
         if not set(self._table.key) <= set(names):
             raise _InexactError("some changes are from before its key's columns had these names")
-        places = [names.index(name) for name in self._wanted.kept(names).values()]
+        # A column that is gone may be an excluded one under its former name.
+        places = [
+            names.index(name)
+            for final, name in self._wanted.kept(names).items()
+            if name in self._table.columns or final in self._landed
+        ]
         self._types = {names[place]: self._layout.columns[sent[place]] for place in places}
         self._places, key = places, [names.index(name) for name in self._table.key]
         self._key_of = itemgetter(*key)

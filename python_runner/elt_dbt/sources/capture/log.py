@@ -37,6 +37,7 @@ class LoggedTable:
     id: int = 0
     columns: dict[str, str] = field(default_factory=dict)  # each one's type in the lake
     key: list[str] = field(default_factory=list)  # as the source names it
+    identity: str = ""  # it differs whenever earlier changes may be of another table or key
     definition: str = ""  # it differs whenever rows may have changed without a trace in the log
 
 
@@ -55,6 +56,12 @@ class Layout(NamedTuple):
     identity: set[str]  # those whose old values are sent when they change
 
 
+class Incomplete(NamedTuple):
+    """Rows of the table have gone without a trace in the log."""
+
+    table: int
+
+
 class Change(NamedTuple):
     """An insert has no `old` row, and a delete no `new` one. TRUNCATE has neither."""
 
@@ -64,13 +71,16 @@ class Change(NamedTuple):
     is_update: bool = False  # which has no old row either, if its identity has not changed
 
 
+Event = Commit | Layout | Incomplete | Change
+
+
 class ChangeLog(ABC):
     """One consumer's view of a log. Only `release` consumes anything."""
 
     name: str  # once it is open
 
     @abstractmethod
-    def open(self, *, may_begin: bool) -> str | None:
+    def open(self, *, may_begin: bool, begins_anew: bool) -> str | None:
         """Comes before the source's instant. Returns why there is no log to read, if so."""
 
     @abstractmethod
@@ -90,9 +100,7 @@ class ChangeLog(ABC):
         """Why the source may have taken back commits that were read, as in a failover."""
 
     @abstractmethod
-    def read(
-        self, positions: Sequence[Position], tables: Mapping[int, int]
-    ) -> Iterator[Commit | Layout | Change]:
+    def read(self, positions: Sequence[Position], tables: Mapping[int, int]) -> Iterator[Event]:
         """
         Every commit that the last position has seen, in the log's order. `tables` says, by their
         ids, after which position each one's changes are wanted. It completes the last position.

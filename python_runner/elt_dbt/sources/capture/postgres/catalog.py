@@ -23,7 +23,8 @@ _SERVER = """
 _PUBLICATIONS = """
     select json_build_object(
         'name', pubname, 'version', cast(xmin as text),
-        'is_complete', pubinsert and pubupdate and pubdelete and pubtruncate and pubviaroot,
+        'is_complete', pubinsert and pubupdate and pubdelete and pubtruncate and pubviaroot
+            and coalesce(to_jsonb(pg_publication) ->> 'pubgencols', 's') = 's',
         'is_broad', puballtables or exists (
             select from pg_depend where refobjid = pg_publication.oid
                 and cast(cast(classid as regclass) as text) = 'pg_publication_namespace'
@@ -61,12 +62,20 @@ _TABLES = """
             from pg_index inner join pg_class on oid = indexrelid
             where indrelid = tree.oid and indisunique
         ),
+        'attached_in', (select min(cast(xmin as text)) from pg_inherits where inhrelid = tree.oid),
+        'has_column_list', exists (
+            select from pg_publication_rel as member
+            inner join pg_publication on pg_publication.oid = prpubid
+            where prrelid = tree.oid and to_jsonb(member) ->> 'prattrs' is not null
+                and not starts_with(pubname, 'elt_')
+        ),
         'hides_rows', row_security_active(tree.oid),
         'columns', array(
             select json_build_object(
                 'name', attname, 'type', atttypid, 'modifier', atttypmod,
-                'version', cast(xmin as text), 'is_generated', attgenerated <> '',
+                'version', cast(xmin as text), 'generated', attgenerated,
                 'is_granted', has_column_privilege(attrelid, attnum, 'select')
+                    and has_schema_privilege(relnamespace, 'usage')
             )
             from pg_attribute where attrelid = root and root = tree.oid and attnum > 0
                 and not attisdropped
@@ -156,7 +165,7 @@ class Column(BaseModel):
     type: int
     modifier: int
     version: str  # every ALTER of the column changes it, also one that keeps its type
-    is_generated: bool
+    generated: str  # s if it is stored, v if it is virtual, and otherwise empty
     is_granted: bool
 
 
@@ -177,6 +186,8 @@ class Table(BaseModel):
     identity: str  # its replica identity: d for the default, f for full, n or i
     identity_index: int | None
     unique_indexes: dict[int, str]  # their quoted names
+    attached_in: str | None  # the transaction in which it became a partition
+    has_column_list: bool  # in a publication that is not ours
     hides_rows: bool
     columns: list[Column]
     keys: list[Key]

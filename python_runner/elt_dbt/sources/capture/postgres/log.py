@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from datetime import datetime
 
@@ -12,10 +12,10 @@ import sqlalchemy as sa
 from elt_dbt.errors import ConfigError
 from elt_dbt.names import digest, fold
 from elt_dbt.sources.capture.log import (
-    Change,
     ChangeLog,
     Commit,
-    Layout,
+    Event,
+    Incomplete,
     LoggedTable,
     Position,
     WantedTable,
@@ -46,6 +46,7 @@ class PostgresLog(ChangeLog):
         self.database, self.owner = database, (project, source, target)
         self._set_up = f"Run elt-dbt capture {source} --setup --target {target}"
         self._slot: slot.Slot | None = None
+        self._parts: dict[int, set[int]] = {}  # of each partitioned table
         self._fate: str | None = None  # of the slot that there was
 
     def name_on(self, server: catalog.Server) -> str:
@@ -59,7 +60,7 @@ class PostgresLog(ChangeLog):
             )
         return self.database.connection()
 
-    def open(self, *, may_begin: bool) -> str | None:
+    def open(self, *, may_begin: bool, begins_anew: bool) -> str | None:
         with self.connection() as connection:
             server = catalog.read_server(connection)
             self.name = self.name_on(server)
@@ -68,11 +69,13 @@ class PostgresLog(ChangeLog):
             if self.name not in catalog.read_publications(connection):
                 return f"capture is not set up for this target. {self._set_up}"
             self._slot = slot.our_slots(connection).get(self.name)
-            if self._slot and not self._slot.is_lost:
+            if self._slot and not self._slot.is_lost and not begins_anew:
                 return None
             cause = "invalidated, as when it holds too much log" if self._slot else "dropped"
             self._fate = f"the slot {self.name} was {cause}"
-            return self._begin(connection) if may_begin else f"the slot {self.name} is to be made"
+            return (
+                self._begin(connection) if may_begin else f"only a run makes the slot {self.name}"
+            )
 
     def _begin(self, connection: sa.Connection) -> str | None:
         try:
@@ -113,8 +116,10 @@ class PostgresLog(ChangeLog):
                 described.append(LoggedTable(f"{lacking}. {self._set_up}"))
             else:
                 types = {c.name: self._types.of(c.type, c.modifier) for c in each.table.columns}
-                definition = each.definition(publication, spellings)
-                described.append(LoggedTable(None, each.table.id, types, each.key, definition))
+                digests = each.identity(publication), each.definition(publication, spellings)
+                described.append(LoggedTable(None, each.table.id, types, each.key, *digests))
+                if each.table.kind == "p":
+                    self._parts[each.table.id] = {part.id for part in each.table.family}
         return described
 
     def loss_since(self, earlier: Position, now: Position) -> str | None:
@@ -133,13 +138,11 @@ class PostgresLog(ChangeLog):
             return "the server has crashed, failed over or been restored"
         return None
 
-    def read(
-        self, positions: Sequence[Position], tables: Mapping[int, int]
-    ) -> Iterator[Commit | Layout | Change]:
+    def read(self, positions: Sequence[Position], tables: Mapping[int, int]) -> Iterator[Event]:
         snapshots = [Snapshot(**position) for position in positions]
         with self.connection() as connection:
             slot.wait_for_disk(connection, snapshots[-1].end)
-        with self.connection() as connection:
+        with self._naming_the_way_past(), self.connection() as connection:
             self.database.use_schema(connection)  # which decides how a regclass is spelled
             messages = slot.peek(connection, self.name, snapshots[-1].end)
             yield from self._decode(messages, snapshots, tables)
@@ -151,10 +154,20 @@ class PostgresLog(ChangeLog):
             )
         positions[-1]["resume"] = snapshots[-1].resume
 
+    @contextmanager
+    def _naming_the_way_past(self) -> Iterator[None]:
+        try:
+            yield
+        except SourceError as error:
+            raise SourceError(
+                f"{error} No change is lost meanwhile. To give up all that wait in the log, run"
+                " every table of this source with --full --allow-gaps."
+            ) from None
+
     def _decode(
         self, messages: Iterator[bytes], snapshots: list[Snapshot], tables: Mapping[int, int]
-    ) -> Iterator[Commit | Layout | Change]:
-        last, first, seen_by = snapshots[-1], 0, -1
+    ) -> Iterator[Event]:
+        last, first, seen_by, root = snapshots[-1], 0, -1, 0
         for message in messages:
             kind = message[0]
             if kind in (pgoutput.UPDATE, pgoutput.INSERT, pgoutput.DELETE):
@@ -169,11 +182,17 @@ class PostgresLog(ChangeLog):
                     yield Commit(seen_by, transaction.time)
                 else:
                     last.resume = min(last.resume, transaction.lsn)
-            elif kind == pgoutput.RELATION and pgoutput.table_of(message) in tables:
-                yield pgoutput.layout(message, self._types.of)
+            elif kind == pgoutput.RELATION:
+                if (table := pgoutput.table_of(message)) in tables:
+                    yield pgoutput.layout(message, self._types.of)
+                # A partition is described right after its table. This one has come and gone.
+                elif root in tables and table not in self._parts.get(root, [table]):
+                    yield Incomplete(root)
             elif kind == pgoutput.TRUNCATE:
                 changes = pgoutput.truncates(message)
                 yield from (each for each in changes if tables.get(each.table, seen_by) < seen_by)
+            if kind != pgoutput.TYPE:
+                root = pgoutput.table_of(message) if kind == pgoutput.RELATION else 0
 
     def release(self, position: Position) -> None:
         assert self._slot

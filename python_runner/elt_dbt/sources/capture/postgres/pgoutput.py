@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from elt_dbt.sources.capture.log import UNSENT, Change, Layout, Row
 
-BEGIN, RELATION, TRUNCATE, INSERT, UPDATE, DELETE = b"BRTIUD"
+BEGIN, RELATION, TYPE, TRUNCATE, INSERT, UPDATE, DELETE = b"BRYTIUD"
 _TEXT, _NULL, _NEW = b"tnN"
 _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 _SHORT, _OID = Struct(">H").unpack_from, Struct(">I").unpack_from

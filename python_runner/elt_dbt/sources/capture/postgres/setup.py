@@ -20,7 +20,9 @@ from elt_dbt.sources.reader import SourceError
 
 Step = list[str]  # the statements of one transaction
 
-_OPTIONS = "(publish = 'insert, update, delete, truncate', publish_via_partition_root = true)"
+_OPTIONS = "publish = 'insert, update, delete, truncate', publish_via_partition_root = true"
+# From PostgreSQL 18 on, a table cannot be updated unless its whole replica identity is published.
+_GENERATED = ", publish_generated_columns = stored"
 _LOCK_TIMEOUT = "55P03"
 _LOCK_SECONDS, _ATTEMPTS = 1, 10  # while an ALTER waits, the application waits behind it
 
@@ -39,15 +41,18 @@ class Setup:
         published = catalog.read_tables(connection, [member.table for member in members])
         return cls(name, publications, slot.our_slots(connection).get(name), published)
 
-    def steps_to_capture(self, tables: Sequence[Table], *, makes_slot: bool) -> list[Step]:
+    def steps_to_capture(
+        self, tables: Sequence[Table], version: int, *, makes_slot: bool
+    ) -> list[Step]:
         """A slot cannot decode what was written before its publication existed."""
         ours, wanted = self.publications.get(self.name), {table.id: table for table in tables}
+        options = f"({_OPTIONS}{_GENERATED * (version >= 180000)})"
         is_slot_sound = self.slot and not self.slot.is_lost and ours
         steps = [[slot.drop_sql(self.name)]] if self.slot and not is_slot_sound else []
         if not ours:
-            steps.append([f"create publication {self.name} with {_OPTIONS}"])
+            steps.append([f"create publication {self.name} with {options}"])
         elif not ours.is_complete:
-            steps.append([f"alter publication {self.name} set {_OPTIONS}"])
+            steps.append([f"alter publication {self.name} set {options}"])
         steps += self._noting_identities(
             [t for id, t in wanted.items() if id not in self.published]
         )
@@ -55,15 +60,17 @@ class Setup:
         steps += [self._unpublishing(t) for id, t in self.published.items() if id not in wanted]
         return steps + ([[slot.create_sql(self.name)]] if makes_slot and not is_slot_sound else [])
 
-    def steps_to_stop(self) -> list[Step]:
-        """The slot goes first, since it is what fills a disk."""
-        steps = [[slot.drop_sql(self.name)]] if self.slot else []
-        steps += map(self._unpublishing, self.published.values())
-        return steps + ([[f"drop publication {self.name}"]] * (self.name in self.publications))
+    def steps_to_stop(self, *, may_replicate: bool) -> list[Step]:
+        """Each of two users can do a part. The slot goes first, since it is what fills a disk."""
+        of_slot = [[slot.drop_sql(self.name)]] if self.slot else []
+        steps = list(map(self._unpublishing, self.published.values()))
+        steps += [[f"drop publication {self.name}"]] * (self.name in self.publications)
+        return of_slot + steps if may_replicate else steps + of_slot
 
     def is_shared(self, table: Table) -> bool:
         """Whether another publication has it, for which its replica identity must stay."""
-        return any(self._others_with(table))
+        is_harmful = any(each.has_column_list for each in table.family)
+        return any(self._others_with(table)) and not is_harmful
 
     def _others_with(self, table: Table) -> Iterator[Publication]:
         ids = {each.id for each in table.family}
@@ -124,8 +131,7 @@ def _restoring(table: Table, noted: str) -> str | None:
 
 def run_step(connection: sa.Connection, step: Step) -> None:
     """Whatever fails, the steps before it stay, and the application can go on."""
-    is_slot = "replication_slot" in step[0].partition("(")[0]
-    seconds, attempts = (slot.PATIENCE, 1) if is_slot else (_LOCK_SECONDS, _ATTEMPTS)
+    seconds, attempts = (slot.PATIENCE, 1) if _is_of_slot(step[0]) else (_LOCK_SECONDS, _ATTEMPTS)
     for attempt in range(1, attempts + 1):
         connection.rollback()
         try:
@@ -140,14 +146,18 @@ def run_step(connection: sa.Connection, step: Step) -> None:
     return None
 
 
+def _is_of_slot(statement: str) -> bool:
+    return statement.startswith("select")
+
+
 def _failure(statement: str, error: Exception, is_busy: bool) -> str:
     if is_busy:
         return (
             f"Open transactions kept this waiting: {statement}. What came before it is done. Run"
             " again once they have ended."
         )
+    user = "has REPLICATION" if _is_of_slot(statement) else "owns the tables and the publication"
     return (
         f"The source refused: {statement}. It said: {reason_of(error).rstrip('.')}. What came"
-        " before it is done. Run again with the url of a user who may do that, or have one run the"
-        " SQL."
+        f" before it is done. Run again with the url of a user who {user}."
     )

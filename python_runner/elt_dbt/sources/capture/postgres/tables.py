@@ -38,13 +38,16 @@ class Candidate:
             return "its replica identity leaves out the key"
         return None
 
-    def definition(self, publication: Publication, spellings: Mapping[int, str]) -> str:
+    def identity(self, publication: Publication) -> str:
         member = publication.member(self.table.id)
-        assert member
+        key = [(column.name, column.version) for column in self.kept if column.name in self.key]
+        return digest(json.dumps([self.table.id, key, member and member.id]))
+
+    def definition(self, publication: Publication, spellings: Mapping[int, str]) -> str:
         # A partition's rows come and go unlogged if it is attached, detached or truncated.
-        parts = [(part.id, part.file) for part in self.table.parts]
+        parts = [(part.id, part.file, part.attached_in) for part in self.table.parts]
         columns = [(c.name, c.version, spellings.get(c.type)) for c in self.kept]
-        return digest(json.dumps([columns, parts, self.index.id, member.id, publication.version]))
+        return digest(json.dumps([columns, parts, self.index.id, publication.version]))
 
 
 def find_candidates(
@@ -70,6 +73,7 @@ def _candidate(wanted: WantedTable, table: Table | None) -> Candidate:
     if not table:
         raise _ObstacleError("the source lacks it")
     _check_kind(table)
+    _check_full_identity(table)
     sources = wanted.kept([column.name for column in table.columns])
     kept = [column for column in table.columns if column.name in sources.values()]
     _check_columns(kept)
@@ -82,9 +86,9 @@ def _candidate(wanted: WantedTable, table: Table | None) -> Candidate:
         raise _ObstacleError(
             "its key is neither a primary key nor unique and NOT NULL, or is deferrable"
         )
-    # A new partition has the default identity, and without a primary key could not be updated.
-    if table.kind == "p" and not indexes[0].is_primary:
-        raise _ObstacleError("it is partitioned, and has no primary key")
+    # A new partition has the default replica identity, which is its primary key.
+    if table.kind == "p" and not (index.is_primary and index.columns == set(key)):
+        raise _ObstacleError("it is partitioned, and its key is not its primary key")
     return Candidate(table, kept, key, index)
 
 
@@ -101,9 +105,23 @@ def _check_kind(table: Table) -> None:
         raise _ObstacleError("the log ignores its row-level security")
 
 
+def _check_full_identity(table: Table) -> None:
+    """Once a table has it, PostgreSQL refuses its updates unless each column is published."""
+    reasons = [f"its column {c.name} is virtual" for c in table.columns if c.generated == "v"]
+    if any(each.has_column_list for each in table.family):
+        reasons.append("another publication has a list of its columns")
+    if reasons and table.identity == "f":
+        raise _ObstacleError(
+            f"{reasons[0]}. With its full replica identity, that can make its updates fail. Run"
+            " elt-dbt capture with --setup now"
+        )
+    if reasons:
+        raise _ObstacleError(reasons[0])
+
+
 def _check_columns(kept: list[Column]) -> None:
     for column in kept:
-        if column.is_generated:
+        if column.generated:
             raise _ObstacleError(
                 f"the log lacks its generated column {column.name}. Without that, in"
                 " exclude_columns, it can be captured"
