@@ -59,7 +59,8 @@ BIG = """
     create table t (id int primary key, v text) partition by range (id);
     create table small partition of t for values from (0) to (3);
     create table big partition of t for values from (3) to (999);
-    insert into t values (1, 'a'), (2, 'b'); insert into t select n, 'n' from generate_series(3, 300) n
+    insert into t values (1, 'a'), (2, 'b');
+    insert into t select n, 'n' from generate_series(3, 300) n
 """
 DETACH = "alter table t detach partition big"
 ATTACH = "alter table t attach partition big for values from (3) to (999)"
@@ -86,7 +87,8 @@ def test_changes_behind_a_refused_read_are_given_up_only_on_request(app):
     for _ in range(2):
         refused = app.run()["t"]
         assert (refused.status, "--full --allow-gaps" in refused.message) == ("refused", True)
-    assert counts(app.run(full=True, allow_gaps=True)["t"]) == (0, 1, 0, 299)
+    assert counts(app.run(full=True, allow_gaps=True)["t"])[:3] == (0, 1, 0)
+    assert (len(app.history()), app.verdicts()) == (301, {("ok",)})
 
 
 def test_a_table_that_fails_loses_no_change(app):

@@ -190,7 +190,7 @@ class SourceCapture:
                 date = calendar.date(*event).replace(tzinfo=None)
             else:
                 for changes, _ in takers[event.table]:
-                    changes.note(event)
+                    changes.observe(event)
             if not count % 10_000:
                 meter.count(f"the log of {self._source}", count, 0)
 

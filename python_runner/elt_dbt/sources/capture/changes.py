@@ -101,7 +101,7 @@ class TableChanges(Reader):
         self._steps, self._is_laid_out = 0, False
         spool.tables.append(self)
 
-    def note(self, event: Layout | Incomplete) -> None:
+    def observe(self, event: Layout | Incomplete) -> None:
         if isinstance(event, Incomplete):
             self.is_incomplete = True
         elif event != self._layout:
