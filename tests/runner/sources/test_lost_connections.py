@@ -12,7 +12,7 @@ import pytest
 from elt_dbt.config import Extract, Source
 from elt_dbt.errors import RefusedError
 from elt_dbt.sources.databases.connector import Database
-from elt_dbt.sources.databases.postgres import _Copy
+from elt_dbt.sources.databases.postgres import Copy
 from elt_dbt.sources.reader import SourceError
 from support.sources import postgres_url
 from support.warehouses import Postgres
@@ -70,7 +70,7 @@ def test_postgres(postgres_port, caplog, capfd):
 def test_a_copy_is_given_up_after_its_connection_has_closed(postgres_port):
     source = Postgres(postgres_port)
     connection = psycopg2.connect(postgres_url(source))
-    blocks = iter(_Copy(connection, "copy (select 1) to stdout"))
+    blocks = iter(Copy(connection, "copy (select 1) to stdout"))
     assert next(blocks) == b"1\n"
     connection.close()
     blocks.close()
