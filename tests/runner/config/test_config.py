@@ -20,7 +20,7 @@ MISTAKES = {
         "line 6: unknown key keys. Did you mean key?",
     ),
     "unknown top key": ("source: {}\n", "line 1: unknown key source. Did you mean sources?"),
-    "nothing near": (SHOP + "    zzz:\n", "line 4: unknown key zzz. Valid here: changed_at"),
+    "nothing near": (SHOP + "    zzz:\n", "line 4: unknown key zzz. Valid here: capture"),
     "capital": (
         "sources:\n  shop:\n    Schema: raw\n",
         "line 3: unknown key Schema. Did you mean schema?",
