@@ -166,9 +166,9 @@ class TableChanges(Reader):
             if name in self._table.columns or final in self._landed
         ]
         self._types = {names[place]: self._layout.columns[sent[place]] for place in places}
-        self._places, key = places, [names.index(name) for name in self._table.key]
-        self._key_of = itemgetter(*key)
-        self._sends_key = {sent[place] for place in key} <= self._layout.identity
+        self._places, self._key = places, [names.index(name) for name in self._table.key]
+        self._key_of = itemgetter(*self._key)
+        self._sends_key = {sent[place] for place in self._key} <= self._layout.identity
         for name, type in self._types.items():
             self._met[name] = common_type(self._met.get(name, UNKNOWN), type)
         every = {**self.columns, **self._met}
@@ -196,7 +196,10 @@ class TableChanges(Reader):
             new[place] = old[place]
 
     def _hold(self, row: Row | None, time: datetime, change: int) -> None:
-        values = [row[place] for place in self._places] if row else [None] * len(self._places)
+        if row and change == _ROW:
+            values = [row[place] for place in self._places]
+        else:  # a delete needs only its key, and may be of a person who is to be forgotten
+            values = [row[place] if row and place in self._key else None for place in self._places]
         size = sum(map(len, filter(None, values))) + _VALUE_BYTES * (len(values) + 3)
         self._steps += 1
         self._rows.append([*values, time, self._steps, change])
