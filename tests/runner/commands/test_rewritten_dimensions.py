@@ -123,7 +123,8 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
         3: (None, "nobody", "y"),
     }
 
-    facts = "elt_dbt.lookup('(select 1 as n, cast(null as int) as id union all select 2, 2)', ref('two'))"
+    keys = "(select 1 as n, cast(null as int) as id union all select 2, 2)"
+    facts = f"elt_dbt.lookup('{keys}', ref('two'))"
     sandbox.write("models/facts.sql", f"select n, sk from {{{{ {facts} }}}} as f")
     sandbox.dbt("run", "--select", "facts saved")
     assert sorted(warehouse.rows("select n, sk from ods.facts")) == [(1, 3), (2, -1)]

@@ -20,7 +20,7 @@ Ask = Callable[[Columns, Sequence[str]], dict[str, Any]]
 _DOUBTS = {
     "other_key": "Its natural key does not have the names by which rows of {history} are selected.",
     "other_values": "Its values in {names} are not surely those of {history}.",
-    "unfiltered_members": "It has members that {history} no longer has, and lacks a column of --key.",
+    "unfiltered_members": "It has members that {history} has lost, and lacks a column of --key.",
     "unknown_columns": "It may derive {names} from an erased column.",
 }
 
