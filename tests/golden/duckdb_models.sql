@@ -247,9 +247,9 @@ left join (
     where place = 1
 ) as last_load on 1 = 1;
 
-select relation, load_number, column_state
+select relation, status, load_number, column_state
 from "warehouse"."ods"."elt_loads" as loads
-where status = 'undone' and relation in ('ods.t_hist')
+where (status = 'undone' or status in ('erased', 'pruned', 'corrected')) and relation in ('ods.t_hist')
 order by load_number;
 
 select
@@ -345,9 +345,7 @@ _elt_ended_at,
 lead(_elt_changed_at) over (partition by "id" order by _elt_changed_at) as _elt_next_at
 from _elt_work_2;
 
-select
-count(case when _elt_changed_at is null or _elt_changed_at >= coalesce(_elt_ended_at, cast('2999-12-31' as TIMESTAMP)) or _elt_changed_at >= cast('2999-12-31' as TIMESTAMP) or coalesce(_elt_ended_at, cast('2999-12-31' as TIMESTAMP)) > _elt_next_at then 1 end) as rows_unsound
-from _elt_work_3;
+select count(case when _elt_changed_at is null or _elt_changed_at >= coalesce(_elt_ended_at, cast('2999-12-31' as TIMESTAMP)) or _elt_changed_at >= cast('2999-12-31' as TIMESTAMP) or coalesce(_elt_ended_at, cast('2999-12-31' as TIMESTAMP)) > _elt_next_at then 1 end) as unsound, max(_elt_changed_at) as latest_start from _elt_work_3;
 
 create or replace temporary table _elt_work_4 as
 select incoming.*, kept._elt_key
@@ -513,7 +511,7 @@ from
             ) as kept
             on incoming."id" is not distinct from kept."id"
             and incoming._elt_deleted = kept._elt_deleted
-            and incoming.valid_from is not distinct from kept.valid_from
+            and incoming.valid_from is not distinct from kept.valid_from and (kept.valid_from= incoming._elt_start or (kept.valid_from= cast('1900-01-01' as TIMESTAMP) and not (incoming._elt_start > cast('2024-01-01 00:00:00' as TIMESTAMP))))
         ) as candidates
     ) as preferred
     where choice = 1
@@ -521,7 +519,7 @@ from
 where claim = 1;
 
 create or replace temporary table _elt_work_8 as
-select kept._elt_key, case when kept.valid_to <= incoming._elt_start or (kept.valid_to = cast('2999-12-31' as TIMESTAMP) and kept.valid_from < incoming._elt_start) then 1 else 0 end as is_early
+select kept._elt_key, case when kept.valid_to <= incoming._elt_changed_at or (kept.valid_to = cast('2999-12-31' as TIMESTAMP) and kept.valid_from < incoming._elt_changed_at) then 1 else 0 end as is_early
 from (
     select
     "id" as "id",
@@ -532,8 +530,21 @@ from (
     where
     "fed_sk" <> -1
 ) as kept
-inner join _elt_work_6 as incoming
-on incoming."id" is not distinct from kept."id" and incoming._elt_version = 1
+inner join (
+    select *
+    from
+    (
+        select
+        spans.*,
+        row_number() over (
+            partition by "id"
+            order by _elt_changed_at
+        ) as _elt_nth
+        from _elt_work_3 as spans
+    ) as ordered
+    where _elt_nth = 1
+) as incoming
+on incoming."id" is not distinct from kept."id"
 left join _elt_work_7 as pairs on pairs._elt_key = kept._elt_key
 where pairs._elt_key is null;
 
@@ -603,7 +614,7 @@ from (select numbered.*, 2 + _elt_turn as _elt_key
 where 1 = 1
 ;
 insert into "warehouse"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
-select 2, cast('2024-01-02 00:00:00' as TIMESTAMP), 0, cast('<now>' as TIMESTAMP), 1, '<id>', 'ods.fed', 'loaded', '["id"]', 'incremental', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "model": "fed", "highest_key": 5, "undos": {"ods.t_hist": 0}, "is_backdated": false, "has_unknown_member": false, "columns": {"id": {"roles": ["key"], "source": "id", "type": "INTEGER", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "VARCHAR", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "INTEGER", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
+select 2, cast('2024-01-02 00:00:00' as TIMESTAMP), 0, cast('<now>' as TIMESTAMP), 1, '<id>', 'ods.fed', 'loaded', '["id"]', 'incremental', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "model": "fed", "highest_key": 5, "undos": {"ods.t_hist": 0}, "is_backdated": false, "has_unknown_member": false, "latest_start": "2024-01-02T00:00:00", "columns": {"id": {"roles": ["key"], "source": "id", "type": "INTEGER", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "VARCHAR", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "INTEGER", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
 
 COMMIT;
 

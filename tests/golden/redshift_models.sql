@@ -319,9 +319,9 @@ left join (
     where place = 1
 ) as last_load on 1 = 1;
 
-select relation, load_number, column_state, column_state_2, column_state_3, column_state_4, column_state_5, column_state_6, column_state_7, column_state_8
+select relation, status, load_number, column_state, column_state_2, column_state_3, column_state_4, column_state_5, column_state_6, column_state_7, column_state_8
 from "redshift"."ods"."elt_loads" as loads
-where status = 'undone' and relation in ('ods.t_hist')
+where (status = 'undone' or status in ('erased', 'pruned', 'corrected')) and relation in ('ods.t_hist')
 order by load_number;
 
 create temporary table _elt_described_id as
@@ -420,9 +420,7 @@ _elt_ended_at,
 lead(_elt_changed_at) over (partition by coalesce("id", 0), case when "id" is null then 1 else 0 end order by _elt_changed_at) as _elt_next_at
 from _elt_work_2;
 
-select
-count(case when _elt_changed_at is null or _elt_changed_at >= coalesce(_elt_ended_at, cast('2999-12-31' as timestamp without time zone)) or _elt_changed_at >= cast('2999-12-31' as timestamp without time zone) or coalesce(_elt_ended_at, cast('2999-12-31' as timestamp without time zone)) > _elt_next_at then 1 end) as rows_unsound
-from _elt_work_3;
+select count(case when _elt_changed_at is null or _elt_changed_at >= coalesce(_elt_ended_at, cast('2999-12-31' as timestamp without time zone)) or _elt_changed_at >= cast('2999-12-31' as timestamp without time zone) or coalesce(_elt_ended_at, cast('2999-12-31' as timestamp without time zone)) > _elt_next_at then 1 end) as unsound, max(_elt_changed_at) as latest_start from _elt_work_3;
 
 create temporary table _elt_work_4 as
 select incoming.*, kept._elt_key
@@ -598,7 +596,7 @@ from
             and case when incoming."id" is null then 1 else 0 end = case when kept."id" is null then 1 else 0 end
             and incoming._elt_deleted = kept._elt_deleted
             and coalesce(incoming.valid_from, '2000-01-01') = coalesce(kept.valid_from, '2000-01-01')
-            and case when incoming.valid_from is null then 1 else 0 end = case when kept.valid_from is null then 1 else 0 end
+            and case when incoming.valid_from is null then 1 else 0 end = case when kept.valid_from is null then 1 else 0 end and (kept.valid_from= incoming._elt_start or (kept.valid_from= cast('1900-01-01' as timestamp without time zone) and not (incoming._elt_start > cast('2024-01-01 00:00:00' as timestamp without time zone))))
         ) as candidates
     ) as preferred
     where choice = 1
@@ -606,7 +604,7 @@ from
 where claim = 1;
 
 create temporary table _elt_work_8 as
-select kept._elt_key, case when kept.valid_to <= incoming._elt_start or (kept.valid_to = cast('2999-12-31' as timestamp without time zone) and kept.valid_from < incoming._elt_start) then 1 else 0 end as is_early
+select kept._elt_key, case when kept.valid_to <= incoming._elt_changed_at or (kept.valid_to = cast('2999-12-31' as timestamp without time zone) and kept.valid_from < incoming._elt_changed_at) then 1 else 0 end as is_early
 from (
     select
     "id" as "id",
@@ -617,9 +615,22 @@ from (
     where
     "fed_sk" <> -1
 ) as kept
-inner join _elt_work_6 as incoming
+inner join (
+    select *
+    from
+    (
+        select
+        spans.*,
+        row_number() over (
+            partition by coalesce("id", 0), case when "id" is null then 1 else 0 end
+            order by _elt_changed_at
+        ) as _elt_nth
+        from _elt_work_3 as spans
+    ) as ordered
+    where _elt_nth = 1
+) as incoming
 on coalesce(incoming."id", 0) = coalesce(kept."id", 0)
-and case when incoming."id" is null then 1 else 0 end = case when kept."id" is null then 1 else 0 end and incoming._elt_version = 1
+and case when incoming."id" is null then 1 else 0 end = case when kept."id" is null then 1 else 0 end
 left join _elt_work_7 as pairs on pairs._elt_key = kept._elt_key
 where pairs._elt_key is null;
 
@@ -725,7 +736,7 @@ from (select numbered.*, 2 + _elt_turn as _elt_key
 where 1 = 1;
 
 insert into "redshift"."ods"."elt_loads" (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
-select 2, cast('2024-01-02 00:00:00' as timestamp without time zone), 0, cast('<now>' as timestamp without time zone), 1, '<id>', 'ods.fed', 'loaded', '["id"]', 'incremental', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "model": "fed", "highest_key": 5, "undos": {"ods.t_hist": 0}, "is_backdated": false, "has_unknown_member": false, "columns": {"id": {"roles": ["key"], "source": "id", "type": "integer", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "character varying(9)", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "integer", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
+select 2, cast('2024-01-02 00:00:00' as timestamp without time zone), 0, cast('<now>' as timestamp without time zone), 1, '<id>', 'ods.fed', 'loaded', '["id"]', 'incremental', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "model": "fed", "highest_key": 5, "undos": {"ods.t_hist": 0}, "is_backdated": false, "has_unknown_member": false, "latest_start": "2024-01-02T00:00:00", "columns": {"id": {"roles": ["key"], "source": "id", "type": "integer", "place": 0, "since": 1}, "title": {"roles": [], "source": "title", "type": "character varying(9)", "place": 1, "since": 1}, "price": {"roles": [], "source": "price", "type": "integer", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
 
 commit;
 

@@ -262,9 +262,9 @@ left join (
     where place = 1
 ) as last_load on 1 = 1;
 
-select relation, load_number, column_state
+select relation, status, load_number, column_state
 from snowflake.ods.elt_loads as loads
-where status = 'undone' and relation in ('ods.t_hist')
+where (status = 'undone' or status in ('erased', 'pruned', 'corrected')) and relation in ('ods.t_hist')
 order by load_number;
 
 select * from (
@@ -350,9 +350,7 @@ _elt_ended_at,
 lead(_elt_changed_at) over (partition by "ID" order by _elt_changed_at) as _elt_next_at
 from snowflake.ods._elt_work_2;
 
-select
-count(case when _elt_changed_at is null or _elt_changed_at >= coalesce(_elt_ended_at, cast('2999-12-31' as TIMESTAMP_NTZ(6))) or _elt_changed_at >= cast('2999-12-31' as TIMESTAMP_NTZ(6)) or coalesce(_elt_ended_at, cast('2999-12-31' as TIMESTAMP_NTZ(6))) > _elt_next_at then 1 end) as rows_unsound
-from snowflake.ods._elt_work_3;
+select count(case when _elt_changed_at is null or _elt_changed_at >= coalesce(_elt_ended_at, cast('2999-12-31' as TIMESTAMP_NTZ(6))) or _elt_changed_at >= cast('2999-12-31' as TIMESTAMP_NTZ(6)) or coalesce(_elt_ended_at, cast('2999-12-31' as TIMESTAMP_NTZ(6))) > _elt_next_at then 1 end) as unsound, max(_elt_changed_at) as latest_start from snowflake.ods._elt_work_3;
 
 create or replace temporary table snowflake.ods._elt_work_4 as
 select incoming.*, kept._elt_key
@@ -516,7 +514,7 @@ from
             ) as kept
             on incoming."ID" is not distinct from kept."ID"
             and incoming._elt_deleted = kept._elt_deleted
-            and incoming.valid_from is not distinct from kept.valid_from
+            and incoming.valid_from is not distinct from kept.valid_from and (kept.valid_from= incoming._elt_start or (kept.valid_from= cast('1900-01-01' as TIMESTAMP_NTZ(6)) and not (incoming._elt_start > cast('2024-01-01 00:00:00' as TIMESTAMP_NTZ(6)))))
         ) as candidates
     ) as preferred
     where choice = 1
@@ -524,7 +522,7 @@ from
 where claim = 1;
 
 create or replace temporary table snowflake.ods._elt_work_8 as
-select kept._elt_key, case when kept.valid_to <= incoming._elt_start or (kept.valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) and kept.valid_from < incoming._elt_start) then 1 else 0 end as is_early
+select kept._elt_key, case when kept.valid_to <= incoming._elt_changed_at or (kept.valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) and kept.valid_from < incoming._elt_changed_at) then 1 else 0 end as is_early
 from (
     select
     "ID" as "ID",
@@ -535,8 +533,21 @@ from (
     where
     "FED_SK" <> -1
 ) as kept
-inner join snowflake.ods._elt_work_6 as incoming
-on incoming."ID" is not distinct from kept."ID" and incoming._elt_version = 1
+inner join (
+    select *
+    from
+    (
+        select
+        spans.*,
+        row_number() over (
+            partition by "ID"
+            order by _elt_changed_at
+        ) as _elt_nth
+        from snowflake.ods._elt_work_3 as spans
+    ) as ordered
+    where _elt_nth = 1
+) as incoming
+on incoming."ID" is not distinct from kept."ID"
 left join snowflake.ods._elt_work_7 as pairs on pairs._elt_key = kept._elt_key
 where pairs._elt_key is null;
 
@@ -648,7 +659,7 @@ from (select numbered.*, 2 + _elt_turn as _elt_key
 ) as keyed
 where 1 = 1;
 insert into snowflake.ods.elt_loads (load_number, as_of, seconds, recorded_at, format_version, batch, relation, status, key_columns, load_mode, column_state, rows_new, rows_changed, rows_deleted, rows_identical)
-select 2, cast('2024-01-02 00:00:00' as TIMESTAMP_NTZ(6)), 0, cast('<now>' as TIMESTAMP_NTZ(6)), 1, '<id>', 'ods.fed', 'loaded', '["ID"]', 'incremental', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "model": "fed", "highest_key": 5, "undos": {"ods.t_hist": 0}, "is_backdated": false, "has_unknown_member": false, "columns": {"ID": {"roles": ["key"], "source": "ID", "type": "NUMBER(38,0)", "place": 0, "since": 1}, "TITLE": {"roles": [], "source": "TITLE", "type": "VARCHAR(9)", "place": 1, "since": 1}, "PRICE": {"roles": [], "source": "PRICE", "type": "NUMBER(38,0)", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
+select 2, cast('2024-01-02 00:00:00' as TIMESTAMP_NTZ(6)), 0, cast('<now>' as TIMESTAMP_NTZ(6)), 1, '<id>', 'ods.fed', 'loaded', '["ID"]', 'incremental', '{"first_load": 1, "versions_before": 0, "adopted_at": null, "key_since": null, "kind": "dimension_t2", "model": "fed", "highest_key": 5, "undos": {"ods.t_hist": 0}, "is_backdated": false, "has_unknown_member": false, "latest_start": "2024-01-02T00:00:00", "columns": {"ID": {"roles": ["key"], "source": "ID", "type": "NUMBER(38,0)", "place": 0, "since": 1}, "TITLE": {"roles": [], "source": "TITLE", "type": "VARCHAR(9)", "place": 1, "since": 1}, "PRICE": {"roles": [], "source": "PRICE", "type": "NUMBER(38,0)", "place": 2, "since": 1}}, "deleted_when": null, "deleted_when_since": 1}', 1, 1, 1, 0;
 commit;
 return 'done';
 exception
