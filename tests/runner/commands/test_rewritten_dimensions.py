@@ -102,7 +102,7 @@ def test_erased_members_keep_their_surrogate_keys_and_are_no_null_keys(sandbox):
     assert_sound(sandbox)
 
 
-@long_on("postgres", *CLOUDS)
+@pytest.mark.long
 def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     warehouse = sandbox.warehouse
     add_history(sandbox)
@@ -139,7 +139,7 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     assert "secret" not in str(warehouse.read_schema("ods"))
 
 
-@long_on("postgres", *CLOUDS)
+@pytest.mark.long
 def test_only_early_versions_or_some_columns_are_erased(sandbox):
     add_history(sandbox)
     add(sandbox, "dated", "id, v, w", BACKDATED)
