@@ -88,7 +88,7 @@ class TableEraser:
             session.report("drop_leftovers", self._node, scratch=self._scratch)
         order = self._order(notes)
         if self._has_history:
-            return self._rewriter.call("erase", order, applies=True)
+            return self._rewriter.call(command="erase", order=order, applies=True)
         with self._dbt.session() as session:
             return session.report(
                 "erase_without_history", self._node, order=order, signature=self._rewriter.signature
