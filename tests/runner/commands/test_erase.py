@@ -116,9 +116,8 @@ def test_a_key_leaves_no_trace_and_all_else_goes_on(sandbox, tables):
     others = {name: [row for row in rows if "secret" not in row] for name, rows in before.items()}
     assert contents(sandbox) == others
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
-    assert {"was erased on" in each.message for each in sandbox.undo("tag:elt_dbt").values()} == {
-        True
-    }
+    undone = sandbox.undo(*(f"s_{table}_hist" for table in tables))
+    assert {"was erased on" in each.message for each in undone.values()} == {True}
 
     fill(sandbox, 6)
     assert set(statuses(sandbox.run(6)).values()) == {"loaded"}
