@@ -133,7 +133,9 @@ def test_a_column_leaves_no_trace(sandbox, keys):
     live_through(sandbox, {"format": "csv"})
     for table in KINDS:
         own = ["id=secret"] if keys and table == "keyless" else keys
-        assert erase(sandbox, table, *own, columns=["email", "mark" if table == "feed" else "seen"]).ok
+        assert erase(
+            sandbox, table, *own, columns=["email", "mark" if table == "feed" else "seen"]
+        ).ok
     assert traces(sandbox, "hidden") == []
     assert sandbox.versions("feed")[-2:] == [("secret", "x", 1, 3), ("secret", "y", 3, None)]
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
