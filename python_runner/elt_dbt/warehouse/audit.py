@@ -56,7 +56,7 @@ def read_records(session: Session, nodes: Sequence[Any], most: int = 1) -> dict[
         node.name: Record(
             exists or node.config.materialized == "elt_map",  # which has no table of its own
             list(map(_load, found["loads"])),
-            *(found[event] and _load(found[event]) for event in ("undo", "refusal", "failure")),
+            **{each: found[each] and _load(found[each]) for each in ("undo", "refusal", "failure")},
             complete_from=found["complete_from"] and found["complete_from"].replace(tzinfo=UTC),
         )
         for node, exists, found in zip(nodes, there, answers, strict=True)
