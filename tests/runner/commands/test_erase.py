@@ -73,16 +73,17 @@ def add_dimension(sandbox, table, columns="id, v, email", **meta):
 
 def live_through(sandbox, lake, tables=KINDS):
     """Three loads, one that is undone, and one that is refused."""
-    fill(sandbox, 1)
+    fill(sandbox, 1, tables)
     discover(sandbox, lake, url="sqlite:///db.sqlite", tables={t: KINDS[t] for t in tables})
     for table in tables:
         add_dimension(sandbox, table, **{} if table == "keyless" else {"elt_from_history": True})
     for number in (1, 2, 3, 4):
-        fill(sandbox, number)
+        fill(sandbox, number, tables)
         assert set(statuses(sandbox.run(number)).values()) == {"loaded"}
     assert set(statuses(sandbox.undo()).values()) == {"undone"}
-    fill(sandbox, 5)
-    in_sqlite(sandbox, "update keyless set seen = 'hidden secret' where id = 'secret'")
+    fill(sandbox, 5, tables)
+    if "keyless" in tables:
+        in_sqlite(sandbox, "update keyless set seen = 'hidden secret' where id = 'secret'")
     assert {result.status for result in map(sandbox.run(5).get, tables)} == {"refused"}
 
 
@@ -119,7 +120,7 @@ def test_a_key_leaves_no_trace_and_all_else_goes_on(sandbox, tables):
     undone = sandbox.undo(*(f"s_{table}_hist" for table in tables))
     assert {"was erased on" in each.message for each in undone.values()} == {True}
 
-    fill(sandbox, 6)
+    fill(sandbox, 6, tables)
     assert set(statuses(sandbox.run(6)).values()) == {"loaded"}
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
     assert_rebuilds_equal(sandbox, tables)
@@ -138,7 +139,8 @@ def test_a_column_leaves_no_trace(sandbox, keys):
     assert sandbox.versions("feed")[-2:] == [("secret", "x", 1, 3), ("secret", "y", 3, None)]
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
     fill(sandbox, 6)
-    assert set(statuses(sandbox.run(6, allow_deletes=True)).values()) == {"loaded"}
+    results = sandbox.run(6, allow_deletes=True).values()
+    assert [(each.name, each.message) for each in results if each.status != "loaded"] == []
     assert_rebuilds_equal(sandbox)
 
 

@@ -91,7 +91,7 @@ class _Eraser:
 
         Also says whether the source had a selected row when it was last read.
         """
-        lake, obstacles = None, []
+        lake, obstacles = None, list[str]()
         with TemporaryDirectory(prefix="elt-dbt-") as folder:
             erasure, report = self._tables.survey(Path(folder))
             if self._entry and self._entry.staged:
