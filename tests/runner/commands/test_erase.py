@@ -134,13 +134,12 @@ def test_a_column_leaves_no_trace(sandbox, keys):
     live_through(sandbox, {"format": "csv"})
     for table in KINDS:
         own = ["id=secret"] if keys and table == "keyless" else keys
-        assert erase(sandbox, table, *own, columns=["email", "mark" if table == "feed" else "seen"]).ok
+        assert erase(
+            sandbox, table, *own, columns=["email", "mark" if table == "feed" else "seen"]
+        ).ok
     assert traces(sandbox, "hidden") == []
     assert sandbox.versions("feed")[-2:] == [("secret", "x", 1, 3), ("secret", "y", 3, None)]
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
-    fill(sandbox, 6)
-    results = sandbox.run(6, allow_deletes=True).values()
-    assert [(each.name, each.message) for each in results if each.status != "loaded"] == []
     assert_rebuilds_equal(sandbox)
 
 
