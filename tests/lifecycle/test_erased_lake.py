@@ -102,3 +102,22 @@ def test_a_rebuild_is_not_refused_for_the_rows_that_were_erased(sandbox):
     assert set(statuses(sandbox.backfill()).values()) == {"loaded"}
     assert {table: sandbox.versions(table) for table in erased} == erased
     assert list(map(len, erased.values())) == [1, 101]
+
+
+@pytest.mark.long
+def test_a_rebuild_from_files_warns_of_an_erasure_that_the_lake_has_lost(sandbox):
+    def rebuild():
+        drop(sandbox, "s_t_hist")
+        done = sandbox.cli("backfill", "s")
+        assert done.exit_code == 0, done.output
+        return " ".join(done.output.split()).count("no record of the erasure")
+
+    put(sandbox, {"in/t_2024-01-01.csv": "id,v\n1,ann@x\n2,bob\n3,cy\n"})
+    discover(sandbox, path="in", key="id")
+    sandbox.run()
+    erase(sandbox, "t", "--key", "1")
+    shutil.rmtree(sandbox.root / "lake/s_t/default")
+    assert (rebuild(), len(sandbox.versions("t"))) == (0, 2)
+    shutil.rmtree(sandbox.root / "lake")
+    erase(sandbox, "t", "--key", "2")
+    assert (rebuild(), [row[1] for row in sandbox.versions("t")]) == (1, ["ann@x", "cy"])

@@ -1,6 +1,6 @@
 """Keeps what was erased out of a dated file that is read again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -9,19 +9,40 @@ import pyarrow as pa
 
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.lake.archive import TableArchive
-from elt_dbt.lake.erasing.records import recalled
+from elt_dbt.lake.erasing.records import batch_of, recalled
 from elt_dbt.lake.erasing.selection import COMMIT, Rule, View
-from elt_dbt.lake.manifest import Manifest
+from elt_dbt.lake.manifest import KEY_ONLY, Manifest
 from elt_dbt.lake.parts import GROUP_BYTES, row_groups
 from elt_dbt.lake.storage.store import Store
-from elt_dbt.values.times import spell_time
+from elt_dbt.values.times import parse_as_of, spell_time
 from elt_dbt.values.types import arrow_type
+from elt_dbt.warehouse.audit import Load
 
 
 def erasures_of(store: Store, rules: ColumnRules) -> dict[str, datetime]:
     """Oldest first, since one may blank the column by which an earlier one went."""
     names = filter(None, [rules.entry.former_name, rules.entry.name])
     return {k: v for name in names for k, v in TableArchive(store, name).erasures().items()}
+
+
+def forgotten_erasures(
+    store: Store, rules: ColumnRules, erasures: Sequence[Load], times: Sequence[datetime]
+) -> list[str]:
+    """Warnings for the dated files of these `times`, from the audit's rows of the `erasures`."""
+    due = [row for row in erasures if times and min(times) <= _erased_until(row)]
+    known = {batch_of(store, key) for key in erasures_of(store, rules)} if due else set()
+    return [
+        f"The lake has no record of the erasure of {spell_time(row.recorded_at)}, so the dated"
+        " files bring back what it erased. Unless you have repeated it on this lake, do so now with"
+        " elt-dbt erase."
+        for row in due
+        if row.batch not in known
+    ]
+
+
+def _erased_until(row: Load) -> datetime:
+    until = row.state["rewrite"]["until"]
+    return parse_as_of(until) if until else row.recorded_at
 
 
 @dataclass
@@ -95,4 +116,5 @@ def view_of(
     found = {name: own for name in names if (own := rules.landed_name(name, landed))}
     changed_at = rules.entry.settings.changed_at or ""
     times = {"capture": COMMIT, "events": rules.landed_name(changed_at, landed)}
-    return View(found, as_of, load, times.get(load), is_loaded)
+    has_bare_keys = load == "capture" or KEY_ONLY in landed
+    return View(found, as_of, load, times.get(load), is_loaded, has_bare_keys)

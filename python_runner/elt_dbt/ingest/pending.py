@@ -9,6 +9,7 @@ from elt_dbt.ingest.capture.backlog import Backlog, holds_changes
 from elt_dbt.ingest.catch_up import CatchUp
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.ingest.corrections import unrepeated_corrections
+from elt_dbt.ingest.erased_files import forgotten_erasures
 from elt_dbt.ingest.lander import Lander
 from elt_dbt.ingest.position import Position
 from elt_dbt.ingest.provenance import OwnLandings
@@ -47,6 +48,7 @@ class PendingLoads:
         self.warnings: list[str] = []
         self.doubts: dict[str, str] = {}  # about its files' names, by the setting that decides
         self.idle = "Nothing is waiting in the lake."  # what to say if there is no step
+        self._rules = rules
         self.waiting = WaitingLandings(own, position, rules, self.notes)
         can_read_all = _can_read_all(source, self._settings)
         self._catch_up = CatchUp(own, position, name, self._settings, can_read_all, self.warnings)
@@ -168,6 +170,9 @@ class PendingLoads:
         due = self._until_unfinished(due, steps)
         loading = [time for time in due if not isinstance(steps[time], EltError)]
         self.warnings += unrepeated_corrections(self.position.corrections, loading)
+        files = [time for time in loading if _is_from_file(self._or_stand_in(steps[time]))]
+        erasures, store = self.position.erasures, self.archive.store
+        self.warnings += forgotten_erasures(store, self._rules, erasures, files)
         return [
             *(self._or_stand_in(steps[time]) for time in due),
             *self._tell_of_others(is_alone=not due),
@@ -287,6 +292,13 @@ class PendingLoads:
         start = next(filter(self.own.is_own, archived)).as_of
         done |= {each.as_of for each in archived if each.as_of <= newest.as_of}
         return newest.as_of, done | {time for time in files if time < start}
+
+
+def _is_from_file(step: Step) -> bool:
+    """Whether it is a dated file, or the landing of one that was never loaded."""
+    if isinstance(step, Landing):
+        return bool(step.is_in("landing") and step.label and step.label.dated_file)
+    return isinstance(step, datetime)
 
 
 def _can_read_all(source: Source, settings: Table) -> bool:

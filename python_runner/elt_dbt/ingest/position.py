@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from elt_dbt.config.lock import LockedTable
 from elt_dbt.values.times import parse_as_of
-from elt_dbt.warehouse.audit import Load, Record, read_corrections, read_loads, read_records
+from elt_dbt.warehouse.audit import Load, Record, read_loads, read_records, read_rewrites
 from elt_dbt.warehouse.session import Session
 
 
@@ -19,6 +19,7 @@ class Position:
     last_change: datetime | None = None  # in its rows, if the audit has no load of them
     frozen_until: datetime | None = None  # then too: the end of the past that a feed builds on
     corrections: Sequence[Load] = ()  # their rows of the audit
+    erasures: Sequence[Load] = ()  # the same
 
     @property
     def last(self) -> Load | None:
@@ -49,7 +50,7 @@ def ask_warehouse(
     records = read_records(session, nodes)
     timed = [node for node in nodes if node.name in dated and records[node.name].loads]
     loads = read_loads(session, timed, in_effect=None) if timed else {}
-    corrections, positions = read_corrections(session, nodes), {}
+    rewrites, positions = read_rewrites(session, nodes), {}
     for node, entry in zip(nodes, entries, strict=True):
         record, columns, found = records[node.name], [], {}
         if entry.follows_target:
@@ -62,7 +63,11 @@ def ask_warehouse(
         )
         first = record.loads[0].state.get("first_load", 0) if record.loads else 0
         batches = {e.as_of: e.batch for e in loads.get(node.name, []) if (e.number or 0) >= first}
+        corrections, erasures = (
+            [row for row in rewrites[node.name] if row.status == status]
+            for status in ("corrected", "erased")
+        )
         positions[node.name] = Position(
-            columns, record, batches, last_change, frozen_until, corrections[node.name]
+            columns, record, batches, last_change, frozen_until, corrections, erasures
         )
     return positions

@@ -70,14 +70,16 @@ def read_loads(session: Session, nodes: Sequence[Any], **most: int | None) -> di
     return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}
 
 
-def read_corrections(session: Session, nodes: Sequence[Any]) -> dict[str, list[Load]]:
+def read_rewrites(session: Session, nodes: Sequence[Any]) -> dict[str, list[Load]]:
     """Oldest first, and also those of a table that is gone."""
     relations = list(map(session.relation, nodes))
     answers = session.call("audit_rows", relations=relations, most={"rewrite": None})
-    return {
-        node.name: [_load(row) for row in reversed(rows) if row["status"] == "corrected"]
-        for node, rows in zip(nodes, answers, strict=True)
-    }
+    return {n.name: list(map(_load, rows[::-1])) for n, rows in zip(nodes, answers, strict=True)}
+
+
+def read_corrections(session: Session, nodes: Sequence[Any]) -> dict[str, list[Load]]:
+    found = read_rewrites(session, nodes).items()
+    return {name: [row for row in rows if row.status == "corrected"] for name, rows in found}
 
 
 def read_unfinished(session: Session, nodes: Sequence[Any]) -> dict[str, list[Load]]:

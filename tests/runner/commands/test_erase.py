@@ -194,6 +194,7 @@ def load_in_warehouse(sandbox, *numbers, tables=KINDS):
         pytest.param("feed", ["email", "mark"], 3, [("x", 1, 3), ("y", 3, None)], marks=LONG),
         pytest.param("incremental", [], None, [], marks=LONG),
         pytest.param("full", [], 3, [("y", 3, None)], marks=LONG),
+        pytest.param("keyless", [], 3, [("y", 3, None)], marks=LONG),
     ],
 )
 def test_every_warehouse_erases(sandbox, table, columns, before, left):
@@ -365,3 +366,94 @@ def test_an_idle_log_is_reached_and_an_earlier_key_keeps_other_rows_apart(sandbo
     assert found(erase(sandbox, "t", "v=secret")).items() >= {"history": 2, "log": 1}.items()
     assert sandbox.versions("t") == [("1", "a", 2, None), ("None", "a", 1, 2)]
     assert (traces(sandbox, "secret"), statuses(sandbox.verify())) == ([], {"t": "ok"})
+
+
+def load_rows(sandbox, number, rows, **settings):
+    in_sqlite(sandbox, table_sql("t", "id int, v text, w text", rows))
+    if settings:
+        discover(sandbox, url="sqlite:///db.sqlite", **settings)
+    assert sandbox.run(number)["t"].status == "loaded"
+
+
+def correct(sandbox, key, value):
+    flags = "--key", key, "--from", "2024-01-01", "--set", value, "--yes"
+    assert sandbox.cli("correct", "t", *flags).exit_code == 0
+
+
+@pytest.mark.duckdb
+@LONG
+def test_a_key_that_the_history_keeps_loses_only_the_copies_that_have_the_value(sandbox):
+    first = [[4, "a", "c1"], [5, "b", "c7"], [6, "secret", "c7"]]
+    load_rows(sandbox, 1, first, key="id")
+    add_dimension(sandbox, "t", "id, v, w")
+    sandbox.run(1, select="t_dim")
+    load_rows(sandbox, 2, [[4, "b", "c7"], [5, "b", "c7"], [6, "secret", "c7"]])
+    last = [[4, "c", "c9"], [5, "c", "c9"]]
+    load_rows(sandbox, 3, [*last, [6, "secret", "c8"]])
+    correct(sandbox, "v=b", "w=c9")
+    in_dimension, in_lake = erase(sandbox, "t", "w=c7").warnings
+    assert "A later version meets --key" in in_dimension
+    assert "2 keys that met the filters only outside" in in_lake
+    assert traces(sandbox, "secret") == []
+    members = "select id, version, v from ods.t_dim where id is not null order by id, version"
+    assert sandbox.warehouse.rows(members) == [(4, 1, "a"), (4, 2, "b"), (4, 3, "c"), (5, 1, "c")]
+    assert sandbox.cli("erase", "t_dim", "--key", "w=c7", "--yes").exit_code == 0
+
+    load_rows(sandbox, 4, last)
+    assert sandbox.warehouse.rows(members) == [(4, 1, "c"), (5, 1, "c")]
+    assert set(statuses(sandbox.verify()).values()) == {"ok"}
+    sandbox.warehouse.execute("drop table ods.s_t_hist")
+    sandbox.backfill(select=["s_t_hist"])
+    assert sandbox.versions("t") == [("4", "a", 1, 2), ("4", "c", 3, None), ("5", "c", 3, None)]
+
+
+@pytest.mark.duckdb
+@LONG
+def test_before_is_refused_between_two_copies_of_a_row(sandbox):
+    one, other = [1, "a", "x"], [2, "b", "x"]
+    load_rows(sandbox, 1, [one], key=[])
+    load_rows(sandbox, 3, [one, one])
+    load_rows(sandbox, 5, [one, one, other])
+    with pytest.raises(ConfigError, match="got an equal copy on 2024-01-03"):
+        erase(sandbox, "t", before=2)
+    assert found(erase(sandbox, "t", before=4))["history"] == 2
+    assert sandbox.versions("t") == [("2", "b", 5, None)]
+    assert_rebuilds_equal(sandbox, ["t"])
+
+
+@pytest.mark.duckdb
+@LONG
+def test_before_keeps_a_later_appended_copy_everywhere(sandbox):
+    put(sandbox, {f"in/t_2024-01-0{n}.csv": "id,v\n1,a\n" for n in (1, 3)})
+    discover(sandbox, path="in", key=[], load="append")
+    sandbox.run()
+    assert found(erase(sandbox, "t", before=2)) == {"history": 1, "lake": 1}
+    assert_rebuilds_equal(sandbox, ["t"])
+    assert found(erase(sandbox, "t", before=4)).items() >= {"diff": 1, "stage": 1}.items()
+
+
+@on_real_engines
+@LONG
+def test_before_takes_the_delete_that_has_ended_a_version(sandbox):
+    rows = [(1, "hidden", "u", 1), (1, "b", "u", 4), (7, "secret", "u", 1), (7, "secret", "d", 4)]
+    rows = [[*row[:3], str(day(row[3]))] for row in rows]
+    in_sqlite(sandbox, table_sql("t", "id int, v text, op text, seen timestamp", rows))
+    discover(sandbox, url="sqlite:///db.sqlite", **KINDS["feed"], deleted_when="op = 'd'")
+    sandbox.run(5)
+    assert found(erase(sandbox, "t", before=3)).items() >= {"stage": 3, "lake": 3}.items()
+    assert traces(sandbox, "secret") == traces(sandbox, "hidden") == []
+    assert sandbox.versions("t") == [("1", "b", 4, None)]
+    assert_rebuilds_equal(sandbox, ["t"])
+
+
+@pytest.mark.duckdb
+@LONG
+def test_a_keyless_row_that_was_corrected_is_warned_of(sandbox):
+    load_rows(sandbox, 1, [[1, "a", "x"], [7, "tpyo", "secret"], [8, None, "hidden"]], key=[])
+    correct(sandbox, "v=tpyo", "v=ann")
+    (warning,) = erase(sandbox, "t", "v=ann").warnings
+    kept = warning.removesuffix(".").rpartition(" ")[2]
+    assert sandbox.warehouse.rows(f"select v from {kept}") == [("tpyo",)]
+    erase(sandbox, "t", "v=tpyo", "v=NULL")
+    assert traces(sandbox, "secret") == traces(sandbox, "hidden") == []
+    assert erase(sandbox, "t", "id=1").warnings == []

@@ -397,13 +397,14 @@ def test_a_file_that_is_read_again_meets_the_erasures_in_their_order(tmp_path):
     for each, until in [(rule, day(2)), (blanking, day(1))]:
         with open_selection(each) as selection:
             selection.want({"v": ["ann"]})
-            remember(TableArchive(scene.store, "t"), selection, until)
+            remember(TableArchive(scene.store, "t"), selection, until, "batch")
     stored = (parquet.read_table(path) for path in tmp_path.rglob("*.parquet"))
     assert "ann" not in str([table.to_pylist() for table in stored])
 
     def read_again(name):
         rules, types = ColumnRules(scene.entry, None), {"id": "bigint", name: "text"}
-        file = ErasedFile(scene.store, rules, day(1), list(erasures_of(scene.store, rules)))
+        records = list(erasures_of(scene.store, rules))
+        file = ErasedFile(scene.store, rules, day(1), records, has_batch=False)
         (left,) = file.rows([pa.table([[1, 2], ["ann", "bob"]], list(types))], types)
         manifest = file.noted_in(scene.land(1, []).manifest)
         return left[name].to_pylist(), manifest.erased, list(manifest.doubts)
@@ -417,3 +418,17 @@ def test_progress_counts_the_files(tmp_path):
     scene.land(1, [ANN], [BOB])
     scene.erase({"id": ["1"]}, progress=lambda *step: seen.append(step[:2]))
     assert seen == [(0, 2), (1, 2), (2, 2), (0, 1), (1, 1)]
+
+
+def test_null_selects_the_rows_that_have_it_and_no_bare_key(tmp_path):
+    keyed, keyless = Scene(tmp_path), Scene(tmp_path, url="keyless")
+    keyless.land(1, [(1, None), (2, "NULL"), (3, "null"), (4, "|0"), (None, "cy")])
+    keyless.land(2, [(5,)], types={"id": "bigint"})
+    (warning,) = keyless.erase({"v": ["NULL"]}, key=("id", "v"), is_keyed=False).warnings
+    assert "has no column v" in warning
+    keyless.erase({"id": ["null"]}, key=("id", "v"), is_keyed=False)
+    assert keyless.rows() == [[(3, "null"), (4, "|0")], [(5,)]]
+    types = ID_V | {"_elt_key_only": "smallint"}
+    keyed.land(1, [(1, None, 1), (2, None, None)], types=types, holds="keys")
+    keyed.erase({"v": ["NULL"]}, [["2"]])
+    assert keyed.rows() == [[(1, None, 1)]]

@@ -20,6 +20,8 @@
     {% elif doubt %} {{ return({"rows": none, "doubts": [doubt]}) }}
     {% elif needs_link and sides.strangers and order.filters(sides.shared) is none %}
         {% do doubts.append({"code": "unfiltered_members", "names": []}) %}
+    {% elif elt_dbt.count_stuck(built, sides, order) %}
+        {% do doubts.append({"code": "later_versions", "names": []}) %}
     {% endif %}
     {{ return({"rows": rows, "columns": columns, "doubts": doubts}) }}
 {% endmacro %}
@@ -128,21 +130,80 @@
     select * from ({{ rows }}) as candidates where {{ column.quoted }} is not null
 {% endmacro %}
 
-{# The dimension is searched too, for it outlasts what a prune or an undo takes from the history. #}
+{#
+    The dimension is searched too, for it outlasts what a prune or an undo takes from the history.
+    Of a key that the history keeps, only the rows go that meet the filters themselves.
+#}
 {% macro selected_members_sql(stored, built, sides, order) %}
+    {% set rows = elt_dbt.linked_members_sql(sides, order) %}
+    {% if order.filters(sides.shared) %}
+        {% set keys = "select _elt_key from ({}) as linked union all {}".format(
+            rows, elt_dbt.meeting_members_sql(built, sides, order, is_stuck=0)
+        ) %}
+        {% set select = "select * from ({}) as members where _elt_key in ({})" %}
+        {% set rows = select.format(sides.members, keys) %}
+    {% endif %}
+    {% if not order.before %} {{ return(rows) }} {% endif %}
+    {{ elt_dbt.early_members_sql(stored, built, sides, rows, elt_dbt.time_literal(order.before)) }}
+{% endmacro %}
+
+{# All rows of the keys that the history selects, and of those that it lacks and would have. #}
+{% macro linked_members_sql(sides, order) %}
     {% set link, filters = elt_dbt.column_list(sides.link), order.filters(sides.shared) %}
     {% set keys = ["select {} from ({}) as named".format(link, sides.named)] %}
     {% if filters is not none %}
-        {% set select = "select {} from ({}) as named where {}" %}
-        {% do keys.append(select.format(link, sides.members, elt_dbt.filter_sql(filters))) %}
+        {% set own = "(select * from ({}) as named where {}) as kept".format(
+            sides.members, elt_dbt.filter_sql(filters)
+        ) %}
+        {% set lost = elt_dbt.rows_by_key_sql(
+            own, sides.link, "(" ~ sides.versions ~ ")", is_in=false
+        ) %}
+        {% do keys.append("select {} from ({}) as named".format(link, lost)) %}
     {% endif %}
-    {% set rows = elt_dbt.rows_by_key_sql(
-        "(" ~ sides.members ~ ") as kept",
-        sides.link,
-        "(" ~ keys | join(" union all ") ~ ")",
+    {{
+        elt_dbt.rows_by_key_sql(
+            "(" ~ sides.members ~ ") as kept", sides.link, "(" ~ keys | join(" union all ") ~ ")"
+        )
+    }}
+{% endmacro %}
+
+{# A member can lose only its first versions, so one that follows another that stays is stuck. #}
+{% macro meeting_members_sql(built, sides, order, is_stuck) %}
+    {% set meets = elt_dbt.filter_sql(order.filters(sides.shared)) %}
+    select _elt_key
+    from
+        (
+            select
+                members.*,
+                {% if built.is_versioned and not order.columns %}
+                    case
+                        when
+                            valid_from > min(
+                                case
+                                    when {{ meets }} then {{ elt_dbt.open_end() }} else valid_from
+                                end
+                            ) over (partition by {{ elt_dbt.grouping_of(sides.link) | join(", ") }})
+                        then 1
+                        else 0
+                    end
+                {% else %} 0
+                {% endif %} as _elt_is_stuck
+            from ({{ sides.members }}) as members
+        ) as judged
+    where {{ meets }} and _elt_is_stuck = {{ is_stuck }}
+{% endmacro %}
+
+{% macro count_stuck(built, sides, order) %}
+    {% if order.columns or not built.is_versioned or not order.filters(sides.shared) %}
+        {{ return(0) }}
+    {% endif %}
+    {% set rows = (
+        "({} and _elt_key not in (select _elt_key from ({}) as linked)) as stuck".format(
+            elt_dbt.meeting_members_sql(built, sides, order, is_stuck=1),
+            elt_dbt.linked_members_sql(sides, order),
+        )
     ) %}
-    {% if not order.before %} {{ return(rows) }} {% endif %}
-    {{ elt_dbt.early_members_sql(stored, built, sides, rows, elt_dbt.time_literal(order.before)) }}
+    {{ return(elt_dbt.count_where(rows, {"total": "1 = 1"}).total) }}
 {% endmacro %}
 
 {# Those of `rows` that have their values from a version that began before a time. #}

@@ -16,10 +16,11 @@
     {% set stored, plan = elt_dbt.read_erasable(request) %}
     {% set erasing, sites = elt_dbt.prepare_erasure(request, stored, plan, order) %}
     {% set until = elt_dbt.own_column("_elt_until", "timestamp") %}
+    {% set mark = elt_dbt.own_column("_elt_mark", "text") %}
     {% do report.update(
         identity=erasing.identity,
         is_keyed=erasing.plan.key != [],
-        exported=erasing.identity + ([until] if erasing.before else []),
+        exported=erasing.identity + ([until] if erasing.before else []) + [mark],
         leftovers=elt_dbt.leftover_tables(request, order.scratch),
         messages=elt_dbt.count_where(
             request.audit ~ " as loads", {"found": elt_dbt.may_quote_sql(request, order)}
@@ -34,12 +35,14 @@
                 elt_dbt.own_sql(site, "valid_to"), elt_dbt.open_end()
             ) %}
             {% do report.update(open=elt_dbt.count_selected(erasing, site, is_open)) %}
+            {% do report.update(later_copy=elt_dbt.last_later_copy(erasing, site)) %}
         {% endif %}
     {% endfor %}
     {% if erasing.selected %}
+        {% set rows = elt_dbt.marked_identities_sql(erasing, sites[0]) %}
         {% do elt_dbt.read_in_batches(
-            "select {} from {}".format(
-                elt_dbt.as_text_sql(report.exported), erasing.selected
+            "select {} from ({}) as marked".format(
+                elt_dbt.as_text_sql(report.exported), rows
             ),
             take,
         ) %}

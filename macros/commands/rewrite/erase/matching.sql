@@ -13,7 +13,10 @@
         " and "
     ) %}
     {% set lacking = erasing.identity | rejectattr("name", "in", holders) | list %}
-    {% if lacking or not erasing.selected or not (is_keyed or (filter and erasing.before)) %}
+    {# Without a key, a row that tells when it began is judged by that, for it may be a copy. #}
+    {% set is_dated = site.role == "history" or (erasing.appended_at and site.role != "kept") %}
+    {% set needs_like = is_keyed or (filter and erasing.before and not is_dated) %}
+    {% if lacking or not erasing.selected or not needs_like %}
         {{ return({"own": own, "like": none}) }}
     {% endif %}
     {% set like = always + ([] if is_keyed else [filter]) %}
@@ -22,7 +25,15 @@
     {% endfor %}
     {% if erasing.before %}
         {# The delete that has ended a version may repeat its values. #}
-        {% set deleted = elt_dbt.own_sql(site, "_elt_deleted") %}
+        {% set deleted = (
+            elt_dbt.own_sql(site, "_elt_deleted")
+            or elt_dbt.own_sql(site, "_elt_change")
+            or (
+                erasing.tells_deletes
+                and site.has_source_names
+                and "incoming._elt_is_gone"
+            )
+        ) %}
         {% set at_end = " or {} = incoming._elt_until and {} = 1".format(seen, deleted) if deleted %}
         {% do like.append("({} < incoming._elt_until{})".format(seen, at_end or "")) %}
     {% endif %}
@@ -98,7 +109,9 @@
     {% set changed_at = erasing.plan.changed_at and elt_dbt.holders_in(site, erasing.names).get(
         erasing.plan.changed_at.name
     ) %}
-    {% if not site.has_source_names %}
+    {% if erasing.appended_at and site.role == "diff" %}
+        {{ return(elt_dbt.time_literal(erasing.appended_at)) }}
+    {% elif not site.has_source_names %}
         {% set indicator = elt_dbt.own_sql(site, "indicator") %}
         {% set in_diff = "case when {} = 'D' then {} else {} end".format(
             indicator, began, present

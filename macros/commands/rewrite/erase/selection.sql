@@ -10,6 +10,8 @@
     - spell: that of a feed on a past, or none.
     - selected: a work table with each selected identity once, and `_elt_until`: the end of its last
       selected version. It is none if the whole table is meant, or there is no history.
+    - tells_deletes: whether that has `_elt_is_gone` too, which is 1 if no version follows at once.
+    - appended_at: under `before`, the last load's time, if all loads have appended without a key.
 #}
 {% macro new_erasing(request, stored, plan, order) %}
     {% set chosen = elt_dbt.selecting_plan(request, stored, plan, order) %}
@@ -21,6 +23,12 @@
         "before": order.before and elt_dbt.parse_time(order.before),
         "spell": elt_dbt.spell_in(stored.last or {}),
         "selected": none,
+        "tells_deletes": false,
+        "appended_at": (
+            elt_dbt.last_append(request, stored)
+            if order.before and not chosen.key
+            else none
+        ),
     } %}
     {{ return(fields) }}
 {% endmacro %}
@@ -40,11 +48,71 @@
     {% if not pasts or not (order.filters or order.before) %}
         {{ return((erasing, sites)) }}
     {% endif %}
-    {{
-        return(
-            (dict(erasing, selected=elt_dbt.select_identities(request, erasing, pasts)), sites)
-        )
-    }}
+    {% set erasing = dict(erasing, selected=elt_dbt.select_identities(request, erasing, pasts)) %}
+    {% if erasing.before and pasts | map(attribute="role") | list == ["history", "log"] %}
+        {% set selected = elt_dbt.work_table(request, elt_dbt.with_gone_sql(erasing, pasts[0])) %}
+        {{ return((dict(erasing, selected=selected, tells_deletes=true), sites)) }}
+    {% endif %}
+    {{ return((erasing, sites)) }}
+{% endmacro %}
+
+{% macro last_append(request, stored) %}
+    {% if not stored.last %} {{ return(none) }} {% endif %}
+    {% set is_other = (
+        elt_dbt.is_audit_of_sql([request.target])
+        ~ " and (status = 'adopted' or status = 'loaded' and load_mode <> 'append')"
+    ) %}
+    {% set others = elt_dbt.count_where(request.audit ~ " as loads", {"total": is_other}).total %}
+    {{ return(none if others else stored.last.as_of) }}
+{% endmacro %}
+
+{# Only the log knows which of a feed's rows are deletes. Elsewhere they are told by their time. #}
+{% macro with_gone_sql(erasing, history) %}
+    select incoming.*, case when later.valid_from is null then 1 else 0 end as _elt_is_gone
+    from {{ erasing.selected }} as incoming
+    left join
+        {{ history.table }} as later
+        on {{ elt_dbt.rows_agree(erasing.identity, "incoming", "later", joining=true) }}
+        and later.valid_from = incoming._elt_until
+{% endmacro %}
+
+{# For the lake. It may find more keys by their values, and must know which of those stay. #}
+{% macro marked_identities_sql(erasing, site) %}
+    {% set identity = elt_dbt.column_list(erasing.identity) %}
+    {% set names = erasing.identity | map(attribute="name") | list %}
+    {% set is_deleted = "_elt_is_gone = 1" if erasing.tells_deletes else "1 = 0" %}
+    {% set finds_keys = erasing.plan.key and erasing.order.filters | reject("in", names) | list %}
+    select
+        {{ identity }},
+        _elt_until,
+        case when {{ is_deleted }} then 'deleted' else 'selected' end as _elt_mark
+    from {{ erasing.selected }}
+    {% if finds_keys and site.role == "history" and (config.get("meta") or {}).get(
+            "elt_staged"
+        ) %}
+        union all
+        select distinct {{ identity }}, {{ elt_dbt.open_end() }}, 'kept'
+        from {{ site.table }}
+    {% endif %}
+{% endmacro %}
+
+{# Without a key, when the last copy began that stays beside a selected one. None if none does. #}
+{% macro last_later_copy(erasing, history) %}
+    {% if erasing.plan.key or not erasing.before or erasing.appended_at %}
+        {{ return(none) }}
+    {% endif %}
+    {% set began = elt_dbt.own_sql(history, "valid_from") %}
+    {% set select %}
+        select max({{ began }}) as began
+        from {{ history.rows }}
+        inner join {{ erasing.selected }} as incoming
+            on {{ elt_dbt.rows_agree(erasing.identity, "incoming", history.alias, joining=true) }}
+        where {{ began }} < incoming._elt_until
+            and not {{ elt_dbt.is_early_sql(erasing, began) }}
+            and {{ elt_dbt.site_filter_sql(erasing, history) or "1 = 0" }}
+            and {{ elt_dbt.has_values_sql(erasing, history) }}
+    {% endset %}
+    {{ return(elt_dbt.fetch_rows(select)[0].began) }}
 {% endmacro %}
 
 {# Before the key was chosen, other rows may have shared its values, or had none. #}

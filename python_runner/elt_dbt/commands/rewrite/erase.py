@@ -91,7 +91,7 @@ class _Eraser:
 
         Also says whether the source had a selected row when it was last read.
         """
-        lake, obstacles = None, []
+        lake, obstacles = None, list[str]()
         with TemporaryDirectory(prefix="elt-dbt-") as folder:
             erasure, report = self._tables.survey(Path(folder))
             if self._entry and self._entry.staged:
@@ -100,6 +100,7 @@ class _Eraser:
                 )
             dimensions = erase_dimensions(self._rewriter, erasure, applies=applies)
         places, warnings = reached_tables(report), unsearched_tables(report)
+        warnings += self._tables.unfollowed_corrections(erasure, report)
         reached = [each for each in dimensions if each.rows or each.status != "unreached"]
         places += [Reached("dimension", each.name, each.rows) for each in reached]
         for each in dimensions:

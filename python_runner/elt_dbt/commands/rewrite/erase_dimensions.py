@@ -21,6 +21,7 @@ _DOUBTS = {
     "other_key": "Its natural key does not have the names by which rows of {history} are selected.",
     "other_values": "Its values in {names} are not surely those of {history}.",
     "unfiltered_members": "It has members that {history} has lost, and lacks a column of --key.",
+    "later_versions": "A later version meets --key, of a member that {history} keeps.",
     "unknown_columns": "It may derive {names} from an erased column.",
 }
 

@@ -21,7 +21,7 @@ from elt_dbt.lake.erasing.batch import Batch
 from elt_dbt.lake.erasing.leftovers import count_leftovers, remove_leftovers
 from elt_dbt.lake.erasing.records import remember
 from elt_dbt.lake.erasing.selection import Rule, Selection, open_selection
-from elt_dbt.lake.erasing.spelling import widest
+from elt_dbt.lake.erasing.spelling import means_null, widest
 from elt_dbt.lake.landing import DamagedError, Folder, Landing
 from elt_dbt.lake.manifest import MANIFEST, Part
 from elt_dbt.lake.storage import open_lake
@@ -120,11 +120,12 @@ class _LakeEraser:
         )
         watermark = self._rules.landed_name(self._entry.settings.watermark or "", landed)
         self._batches.append(Batch(self._store, folder, manifest, view, watermark))
-        key = self._identity if erasure.is_keyed else []
-        for name in [name for name in key if name not in view.names and manifest.rows][:1]:
+        nulls = [name for name, texts in erasure.filters.items() if means_null(texts, "any")]
+        needed = self._identity if erasure.is_keyed else nulls
+        for name in [name for name in needed if name not in view.names and manifest.rows][:1]:
             words = (
                 f"{self._store.show(folder.path)} has no column {name}, so its rows cannot be told"
-                " by their key. If it has that column under an earlier name, state that in"
+                " by it. If it has that column under an earlier name, state that in"
                 " renamed, run elt-dbt discover, and erase again. Otherwise delete that folder."
             )
             self._warnings.append(("key", words))
@@ -162,8 +163,9 @@ class _LakeEraser:
         if found := selection.count_found():
             words = (
                 f"The lake has {counted(found, 'key')} that met the filters only outside this"
-                " history, as in a landing that is not loaded. Any versions that the history has"
-                " of them stay. To erase those too, name their keys."
+                " history, as before a correction or in a landing that is not loaded. Of those"
+                " that the history has, only the rows that meet the filters go, and a rebuild"
+                " lacks these. To erase their other versions too, name their keys."
             )
             self._warnings.append(("found", words))
 
@@ -174,7 +176,7 @@ class _LakeEraser:
 
     def _apply(self, selection: Selection) -> None:
         if until := self._last_dated_file():
-            remember(self._archives[0], selection, until)
+            remember(self._archives[0], selection, until, self._context.batch)
         self._clear_manifests(selection)
         # After a kill, a key that only the lake has is found again by the rows that go last.
         if selection.count_found():

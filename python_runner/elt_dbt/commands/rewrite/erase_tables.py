@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from elt_dbt.commands.show.keys import as_filter
 from elt_dbt.commands.show.values import Column
 from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.names import digest
-from elt_dbt.warehouse.audit import read_unfinished
+from elt_dbt.values.times import spell_time
+from elt_dbt.warehouse.audit import read_corrections, read_unfinished
 from elt_dbt.warehouse.selection import ancestors_of, our_nodes
 from elt_dbt.warehouse.session import Report
 
@@ -32,6 +34,7 @@ class TableEraser:
         fed = [n for n in our_nodes(self._dbt) if self._node in ancestors_of(self._dbt, n)]
         with self._dbt.session() as session:
             self._downstream = list(map(session.relation, fed))
+            self._corrections = read_corrections(session, [self._node])[self._node.name]
             self.begun = [
                 row.batch
                 for row in read_unfinished(session, [self._node])[self._node.name]
@@ -60,12 +63,35 @@ class TableEraser:
 
         path, erasure = folder / "selected.parquet", self._erasure
         export(path, read, as_text)
+        if began := report.get("later_copy"):
+            raise ConfigError(
+                f"{self._node.name} has no key, and a row from before that time got an equal copy"
+                f" on {spell_time(began.replace(tzinfo=UTC))}. Outside the history, the two cannot"
+                " be told apart. Give a --before that is later than the copy, which then goes too,"
+                " or select other rows with --key."
+            )
         if not report["identity"]:  # the warehouse has no table of this history
             return erasure, report
         identity = [column["name"] for column in report["identity"]]
         selected = path if erasure.filters or erasure.before else None
         found = replace(erasure, identity=identity, is_keyed=report["is_keyed"], selected=selected)
         return found, report
+
+    def unfollowed_corrections(self, erasure: Erasure, report: Report) -> list[str]:
+        """Warnings. Without a key, nothing ties a corrected row to its copies from before."""
+        warnings, tables = [], [table_name(each["table"]) for each in report["tables"]]
+        for row in () if erasure.is_keyed else self._corrections:
+            columns = row.state["rewrite"]["columns"]
+            if erasure.before or erasure.filters.keys() & columns:
+                kept = [name for name in tables if name.lower().endswith(row.batch[:8])]
+                warnings.append(
+                    f"{self._node.name} has no key, and {', '.join(columns)} was corrected on"
+                    f" {spell_time(row.recorded_at.replace(microsecond=0))}. Outside the history,"
+                    " those rows have their earlier values. If they are meant, erase with --key"
+                    " both by the earlier values and by the corrected ones."
+                    + "".join(f" The earlier ones are in {name}." for name in kept)
+                )
+        return warnings
 
     def count_in_source(self) -> int | None:
         """None if the model's SQL cannot be run now, or cannot tell."""

@@ -19,5 +19,6 @@ class Erasure:
     is_keyed: bool
     # A Parquet file of the identities that the history has selected, as the warehouse spells them
     # in text. Under `before`, its column _elt_until says when the last such version of each ends.
+    # _elt_mark is `deleted` if a delete has ended that, and `kept` in a list of all its keys.
     # None if neither a filter nor `before` narrows the erasure.
     selected: Path | None = None

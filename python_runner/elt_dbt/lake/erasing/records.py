@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,16 +17,23 @@ from elt_dbt.lake.erasing.selection import Rule, Selection, open_selection
 from elt_dbt.lake.storage.store import Store
 
 
-def remember(archive: TableArchive, selection: Selection, until: datetime) -> None:
-    """For the files up to that time."""
+def remember(archive: TableArchive, selection: Selection, until: datetime, batch: str) -> None:
+    """For the files up to that time. `batch` is that of the erasure's row in the audit."""
     salt = secrets.token_hex(16)
     rule, digests = selection.rule.model_copy(update={"salt": salt}), selection.digests(salt)
-    schema = digests.schema.with_metadata({"rule": rule.model_dump_json()})
+    schema = digests.schema.with_metadata({"rule": rule.model_dump_json(), "batch": batch})
     with TemporaryDirectory(prefix="elt-dbt-") as folder:
         with parquet.ParquetWriter(path := Path(folder, "digests"), schema) as writer:
-            for batch in digests:
-                writer.write_batch(batch)
+            for rows in digests:
+                writer.write_batch(rows)
         archive.add_erasure(path, until)
+
+
+def batch_of(store: Store, key: str) -> str | None:
+    """None for a damaged record, which `recalled` reports."""
+    with suppress(pa.ArrowException, KeyError), store.local_copy(key) as path:
+        return str((parquet.read_schema(path).metadata or {})[b"batch"].decode())
+    return None
 
 
 @contextmanager

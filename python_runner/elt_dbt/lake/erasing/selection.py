@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
-from elt_dbt.lake.erasing.spelling import fitting, joined, spelled
+from elt_dbt.lake.erasing.spelling import fitting, joined, means_null, spelled
 
-UNTIL = "_elt_until"
+UNTIL, MARK = "_elt_until", "_elt_mark"  # beside the history's identities
 COMMIT, CHANGE = "_elt_commit", "_elt_change"  # of captured changes
 _DELETE, _TRUNCATE = 1, 2
+_IS_OURS = "coalesce(found, 'loaded') = 'loaded'"
 
 
 class Rule(BaseModel):
@@ -40,6 +41,7 @@ class View:
     load: str = "full"  # that setting, or capture
     time: str | None = None  # the column that dates each row
     is_loaded: bool = True  # into this history
+    has_bare_keys: bool = False  # rows whose other columns are NULL for want of their values
 
     @property
     def has_changes(self) -> bool:
@@ -59,32 +61,44 @@ class Selection:
         # Whether it leaves out the rows by which alone a key was found.
         self.spares_witnesses = False
         engine.sql("create table wanted (place integer, value text)")
-        # `found` is NULL if the history has selected it, and otherwise tells where the lake has it.
+        engine.sql("create table kept (value text)")  # the history's keys
+        # `found` is NULL if the history has selected it, `kept` if the history has it otherwise,
+        # and else tells where the lake has it.
         engine.sql("create table selected (value text, until timestamptz, found text)")
 
     def want(self, filters: Mapping[str, Sequence[str]]) -> None:
         for place, name in enumerate(self.rule.filtered):
-            values = spelled(pa.array(filters[name], pa.string()), self.rule.types[name])
+            texts, type = [*filters[name]], self.rule.types[name]
+            values = spelled(pa.array(texts, pa.string()), type).drop_null()
+            nulls = pa.nulls(int(means_null(texts, type)), values.type)
+            values = joined([pa.concat_arrays([_whole(values), nulls])])
             self._run(f"insert into wanted select {place}, v from given", pa.table({"v": values}))
 
     def select(self, batch: Any) -> None:
         """Identities of the history, under its names."""
         view = View({name: name for name in self.rule.identity}, datetime.min)
         ends = batch[UNTIL] if UNTIL in batch.column_names else pa.nulls(len(batch))
-        given = {"id": self._identities(batch, view), "until": fitting(ends, "timestamptz")}
+        marks = batch[MARK] if MARK in batch.column_names else pa.repeat("selected", len(batch))
+        ids, ends = self._identities(batch, view), fitting(ends, "timestamptz")
+        given = pa.table({"id": ids, "until": ends, "mark": marks})
+        self._run("insert into kept select id from given where mark = 'kept'", given)
+        # A feed's row at the very end is the delete, which may repeat the values.
+        until = "until + to_microseconds((mark = 'deleted')::integer)"
         self._run(
-            "insert into selected select id, coalesce(until, 'infinity'), null from given",
-            pa.table(given),
+            f"insert into selected select id, coalesce({until}, 'infinity'), null from given"
+            " where mark <> 'kept'",
+            given,
         )
 
     def find_keys(self, batch: Any, view: View) -> None:
         """Selects the keys of those rows that meet the filters."""
         keys = (self._values(batch, view, name).is_valid() for name in self.rule.identity)
         place = "'loaded'" if view.is_loaded else "'unloaded'"
+        found = f"case when id in (select value from kept) then 'kept' else {place} end"
         self._run(
-            f"insert into selected select distinct id, null, {place} from given where has_key"
+            f"insert into selected select distinct id, null, {found} from given where has_key"
             f" and {self._meets()} and id not in"
-            f" (select value from selected where coalesce(found, 'loaded') in ('loaded', {place}))",
+            f" (select value from selected where {_IS_OURS} or found in ('kept', {place}))",
             self._given(batch, view).append_column("has_key", reduce(pc.and_, keys)),
         )
 
@@ -120,8 +134,7 @@ class Selection:
         """All that it knows, in a form that tells no value. `recall` takes it back."""
         return self._engine.sql(
             f"select place, {_digest('value', salt)} as value, null as until from wanted union all"
-            f" select null, {_digest('value', salt)}, until from selected"
-            " where found is distinct from 'unloaded'",
+            f" select null, {_digest('value', salt)}, until from selected where {_IS_OURS}",
         ).to_arrow_reader(65_536)
 
     def recall(self, digests: Any) -> None:
@@ -135,7 +148,7 @@ class Selection:
         id = self._sealed("id")
         if rule.is_keyed and rule.filtered:
             # The history keeps a key that has met the filters only outside it, so its batches do.
-            counts = "found is distinct from 'unloaded'" if view.is_loaded else "true"
+            counts = _IS_OURS if view.is_loaded else "found is distinct from 'kept'"
             met = f"({met} or {id} in (select value from selected where {counts}))"
         if self.spares_witnesses:
             found = f"{id} in (select value from selected where found is not null)"
@@ -162,7 +175,7 @@ class Selection:
     def _given(self, batch: Any, view: View) -> Any:
         rule, count = self.rule, len(batch)
         given = {"place": pc.indices_nonzero(pa.repeat(True, count))}
-        given |= {f"f{n}": self._spelled(batch, view, name) for n, name in enumerate(rule.filtered)}
+        given |= {f"f{n}": self._judged(batch, view, name) for n, name in enumerate(rule.filtered)}
         given |= {"id": self._identities(batch, view)} if rule.identity else {}
         if rule.before:
             times = _whole(batch[view.time]) if view.time else pa.nulls(count)
@@ -170,6 +183,14 @@ class Selection:
             changes = batch[CHANGE] if view.has_changes else pa.repeat(0, count)
             given["is_delete"] = pc.equal(changes, _DELETE)
         return pa.table(given)
+
+    def _judged(self, batch: Any, view: View, name: str) -> Any:
+        """As a filter sees them. What the landing does not tell is not taken for NULL."""
+        values = self._spelled(batch, view, name)
+        is_key = self.rule.is_keyed and name in self.rule.identity
+        if name in view.names and (is_key or not view.has_bare_keys):
+            return joined([values])
+        return pc.if_else(values.is_valid(), joined([values]), None)
 
     def _identities(self, batch: Any, view: View) -> Any:
         return joined([self._spelled(batch, view, name) for name in self.rule.identity])

@@ -36,6 +36,11 @@ def spelled(values: Any, type: str) -> Any:
     return pc.coalesce(text, as_text(values)) if text.null_count > values.null_count else text
 
 
+def means_null(texts: Iterable[str], type: str) -> bool:
+    """Whether one of these values of --key does."""
+    return any((text if type == "text" else text.strip().upper()) == "NULL" for text in texts)
+
+
 def fitting(values: Any, type: str) -> Any:
     """In that type, with NULL for each misfit."""
     with suppress(MisfitError):
