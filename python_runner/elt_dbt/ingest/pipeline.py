@@ -15,6 +15,7 @@ from elt_dbt.config import Config
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import EltError, RefusedError
 from elt_dbt.ingest.capture.checkpoints import FOLDER, abandoned_slots
+from elt_dbt.ingest.capture.table import needs_log
 from elt_dbt.ingest.instants import SourceInstant
 from elt_dbt.ingest.lander import RowMeter
 from elt_dbt.ingest.options import RunOptions
@@ -94,6 +95,8 @@ class Pipeline:
                 if pending.lander:
                     pending.find_files(pending.lander)
             pending.find_batches()
+            if pending.lander and self._config.sources[table.source].kind == "url":
+                table.needs_log = needs_log(pending, table.entry.settings)
 
     def _extract_all(self, planner: TablePlanner, tables: list[TableRun]) -> list[str]:
         """Source by source, so that no lock is kept idle. Returns warnings."""
@@ -197,6 +200,7 @@ class Pipeline:
             progress(tables.index(table), len(tables), f"staging {table.name}")
         with table.working():
             assert table.staged
+            table.check_hashing(table.staged)
             stages.fill(table.entry, table.staged)
 
     def _build(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
@@ -212,6 +216,9 @@ class Pipeline:
             dbt = dbt.with_late(_elt_gaps=gaps)
         if erased := {t.name: t.staged.erased for t in tables if t.staged and t.staged.erased}:
             dbt = dbt.with_late(_elt_erased=erased)
+        changes = {t.name: t.hash_change.for_macros() for t in tables if t.staged and t.hash_change}
+        if hashing := {name: change for name, change in changes.items() if change}:
+            dbt = dbt.with_late(_elt_hashing=hashing)
         if scope:
             if dry_run:
                 return dry_run.build(dbt, scope.tables)

@@ -102,7 +102,7 @@ def test_erased_members_keep_their_surrogate_keys_and_are_no_null_keys(sandbox):
     assert_sound(sandbox)
 
 
-@long_on("postgres", *CLOUDS)
+@pytest.mark.long
 def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     warehouse = sandbox.warehouse
     add_history(sandbox)
@@ -114,6 +114,7 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     sandbox.write("models/saved.sql", "select * from raw.saved")
     assert reached(command(sandbox, "erase t --key v=secret --reason R1")) == {"one": 1, "two": 1}
     assert command(sandbox, "erase t --key v=secret")["status"] == "unchanged"
+    assert set(statuses(sandbox.status()).values()) == {"loaded"}
     load(sandbox, 2, [[1, "a", "x"], [None, "nobody", "y"]])
     assert rows_of(sandbox, "one") == {1: (1, "a"), 2: (None, None), 3: (None, "nobody")}
     assert rows_of(sandbox, "two", "id, v, w") == {
@@ -122,7 +123,8 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
         3: (None, "nobody", "y"),
     }
 
-    facts = "elt_dbt.lookup('(select 1 as n, cast(null as int) as id union all select 2, 2)', ref('two'))"
+    keys = "(select 1 as n, cast(null as int) as id union all select 2, 2)"
+    facts = f"elt_dbt.lookup('{keys}', ref('two'))"
     sandbox.write("models/facts.sql", f"select n, sk from {{{{ {facts} }}}} as f")
     sandbox.dbt("run", "--select", "facts saved")
     assert sorted(warehouse.rows("select n, sk from ods.facts")) == [(1, 3), (2, -1)]
@@ -137,7 +139,7 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     assert "secret" not in str(warehouse.read_schema("ods"))
 
 
-@long_on("postgres", *CLOUDS)
+@pytest.mark.long
 def test_only_early_versions_or_some_columns_are_erased(sandbox):
     add_history(sandbox)
     add(sandbox, "dated", "id, v, w", BACKDATED)
@@ -246,7 +248,7 @@ def test_members_outlast_a_prune(sandbox):
     assert reached(command(sandbox, "erase t --key 3")) == {"plain": 2, "whole": 2}
 
 
-@pytest.mark.duckdb
+@pytest.mark.long
 def test_members_outlast_a_prune_of_what_they_differ_in_or_have_not_seen(sandbox):
     add_history(sandbox)
     add(sandbox, "often", "id, v, w", DATED)

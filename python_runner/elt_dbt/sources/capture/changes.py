@@ -5,7 +5,7 @@ A landing of changes has three columns beside the table's. macros/history/captur
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from operator import itemgetter
 from typing import Any
@@ -13,7 +13,15 @@ from typing import Any
 import pyarrow as pa
 
 from elt_dbt.errors import EltError
-from elt_dbt.sources.capture.log import UNSENT, Change, Layout, LoggedTable, Row, WantedTable
+from elt_dbt.sources.capture.log import (
+    UNSENT,
+    Change,
+    Incomplete,
+    Layout,
+    LoggedTable,
+    Row,
+    WantedTable,
+)
 from elt_dbt.sources.misfits import refuse_misfit
 from elt_dbt.sources.reader import LowerBound, Reader
 from elt_dbt.values.conversion import MisfitError, convert
@@ -64,7 +72,7 @@ class _InexactError(Exception):
 
 
 class TableChanges(Reader):
-    is_database = True
+    is_database = is_hashed = True
     own_columns = tuple(OWN_COLUMNS)
     columns: dict[str, str]
 
@@ -74,12 +82,15 @@ class TableChanges(Reader):
         wanted: WantedTable,
         table: LoggedTable,
         renames: Callable[[list[str]], dict[str, str]],
+        landed: Collection[str],
     ) -> None:
-        """`renames` gives the later names of a row's columns, as the settings know them."""
+        """`renames` gives the later names of a row's columns. `landed` are the last landing's."""
         super().__init__()
         self.origin, self.estimate = f"The log of the table {wanted.name}", 0
         self.inexact: str | None = None  # why the changes do not tell every committed state
+        self.is_incomplete = False  # they are exact, but a whole read must follow
         self.error: EltError | None = None
+        self._landed = landed
         self.columns = table.columns | OWN_COLUMNS
         self._spool, self._wanted, self._table, self._renames = spool, wanted, table, renames
         self._layout: Layout | None = None
@@ -90,10 +101,12 @@ class TableChanges(Reader):
         self._steps, self._is_laid_out = 0, False
         spool.tables.append(self)
 
-    def lay_out(self, layout: Layout) -> None:
-        if layout != self._layout:
+    def observe(self, event: Layout | Incomplete) -> None:
+        if isinstance(event, Incomplete):
+            self.is_incomplete = True
+        elif event != self._layout:
             self.flush()
-            self._layout, self._is_laid_out = layout, False
+            self._layout, self._is_laid_out = event, False
 
     def add(self, change: Change, time: datetime) -> None:
         if self.inexact or self.error:
@@ -113,8 +126,12 @@ class TableChanges(Reader):
         arrow = [pa.string()] * len(self._types) + list(map(arrow_type, OWN_COLUMNS.values()))
         values = zip(*self._rows, strict=True)
         arrays = [pa.array(each, type) for each, type in zip(values, arrow, strict=True)]
-        place = self._spool.write(pa.table(arrays, names=[*self._types, *OWN_COLUMNS]))
-        self._batches.append((self._types, *place))
+        batch = pa.table(arrays, names=[*self._types, *OWN_COLUMNS])
+        try:
+            batch, types = self._wanted.shape.hashed(batch, self._types, self)
+            self._batches.append((types, *self._spool.write(batch)))
+        except EltError as error:
+            self.error = error
         self._rows, self.estimate = [], self._steps
 
     def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
@@ -127,7 +144,7 @@ class TableChanges(Reader):
         """As text, like a whole read's, unless the column has had another type since."""
         if name not in batch.column_names:
             return pa.nulls(len(batch), pa.string())
-        if types.get(name, self.columns[name]) == self.columns[name]:
+        if types.get(name, "text") in ("text", self.columns[name]):
             return batch[name]
         try:
             return convert(batch[name], types[name], Spelling())
@@ -142,11 +159,16 @@ class TableChanges(Reader):
         names = [later.get(name, name) for name in sent]
         if not set(self._table.key) <= set(names):
             raise _InexactError("some changes are from before its key's columns had these names")
-        places = [names.index(name) for name in self._wanted.kept(names).values()]
+        # A column that is gone may be an excluded one under its former name.
+        places = [
+            names.index(name)
+            for final, name in self._wanted.kept(names).items()
+            if name in self._table.columns or final in self._landed
+        ]
         self._types = {names[place]: self._layout.columns[sent[place]] for place in places}
-        self._places, key = places, [names.index(name) for name in self._table.key]
-        self._key_of = itemgetter(*key)
-        self._sends_key = {sent[place] for place in key} <= self._layout.identity
+        self._places, self._key = places, [names.index(name) for name in self._table.key]
+        self._key_of = itemgetter(*self._key)
+        self._sends_key = {sent[place] for place in self._key} <= self._layout.identity
         for name, type in self._types.items():
             self._met[name] = common_type(self._met.get(name, UNKNOWN), type)
         every = {**self.columns, **self._met}
@@ -174,7 +196,10 @@ class TableChanges(Reader):
             new[place] = old[place]
 
     def _hold(self, row: Row | None, time: datetime, change: int) -> None:
-        values = [row[place] for place in self._places] if row else [None] * len(self._places)
+        if row and change == _ROW:
+            values = [row[place] for place in self._places]
+        else:  # a delete needs only its key, and may be of a person who is to be forgotten
+            values = [row[place] if row and place in self._key else None for place in self._places]
         size = sum(map(len, filter(None, values))) + _VALUE_BYTES * (len(values) + 3)
         self._steps += 1
         self._rows.append([*values, time, self._steps, change])
