@@ -364,3 +364,22 @@ def test_an_idle_log_is_reached_and_an_earlier_key_keeps_other_rows_apart(sandbo
     assert found(erase(sandbox, "t", "v=secret")).items() >= {"history": 2, "log": 1}.items()
     assert sandbox.versions("t") == [("1", "a", 2, None), ("None", "a", 1, 2)]
     assert (traces(sandbox, "secret"), statuses(sandbox.verify())) == ([], {"t": "ok"})
+
+
+@on_real_engines
+@LONG
+def test_blanking_keeps_the_values_of_a_column_that_was_ignored_later(sandbox):
+    states = {
+        1: [("secret", "p"), ("new", "q"), ("new", "r"), ("new", "s")],
+        2: [("secret", "p"), (None, "q"), (None, "r"), (None, "r")],
+        3: [("secret", "p"), (None, "p"), (None, "r"), (None, "r")],
+    }
+    for number in (1, 2, 3, 4):
+        rows = [[id, *each[number - 1]] for id, each in states.items()]
+        sandbox.warehouse.execute(table_sql("raw.t", "id int, email text, v text", rows))
+        sandbox.discover(key="id", ignore=["v"] * (number == 4))
+        sandbox.run(number)
+    assert found(erase(sandbox, "t", columns=["email"], before=2))["history"] == 3
+    apart = [(id, *each) for id in "12" for each in [("p", 1, 2), ("q", 2, 3), ("r", 3, None)]]
+    assert sandbox.versions("t") == [*apart, ("3", "p", 1, 3), ("3", "r", 3, None)]
+    assert (traces(sandbox, "secret"), statuses(sandbox.verify())) == ([], {"t": "ok"})

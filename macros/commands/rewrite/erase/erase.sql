@@ -119,6 +119,7 @@
         "among": elt_dbt.work_table(request, keys) if keys else none,
         "identity": identity,
     } %}
+    {% if erasing.plan.key %} {% set fields = elt_dbt.with_neighbours(request, identity, rows) %} {% endif %}
     {% set removed = elt_dbt.removed_versions_sql(request, plan, elt_dbt.new_rewrite(**fields)) %}
     {% set versions %}
         select
@@ -131,7 +132,46 @@
             valid_from, valid_to {%- if not plan.key %}, _elt_copy {%- endif %}
         from ({{ removed }}) as {{ site.alias }}
     {% endset %}
-    {{ return(dict(fields, added=elt_dbt.merge_versions(request, plan, versions))) }}
+    {{ return(dict(fields, added=elt_dbt.merge_blanked(request, plan, versions))) }}
+{% endmacro %}
+
+{# The fields of a rewrite that removes these `rows`, and the versions that touch one of them. #}
+{% macro with_neighbours(request, key, rows) %}
+    {% set identity, starts = key + [elt_dbt.own_column("valid_from", "timestamp")], [] %}
+    {% set select = "select {}, {} from ({}) as chosen" %}
+    {% set names = elt_dbt.column_list(key) %}
+    {% set earlier = elt_dbt.rows_by_key_sql(
+        request.target ~ " as kept",
+        key + [elt_dbt.own_column("valid_to", "timestamp")],
+        elt_dbt.work_table(request, select.format(names, "valid_from as valid_to", rows)),
+    ) %}
+    {% for time, part in [("valid_from", rows), ("valid_to", rows), ("valid_from", earlier)] %}
+        {% do starts.append(select.format(names, time, part)) %}
+    {% endfor %}
+    {% set among = elt_dbt.work_table(request, starts | join(" union all ")) %}
+    {{ return({"condition": "1 = 1", "among": among, "identity": identity}) }}
+{% endmacro %}
+
+{#
+    What is not compared today may have been then, so keyed versions must be equal in that too.
+    A feed's stay what its log gives, which keeps their values.
+#}
+{% macro merge_blanked(request, plan, versions) %}
+    {% if not plan.key %} {{ return(elt_dbt.merge_versions(request, plan, versions)) }} {% endif %}
+    {% set spells, compared = elt_dbt.feed_spells(elt_dbt.read_history(request)[2]), [] %}
+    {% if spells %}
+        {% set rows, is_own = elt_dbt.work_table(request, versions), elt_dbt.is_mergeable_sql(spells) %}
+        {% set logged = "select * from {} where not ({})".format(rows, is_own) %}
+        {% set versions = "select * from {} union all select * from {} where {}".format(
+            elt_dbt.merge_versions(request, plan, logged), rows, is_own
+        ) %}
+    {% endif %}
+    {% for column in plan.columns if "key" not in column.roles %}
+        {% if column in plan.compared or "watermark" not in column.roles %}
+            {% do compared.append(dict(column, forms=elt_dbt.exact_forms(column.type, column.type))) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(elt_dbt.merge_versions(request, dict(plan, compared=compared), versions)) }}
 {% endmacro %}
 
 {# What the audit keeps of the rows that leave a feed's log. #}
