@@ -308,3 +308,14 @@ def test_open_versions_alone_do_not_overwrite_a_backdated_member(sandbox):
     add(sandbox, "d", meta=BACKDATED)
     load(sandbox, 3, [[1, "b"]])
     assert versions(sandbox, "d") == {1: (1, "a", 0, 2), 2: (1, "b", 2, None)}
+
+
+@pytest.mark.long
+def test_a_member_that_has_left_the_filter_loses_its_early_values(sandbox):
+    add_history(sandbox)
+    add(sandbox, "one", "id, v, w", type=1, rest="where w = 'on'")
+    load(sandbox, 1, [[id, "secret", "on"] for id in (1, 2, 3)])
+    load(sandbox, 3, [[1, "new", "on"], [2, "new", "off"], [3, "new", "off"]])
+    assert reached(command(sandbox, "erase t --key 3 --before 2024-01-02")) == {"one": 1}
+    assert reached(command(sandbox, "erase t --columns v --before 2024-01-02")) == {"one": 1}
+    assert rows_of(sandbox, "one") == {1: (1, "new"), 2: (2, None), 3: (None, None)}

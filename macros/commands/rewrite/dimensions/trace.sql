@@ -175,7 +175,29 @@
                 and _elt_next
                 > {{ elt_dbt.time_literal(stored.last.as_of if stored.last else "1900-01-01") }}
             )
+            {% if sides.shared | length > sides.link | length %}
+                or kept._elt_key in ({{ elt_dbt.stale_members_sql(sides, before) }})
+            {% endif %}
         {% endif %}
+{% endmacro %}
+
+{# Those with a value that only early versions have, as after they have left the SELECT's filter. #}
+{% macro stale_members_sql(sides, before) %}
+    select held._elt_key
+    from ({{ sides.members }}) as held
+    inner join
+        ({{ sides.versions }}) as versions
+        on {{ elt_dbt.rows_agree(sides.link, "versions", "held", joining=true) }}
+    group by held._elt_key
+    having
+        {% for column in sides.shared if column not in sides.link %}
+            {{ "or" if not loop.first }} max(
+                case
+                    when held.{{ column.quoted }} is not null and {{ elt_dbt.rows_agree([column], "versions", "held") }}
+                    then versions.valid_from
+                end
+            ) < {{ before }}
+        {% endfor %}
 {% endmacro %}
 
 {#
