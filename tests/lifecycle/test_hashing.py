@@ -386,3 +386,40 @@ def test_captured_changes_are_hashed_before_they_are_kept(app, sandbox, spooled)
     assert traces(sandbox, ANN, BOB) == []
     assert h(BOB) in str(spooled)
     assert "@" not in str(spooled)
+
+
+@pytest.mark.long
+def test_a_misspelt_default_is_refused_where_no_columns_are_known(sandbox):
+    code = f"def t():\n    yield {{'id': 1, 'email': '{ANN}'}}\ndef u():\n    yield {{'id': 1}}\n"
+    put(sandbox, {"keyed_api.py": code})
+    tables = {name: {"python": f"keyed_api:{name}"} for name in "tu"}
+    discover(sandbox, key="id", hash_columns=["emial"], tables=tables, **FROM_ENV)
+    results = sandbox.run(1)
+    assert statuses(results) == {"t": "refused", "u": "refused"}
+    assert "Did you mean email?" in results["t"].message
+    tables["u"]["clear_columns"] = ["email"]
+    discover(sandbox, key="id", hash_columns=["email"], tables=tables, **FROM_ENV)
+    assert statuses(sandbox.run(2)) == {"t": "loaded", "u": "loaded"}
+    assert traces(sandbox, ANN) == []
+
+
+@pytest.mark.long
+def test_erase_and_correct_ask_for_the_hash(sandbox):
+    source = FROM_ENV | {"url": in_sqlite(sandbox, table("t"))}
+    discover(sandbox, **source)
+    sandbox.run(1)
+    discover(sandbox, **source, hash_columns=["v"])
+    sandbox.run(2)
+    erase = ["erase", "t", "--yes", "--key"]
+    correct = ["correct", "t", "--yes", "--key", "2", "--from", "2024-01-02", "--set"]
+    for words, code, is_told in [
+        ([*erase, f"v={ANN}"], 0, True),  # by its version in clear
+        ([*erase, "v=new"], 2, True),
+        ([*correct, "v=new"], 2, True),
+        ([*correct, f"v={h('new')}"], 0, False),
+    ]:
+        done = sandbox.cli(*words)
+        assert (done.exit_code, "v is hashed" in " ".join(done.output.split())) == (code, is_told)
+    assert sandbox.versions("t") == sorted([("2", BOB, 1, 2), ("2", h("new"), 2, None)])
+    assert sandbox.cli(*erase, f"v={h('new')}").exit_code == 0
+    assert sandbox.versions("t") == []

@@ -77,11 +77,11 @@ class HashRules:
         for name in self._absent(met):
             is_declared = self._is_declared(name)
             is_left_out = self._has_had(name) and not self._new(self._undecided(kept))
-            if not ((may_vary and (is_declared or is_left_out)) or self._is_for_others(name)):
+            if not ((may_vary and (is_declared or is_left_out)) or self._is_for_others(name, met)):
                 raise RefusedError(
                     f"hash_columns names {name}, which the source does not have."
                     f"{did_you_mean(name, kept)} Correct the name, or use renamed if the column"
-                    " has a new one. If it is gone, move it to this table's clear_columns and, if"
+                    " has a new one. If this table lacks it, move it to its clear_columns and, if"
                     " only some files or rows have it, give it a type under columns. Then run"
                     " elt-dbt discover."
                 )
@@ -126,12 +126,12 @@ class HashRules:
         settings, known = self.rules.entry.settings, set(map(str.lower, met))
         return (name for name in settings.hash_columns if not settings.other_names(name) & known)
 
-    def _is_for_others(self, name: str) -> bool:
-        """A source's default passes over a table that has never had the column."""
+    def _is_for_others(self, name: str, met: Collection[str]) -> bool:
+        """A source's default passes over a table that never had it, if another is known to."""
         table = self.own.table[1]
         if name in self.source.settings_of([table])[table].hash_columns or self._has_had(name):
             return False
-        return self._is_in_neighbours(name) or not all(each.columns for each in self.neighbours)
+        return self._is_in_neighbours(name) or not met
 
     def _is_in_neighbours(self, name: str) -> bool:
         return any(

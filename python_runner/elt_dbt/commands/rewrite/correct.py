@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from elt_dbt.commands.rewrite.hashed import clear_value_fault
 from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
 from elt_dbt.commands.show.keys import as_filter, exact_value, named_value, read_keys
 from elt_dbt.errors import ConfigError
@@ -41,9 +42,14 @@ def correct(rewriter: Rewriter, correction: Correction, agree: Agree) -> Rewrite
         key = [name for name, column in columns.items() if "key" in column["roles"]]
         key = stated if {*stated} == {*key} else key
         keys = read_keys(table, correction.keys, list(columns), key)
+        values = _read_values(table, correction, columns)
+        written = {each["column"]["name"]: [each["text"]] for each in values}
+        for name, own in written.items():
+            if fault := clear_value_fault(rewriter.entry, "--set", name, own):
+                raise ConfigError(fault)
         return {
             "filters": [as_filter(columns[name], texts) for name, texts in keys.items()],
-            "values": _read_values(table, correction, columns),
+            "values": values,
         }
 
     end = correction.end if correction.end and correction.end < _OPEN_END else None

@@ -17,9 +17,10 @@ from elt_dbt.commands.rewrite.erase_one_dimension import erase_one_dimension
 from elt_dbt.commands.rewrite.erase_request import read_request
 from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult, Reached
 from elt_dbt.commands.rewrite.erase_tables import TableEraser, reached_tables, unsearched_tables
+from elt_dbt.commands.rewrite.hashed import clear_value_fault
 from elt_dbt.commands.rewrite.inventory import OUT_OF_REACH, PLACES
 from elt_dbt.commands.rewrite.rewriter import Rewriter
-from elt_dbt.errors import EltError
+from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.lake.claims import claimed
 from elt_dbt.lake.storage import open_lake
 from elt_dbt.names import first_of
@@ -52,15 +53,14 @@ def erase(
 class _Eraser:
     def __init__(self, rewriter: Rewriter, request: EraseRequest) -> None:
         self._rewriter, self._context, self._node = rewriter, rewriter.context, rewriter.node
-        entries = [
-            e for _, _, e in self._context.stored_lock.entries() if e.node == self._node.name
-        ]
-        self._entry = min(entries, key=lambda entry: entry.retired, default=None)
+        self._entry = rewriter.entry
         self._erasure, has_history = read_request(rewriter, self._entry, request)
         self._tables = TableEraser(rewriter, self._erasure, has_history)
 
     def plan(self, progress: Progress | None) -> EraseResult:
         found, was_there = self._sweep(progress, applies=False)
+        if (faults := self._clear_keys()) and not (found.has_found or self._tables.begun):
+            raise ConfigError(faults[0])
         source = self._source(was_there)
         found = replace(
             found, source=source, out_of_reach=found.out_of_reach + self._out_of_reach()
@@ -100,6 +100,7 @@ class _Eraser:
                 )
             dimensions = erase_dimensions(self._rewriter, erasure, applies=applies)
         places, warnings = reached_tables(report), unsearched_tables(report)
+        warnings += [f"Only rows in clear are selected. {each}" for each in self._clear_keys()]
         reached = [each for each in dimensions if each.rows or each.status != "unreached"]
         places += [Reached("dimension", each.name, each.rows) for each in reached]
         for each in dimensions:
@@ -121,6 +122,14 @@ class _Eraser:
         )
         is_staged = any(each.rows for each in places if each.place == "stage")
         return result, bool(report.get("open") or is_staged)
+
+    def _clear_keys(self) -> list[str]:
+        """Such a value may still select the rows from before its column was hashed."""
+        faults = (
+            clear_value_fault(self._entry, "--key", name, {*texts} - {"NULL"})
+            for name, texts in self._erasure.filters.items()
+        )
+        return list(filter(None, faults))
 
     def _source(self, was_there: bool) -> Literal["has", "lacks", "had", "unknown"]:
         is_staged = self._node.config.meta.get("elt_staged")

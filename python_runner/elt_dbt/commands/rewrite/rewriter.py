@@ -46,6 +46,8 @@ class Rewriter:
             raise ConfigError(f"--reason has more than {MAX_REASON:,} characters. Shorten it.")
         self.context, self.dbt = context, context.parsed().with_late(_elt_batch=context.batch)
         self.node = find_history(self.dbt, context.stored_lock, table, also)
+        entries = [e for _, _, e in context.stored_lock.entries() if e.node == self.node.name]
+        self.entry = min(entries, key=lambda entry: entry.retired, default=None)
         self.signature = {"who": _who(), "reason": " ".join((reason or "").split()) or None}
 
     def run(self, command: str, order: Mapping[str, Any], agree: Agree) -> RewriteResult:
