@@ -54,14 +54,16 @@
     } %}
     {% do state.update(own) %}
     {% do state.update(
-        columns=elt_dbt.column_records(plan),
+        columns=elt_dbt.column_records(stored, plan),
         deleted_when=request.settings.deleted_when,
         deleted_when_since=plan.deleted_when_since,
     ) %}
     {{ return(state) }}
 {% endmacro %}
 
-{% macro column_records(plan) %}
+{% macro column_records(stored, plan) %}
+    {# In a rebuild, only the landing's manifest knows of an erasure. #}
+    {% set in_landing = var("_elt_blanked", {}).get(model.name, []) if plan.changed_at else [] %}
     {% set records, places = {}, elt_dbt.source_places(plan) %}
     {% for column in plan.columns %}
         {% set record, source, old = {"roles": column.roles}, column.source, column.stored %}
@@ -71,7 +73,7 @@
         {% endif %}
         {% set was = old.name if old and old.name != column.name else (column.last or {}).was %}
         {% if was %} {% do record.update(was=was) %} {% endif %}
-        {% set blanked = (column.last or {}).blanked %}
+        {% set blanked = stored.number + 1 if column.name | lower in in_landing else (column.last or {}).blanked %}
         {% if blanked %} {% do record.update(blanked=blanked) %} {% endif %}
         {% do records.update({column.name: record}) %}
     {% endfor %}

@@ -39,5 +39,5 @@
     verify_dimension: [report]
     verify_history: [report]
   vars:
-    [_elt_batch, _elt_erased, _elt_forbidden, _elt_gaps, _elt_hashing, _elt_passed_on, _elt_replayed, _elt_staged,
-     elt_allow_deletes, elt_allow_gaps, elt_as_of, elt_full]
+    [_elt_batch, _elt_blanked, _elt_erased, _elt_forbidden, _elt_gaps, _elt_hashing, _elt_passed_on,
+     _elt_replayed, _elt_staged, elt_allow_deletes, elt_allow_gaps, elt_as_of, elt_full]

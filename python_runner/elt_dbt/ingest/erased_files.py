@@ -1,7 +1,7 @@
 """Keeps what was erased out of a dated file that is read again."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -34,6 +34,7 @@ class ErasedFile:
     records: list[str]
     has_batch: bool  # which would stand in for the file if an erasure had met it
     _removed: int | None = None
+    _blanked: set[str] = field(default_factory=set)
     _lacking: str | None = None
     _hashed: str | None = None  # a column by which an erasure went, and that is or was hashed
 
@@ -45,7 +46,7 @@ class ErasedFile:
 
     def noted_in(self, manifest: Manifest) -> Manifest:
         if self._removed is not None:
-            manifest = manifest.after_erasure(self._removed, None)
+            manifest = manifest.after_erasure(self._removed, self._blanked, None)
         if self._lacking:
             manifest.doubts["renamed"] = (
                 f"The file of {spell_time(self.as_of)} has no column {self._lacking}, by which an"
@@ -68,6 +69,7 @@ class ErasedFile:
                 left = selection.without(batch, view, hits)
                 if hits.true_count:
                     self._removed = (self._removed or 0) + len(batch) - len(left)
+                    self._blanked.update(filter(None, map(view.names.get, selection.rule.blanked)))
                 yield left
 
     def _view(self, rule: Rule, landed: list[str]) -> View:

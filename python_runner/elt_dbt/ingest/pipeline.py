@@ -216,6 +216,8 @@ class Pipeline:
             dbt = dbt.with_late(_elt_gaps=gaps)
         if erased := {t.name: t.staged.erased for t in tables if t.staged and t.staged.erased}:
             dbt = dbt.with_late(_elt_erased=erased)
+        if blanked := {table.name: own for table in tables if (own := table.blanked_columns())}:
+            dbt = dbt.with_late(_elt_blanked=blanked)
         changes = {t.name: t.hash_change.for_macros() for t in tables if t.staged and t.hash_change}
         if hashing := {name: change for name, change in changes.items() if change}:
             dbt = dbt.with_late(_elt_hashing=hashing)

@@ -141,6 +141,10 @@ class Landing:
         return sum(counts) if counts else None
 
     @property
+    def blanked(self) -> set[str]:
+        return {name for manifest in self.manifests.values() for name in manifest.blanked}
+
+    @property
     def bare_keys(self) -> int:
         """How many of its rows have only their key."""
         marks = (column for column in self.columns if column.name == KEY_ONLY)

@@ -1,6 +1,7 @@
 """What the lake records about one extract of one landing. docs/lake.md has the format."""
 
 import uuid
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -123,16 +124,18 @@ class Manifest(BaseModel):
     rows: int
     files: list[Part]
     erased: int | None = None  # how many more rows it had. 0 if values were only blanked.
+    blanked: list[str] = []  # the columns in which an erasure has blanked values
     came: datetime | None = None  # into its folder, if an erasure has replaced the manifest since
 
     @property
     def remarks(self) -> list[str]:
         return [*self.notes, *self.doubts.values()]
 
-    def after_erasure(self, removed: int, came: datetime | None) -> "Manifest":
+    def after_erasure(self, removed: int, blanked: Iterable[str], came: datetime | None) -> "Manifest":
         """Its remarks may quote any row. The first release would read a dated file again."""
         version = 2 if self.dated_file else self.format_version
-        erased = {"erased": (self.erased or 0) + removed, "came": self.came or came}
+        erased: dict[str, object] = {"erased": (self.erased or 0) + removed, "came": self.came or came}
+        erased["blanked"] = sorted({*self.blanked, *blanked})
         return self.model_copy(
             update={"format_version": version, "notes": [], "doubts": {}, **erased}
         )

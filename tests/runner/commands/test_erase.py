@@ -383,3 +383,19 @@ def test_blanking_keeps_the_values_of_a_column_that_was_ignored_later(sandbox):
     apart = [(id, *each) for id in "12" for each in [("p", 1, 2), ("q", 2, 3), ("r", 3, None)]]
     assert sandbox.versions("t") == [*apart, ("3", "p", 1, 3), ("3", "r", 3, None)]
     assert (traces(sandbox, "secret"), statuses(sandbox.verify())) == ([], {"t": "ok"})
+
+
+@pytest.mark.duckdb
+@LONG
+def test_a_feed_that_has_sent_a_blanked_change_again_can_be_rebuilt(sandbox):
+    fill(sandbox, 1, ["feed"])
+    discover(sandbox, url="sqlite:///db.sqlite", **KINDS["feed"])
+    sandbox.run(1)
+    assert erase(sandbox, "feed", "b", "secret", columns=["email"]).status == "erased"
+    for number in (2, 3):
+        fill(sandbox, number, ["feed"])
+        assert sandbox.run(number)["feed"].status == "loaded"
+    assert_rebuilds_equal(sandbox, ["feed"])
+    first = "select id, email from ods.s_feed_hist where day(valid_from) = 1 order by id"
+    assert sandbox.warehouse.rows(first) == [("a", "a@"), ("b", "b@"), ("secret", None)]
+    assert statuses(sandbox.verify()) == {"feed": "ok"}

@@ -62,7 +62,8 @@ class Batch:
         files = [part for part in files if part.rows] or files[:1]
         rows = sum(part.rows for part in files)
         changes = {"files": files, "rows": rows, "columns": self._recounted(files)}
-        erased = old.after_erasure(old.rows - rows, self.folder.published)
+        blanked = filter(None, map(self.view.names.get, selection.rule.blanked))
+        erased = old.after_erasure(old.rows - rows, blanked, self.folder.published)
         self.publish(erased.model_copy(update=changes))
         self.hits = {}
 
