@@ -399,3 +399,21 @@ def test_a_feed_that_has_sent_a_blanked_change_again_can_be_rebuilt(sandbox):
     first = "select id, email from ods.s_feed_hist where day(valid_from) = 1 order by id"
     assert sandbox.warehouse.rows(first) == [("a", "a@"), ("b", "b@"), ("secret", None)]
     assert statuses(sandbox.verify()) == {"feed": "ok"}
+
+
+@LONG
+def test_the_reason_of_a_correction_leaves_no_trace(sandbox):
+    load_in_warehouse(sandbox, 1, 2, tables=["full"])
+    start = ["correct", "s_full_t", "--yes", "--from", "2024-01-01", "--key"]
+    for key, value, reason, code in [
+        ("secret", "v=c", "For secret", 2),
+        ("a", "v=other", "It is other", 2),
+        ("a", "v=c", "It was secret's", 0),
+        ("b", "v=c", "Told by secret.", 0),
+    ]:
+        assert sandbox.cli(*start, key, "--set", value, "--reason", reason).exit_code == code
+    assert found(erase(sandbox, "s_full_t", "secret"))["audit"] == 2
+    assert (traces(sandbox, "secret"), statuses(sandbox.verify())) == ([], {"full_t": "ok"})
+    story = sandbox.cli("show", "s_full_t", "--key", "a").stdout
+    assert "Corrected v from 2024-01-01" in story
+    assert erase(sandbox, "s_full_t", "secret").status == "unchanged"

@@ -23,7 +23,7 @@
         leftovers=elt_dbt.leftover_tables(request, order.scratch),
         messages=elt_dbt.count_where(
             request.audit ~ " as loads", {"found": elt_dbt.may_quote_sql(request, order)}
-        ).found,
+        ).found + elt_dbt.reasoned_corrections(request) | length,
         tables=[],
     ) %}
     {% for site in sites %}

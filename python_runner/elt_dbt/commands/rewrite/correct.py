@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from elt_dbt.commands.rewrite.erase_request import check_reason
 from elt_dbt.commands.rewrite.hashed import clear_value_fault
 from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
 from elt_dbt.commands.show.keys import as_filter, exact_value, named_value, read_keys
@@ -43,7 +44,9 @@ def correct(rewriter: Rewriter, correction: Correction, agree: Agree) -> Rewrite
         key = stated if {*stated} == {*key} else key
         keys = read_keys(table, correction.keys, list(columns), key)
         values = _read_values(table, correction, columns)
-        written = {each["column"]["name"]: [each["text"]] for each in values}
+        written = {v["column"]["name"]: [v["text"]] for v in values if v["text"] is not None}
+        for typed in (keys, written):
+            check_reason(rewriter.signature["reason"], typed)
         for name, own in written.items():
             if fault := clear_value_fault(rewriter.entry, "--set", name, own):
                 raise ConfigError(fault)
