@@ -38,9 +38,9 @@ def load(sandbox, number, rows, **arguments):
     return results
 
 
-def command(sandbox, line):
+def command(sandbox, line, exit_code=0):
     done = sandbox.cli(*line.split(), "--yes", "--json")
-    assert done.exit_code == 0, done.output
+    assert done.exit_code == exit_code, done.output
     return json.loads(done.stdout)
 
 
@@ -198,7 +198,8 @@ def test_a_dimension_that_cannot_be_traced_is_named_and_erased_by_its_own_column
         lines = [line for line in result["out_of_reach"] if "Values may be left" in line]
         return dict(line.split(": ", 1) for line in lines)
 
-    blanked = command(sandbox, "erase t --key 1 --columns v")
+    blanked = command(sandbox, "erase t --key 1 --columns v", 1)
+    assert (blanked["status"], blanked["unreached"]) == ("incomplete", list(unreached(blanked)))
     assert (reached(blanked), list(unreached(blanked))) == (
         {"derived": 1},
         ["derived", "namesake", "renamed", "shifted"],
@@ -208,7 +209,9 @@ def test_a_dimension_that_cannot_be_traced_is_named_and_erased_by_its_own_column
     command(sandbox, "erase derived --key id=1 --columns loud")
     assert rows_of(sandbox, "derived", "v, loud, w") == {1: (None, None, "p"), 2: ("B", "B", "q")}
 
-    removed = command(sandbox, "erase t --key 2")
+    removed = command(sandbox, "erase t --key 2", 1)
+    again = sandbox.cli("erase", "t", "--key", "2", "--yes")
+    assert (again.exit_code, "from t_hist is incomplete: values may" in again.stdout) == (1, True)
     assert (reached(removed), len(unreached(removed))) == ({"derived": 1}, 3)
     assert rows_of(sandbox, "shifted") == {1: (2, "a"), 2: (3, "b")}
     assert rows_of(sandbox, "namesake") == {1: (1, "x"), 2: (2, "y")}

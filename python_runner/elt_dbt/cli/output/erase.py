@@ -27,11 +27,15 @@ def print_erasure(planned: EraseResult, stderr: bool) -> None:
 def print_erased(result: EraseResult) -> None:
     if result.message:
         say(f"{result.name}: {result.message}", "red")
-    if not result.ok:
+    if not result.ok and result.status != "incomplete":
         if result.status != "erasing":
             say("Nothing was changed.")
         return
-    if result.has_found:
+    if result.unreached:
+        left = ", ".join(result.unreached)
+        say(f"The erasure from {result.name} is incomplete: values may be left in {left}.", "red")
+        say("All else that it reaches is erased.")
+    elif result.has_found:
         say(f"{result.name} is erased in all those places.")
     else:
         say(f"No table or file of {result.name} has such a row or value.")

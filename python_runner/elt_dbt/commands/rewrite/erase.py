@@ -16,7 +16,7 @@ from elt_dbt.commands.rewrite.erase_lake import erase_lake
 from elt_dbt.commands.rewrite.erase_one_dimension import erase_one_dimension
 from elt_dbt.commands.rewrite.erase_request import read_request
 from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult, Reached
-from elt_dbt.commands.rewrite.erase_tables import TableEraser, reached_tables, unsearched_tables
+from elt_dbt.commands.rewrite.erase_tables import TableEraser, reached_tables, table_name, unsearched_tables
 from elt_dbt.commands.rewrite.hashed import clear_value_fault
 from elt_dbt.commands.rewrite.inventory import OUT_OF_REACH, PLACES
 from elt_dbt.commands.rewrite.rewriter import Rewriter
@@ -66,7 +66,9 @@ class _Eraser:
             found, source=source, out_of_reach=found.out_of_reach + self._out_of_reach()
         )
         is_due = self._tables.begun or any(place.rows != 0 or place.files for place in found.places)
-        return found if is_due or found.status == "refused" else replace(found, status="unchanged")
+        if is_due or found.status == "refused":
+            return found
+        return replace(found, status="incomplete" if found.unreached else "unchanged")
 
     def apply(self, planned: EraseResult, progress: Progress | None) -> EraseResult:
         self._tables.begin()
@@ -76,7 +78,7 @@ class _Eraser:
             if done.status != "refused":
                 report = self._tables.finish([self._summary(done)])
                 if report["status"] != "refused":
-                    return replace(done, status="erased")
+                    return replace(done, status="incomplete" if done.unreached else "erased")
                 done = replace(done, message=report["message"])
         return replace(done, status="erasing", message=f"{done.message} {_UNFINISHED}")
 
@@ -119,6 +121,8 @@ class _Eraser:
             out_of_reach=[f"{d.name}: {d.message}" for d in dimensions if d.status == "unreached"],
             message=" ".join(obstacles) or None,
             warnings=warnings,
+            unreached=[each.name for each in dimensions if each.status == "unreached"]
+            + [table_name(each["table"]) for each in report["tables"] if each["rows"] is None],
         )
         is_staged = any(each.rows for each in places if each.place == "stage")
         return result, bool(report.get("open") or is_staged)

@@ -31,7 +31,8 @@ class Reached:
 class EraseResult:
     name: str
     # It stays `planned` if the user does not agree, and is `erasing` if it has begun and not ended.
-    status: Literal["planned", "erasing", "erased", "unchanged", "refused"]
+    # It is `incomplete` if all is done that can be, and some place is `unreached`.
+    status: Literal["planned", "erasing", "erased", "unchanged", "incomplete", "refused"]
     columns: list[str] = field(default_factory=list)  # the blanked ones
     places: list[Reached] = field(default_factory=list)
     # `had` is as of the last load or landing, for a source that is not asked.
@@ -39,6 +40,7 @@ class EraseResult:
     out_of_reach: list[str] = field(default_factory=list)
     message: str | None = None
     warnings: list[str] = field(default_factory=list)
+    unreached: list[str] = field(default_factory=list)  # dimensions and tables
 
     @property
     def ok(self) -> bool:
