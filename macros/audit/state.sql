@@ -73,7 +73,11 @@
         {% endif %}
         {% set was = old.name if old and old.name != column.name else (column.last or {}).was %}
         {% if was %} {% do record.update(was=was) %} {% endif %}
-        {% set blanked = stored.number + 1 if column.name | lower in in_landing else (column.last or {}).blanked %}
+        {% set blanked = (
+            stored.number + 1
+            if column.name | lower in in_landing
+            else (column.last or {}).blanked
+        ) %}
         {% if blanked %} {% do record.update(blanked=blanked) %} {% endif %}
         {% do records.update({column.name: record}) %}
     {% endfor %}

@@ -11,8 +11,7 @@ from elt_dbt.errors import EltError, MissingFileError, RefusedError, explain_err
 from elt_dbt.ingest.hash_changes import HashChange, last_loaded
 from elt_dbt.ingest.pending import PendingLoads, Step
 from elt_dbt.lake.landing import Landing
-from elt_dbt.names import counted
-from elt_dbt.names import stored_name
+from elt_dbt.names import counted, stored_name
 from elt_dbt.results import COUNTS, Status, TableResult
 from elt_dbt.secrets import describe_error
 from elt_dbt.values.times import spell_time
@@ -53,7 +52,7 @@ class TableRun:
             self.seconds += time.monotonic() - started
 
     def blanked_columns(self) -> list[str]:
-        """Those of the staged landing that an erasure has blanked, by any name that they may have."""
+        """Those of the staged landing that an erasure has blanked, by all their names."""
         landed = self.staged.blanked if self.staged else ()
         names = {later for name in landed for later in self.pending.rules.later_names(name)}
         return sorted({each.lower() for name in names for each in (name, stored_name(name))})

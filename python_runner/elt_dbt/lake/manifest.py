@@ -131,10 +131,15 @@ class Manifest(BaseModel):
     def remarks(self) -> list[str]:
         return [*self.notes, *self.doubts.values()]
 
-    def after_erasure(self, removed: int, blanked: Iterable[str], came: datetime | None) -> "Manifest":
+    def after_erasure(
+        self, removed: int, blanked: Iterable[str], came: datetime | None
+    ) -> "Manifest":
         """Its remarks may quote any row. The first release would read a dated file again."""
         version = 2 if self.dated_file else self.format_version
-        erased: dict[str, object] = {"erased": (self.erased or 0) + removed, "came": self.came or came}
+        erased: dict[str, object] = {
+            "erased": (self.erased or 0) + removed,
+            "came": self.came or came,
+        }
         erased["blanked"] = sorted({*self.blanked, *blanked})
         return self.model_copy(
             update={"format_version": version, "notes": [], "doubts": {}, **erased}

@@ -193,10 +193,13 @@
         {% for column in sides.shared if column not in sides.link %}
             {{ "or" if not loop.first }} max(
                 case
-                    when held.{{ column.quoted }} is not null and {{ elt_dbt.rows_agree([column], "versions", "held") }}
+                    when
+                        held.{{ column.quoted }} is not null
+                        and {{ elt_dbt.rows_agree([column], "versions", "held") }}
                     then versions.valid_from
                 end
-            ) < {{ before }}
+            )
+            < {{ before }}
         {% endfor %}
 {% endmacro %}
 

@@ -21,7 +21,9 @@
 {# The corrections that have a reason, which may name the person or a value. #}
 {% macro reasoned_corrections(request) %}
     {% set select = "select batch, message, {} from {} as loads where {} and status = 'corrected'".format(
-        elt_dbt.state_columns() | join(", "), request.audit, elt_dbt.is_audit_of_sql([request.target])
+        elt_dbt.state_columns() | join(", "),
+        request.audit,
+        elt_dbt.is_audit_of_sql([request.target]),
     ) %}
     {% set found = [] %}
     {% for row in elt_dbt.fetch_rows(select) if (elt_dbt.audited_state(row).rewrite or {}).reason %}
@@ -37,16 +39,24 @@
         {% set state, values = elt_dbt.audited_state(row), [] %}
         {% set rest = (row.message or "").partition(elt_dbt.signed(state.rewrite))[2] %}
         {% do state.rewrite.update(reason=none) %}
-        {% set result = elt_dbt.new_result(state=state, notes=[elt_dbt.signed(state.rewrite) ~ rest]) %}
+        {% set result = elt_dbt.new_result(
+            state=state, notes=[elt_dbt.signed(state.rewrite) ~ rest]
+        ) %}
         {% set texts = elt_dbt.audit_texts(request, result) %}
         {% for name in ["message"] + elt_dbt.state_columns() %}
-            {% do values.append(name ~ " = " ~ (elt_dbt.text_literal(texts[name]) if name in texts else "null")) %}
+            {% do values.append(
+                name
+                ~ " = "
+                ~ (elt_dbt.text_literal(texts[name]) if name in texts else "null")
+            ) %}
         {% endfor %}
-        {% set update = "update {} set {} where {} and status = 'corrected' and batch = {}".format(
-            elt_dbt.audit_relation(),
-            values | join(", "),
-            elt_dbt.is_audit_of_sql([request.target]),
-            elt_dbt.text_literal(row.batch),
+        {% set update = (
+            "update {} set {} where {} and status = 'corrected' and batch = {}".format(
+                elt_dbt.audit_relation(),
+                values | join(", "),
+                elt_dbt.is_audit_of_sql([request.target]),
+                elt_dbt.text_literal(row.batch),
+            )
         ) %}
         {% do writes.append({"sql": update}) %}
     {% endfor %}
@@ -71,7 +81,9 @@
             )
         ) %}
     {% endfor %}
-    {% set writes = elt_dbt.note_blanked(request, stored, erasing) + elt_dbt.unreasoned_writes(request) %}
+    {% set writes = elt_dbt.note_blanked(request, stored, erasing) + elt_dbt.unreasoned_writes(
+        request
+    ) %}
     {% for statement in statements %} {% do writes.append({"sql": statement}) %} {% endfor %}
     {{ return(writes) }}
 {% endmacro %}

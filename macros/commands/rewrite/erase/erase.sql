@@ -23,7 +23,9 @@
         leftovers=elt_dbt.leftover_tables(request, order.scratch),
         messages=elt_dbt.count_where(
             request.audit ~ " as loads", {"found": elt_dbt.may_quote_sql(request, order)}
-        ).found + elt_dbt.reasoned_corrections(request) | length,
+        ).found
+        + elt_dbt.reasoned_corrections(request)
+        | length,
         tables=[],
     ) %}
     {% for site in sites %}
@@ -119,7 +121,9 @@
         "among": elt_dbt.work_table(request, keys) if keys else none,
         "identity": identity,
     } %}
-    {% if erasing.plan.key %} {% set fields = elt_dbt.with_neighbours(request, identity, rows) %} {% endif %}
+    {% if erasing.plan.key %}
+        {% set fields = elt_dbt.with_neighbours(request, identity, rows) %}
+    {% endif %}
     {% set removed = elt_dbt.removed_versions_sql(request, plan, elt_dbt.new_rewrite(**fields)) %}
     {% set versions %}
         select
@@ -160,7 +164,9 @@
     {% if not plan.key %} {{ return(elt_dbt.merge_versions(request, plan, versions)) }} {% endif %}
     {% set spells, compared = elt_dbt.feed_spells(elt_dbt.read_history(request)[2]), [] %}
     {% if spells %}
-        {% set rows, is_own = elt_dbt.work_table(request, versions), elt_dbt.is_mergeable_sql(spells) %}
+        {% set rows, is_own = elt_dbt.work_table(request, versions), elt_dbt.is_mergeable_sql(
+            spells
+        ) %}
         {% set logged = "select * from {} where not ({})".format(rows, is_own) %}
         {% set versions = "select * from {} union all select * from {} where {}".format(
             elt_dbt.merge_versions(request, plan, logged), rows, is_own
@@ -168,7 +174,9 @@
     {% endif %}
     {% for column in plan.columns if "key" not in column.roles %}
         {% if column in plan.compared or "watermark" not in column.roles %}
-            {% do compared.append(dict(column, forms=elt_dbt.exact_forms(column.type, column.type))) %}
+            {% do compared.append(
+                dict(column, forms=elt_dbt.exact_forms(column.type, column.type))
+            ) %}
         {% endif %}
     {% endfor %}
     {{ return(elt_dbt.merge_versions(request, dict(plan, compared=compared), versions)) }}

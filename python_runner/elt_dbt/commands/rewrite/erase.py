@@ -16,7 +16,12 @@ from elt_dbt.commands.rewrite.erase_lake import erase_lake
 from elt_dbt.commands.rewrite.erase_one_dimension import erase_one_dimension
 from elt_dbt.commands.rewrite.erase_request import read_request
 from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult, Reached
-from elt_dbt.commands.rewrite.erase_tables import TableEraser, reached_tables, table_name, unsearched_tables
+from elt_dbt.commands.rewrite.erase_tables import (
+    TableEraser,
+    reached_tables,
+    table_name,
+    unsearched_tables,
+)
 from elt_dbt.commands.rewrite.hashed import clear_value_fault
 from elt_dbt.commands.rewrite.inventory import OUT_OF_REACH, PLACES
 from elt_dbt.commands.rewrite.rewriter import Rewriter
