@@ -73,16 +73,17 @@ def add_dimension(sandbox, table, columns="id, v, email", **meta):
 
 def live_through(sandbox, lake, tables=KINDS):
     """Three loads, one that is undone, and one that is refused."""
-    fill(sandbox, 1)
+    fill(sandbox, 1, tables)
     discover(sandbox, lake, url="sqlite:///db.sqlite", tables={t: KINDS[t] for t in tables})
     for table in tables:
         add_dimension(sandbox, table, **{} if table == "keyless" else {"elt_from_history": True})
     for number in (1, 2, 3, 4):
-        fill(sandbox, number)
+        fill(sandbox, number, tables)
         assert set(statuses(sandbox.run(number)).values()) == {"loaded"}
     assert set(statuses(sandbox.undo()).values()) == {"undone"}
-    fill(sandbox, 5)
-    in_sqlite(sandbox, "update keyless set seen = 'hidden secret' where id = 'secret'")
+    fill(sandbox, 5, tables)
+    if "keyless" in tables:
+        in_sqlite(sandbox, "update keyless set seen = 'hidden secret' where id = 'secret'")
     assert {result.status for result in map(sandbox.run(5).get, tables)} == {"refused"}
 
 
@@ -119,7 +120,7 @@ def test_a_key_leaves_no_trace_and_all_else_goes_on(sandbox, tables):
     undone = sandbox.undo(*(f"s_{table}_hist" for table in tables))
     assert {"was erased on" in each.message for each in undone.values()} == {True}
 
-    fill(sandbox, 6)
+    fill(sandbox, 6, tables)
     assert set(statuses(sandbox.run(6)).values()) == {"loaded"}
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
     assert_rebuilds_equal(sandbox, tables)
@@ -139,8 +140,6 @@ def test_a_column_leaves_no_trace(sandbox, keys):
     assert traces(sandbox, "hidden") == []
     assert sandbox.versions("feed")[-2:] == [("secret", "x", 1, 3), ("secret", "y", 3, None)]
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
-    fill(sandbox, 6)
-    assert set(statuses(sandbox.run(6, allow_deletes=True)).values()) == {"loaded"}
     assert_rebuilds_equal(sandbox)
 
 
@@ -366,6 +365,59 @@ def test_an_idle_log_is_reached_and_an_earlier_key_keeps_other_rows_apart(sandbo
     assert found(erase(sandbox, "t", "v=secret")).items() >= {"history": 2, "log": 1}.items()
     assert sandbox.versions("t") == [("1", "a", 2, None), ("None", "a", 1, 2)]
     assert (traces(sandbox, "secret"), statuses(sandbox.verify())) == ([], {"t": "ok"})
+
+
+@on_real_engines
+@LONG
+def test_blanking_keeps_the_values_of_a_column_that_was_ignored_later(sandbox):
+    states = {
+        1: [("secret", "p"), ("new", "q"), ("new", "r"), ("new", "s")],
+        2: [("secret", "p"), (None, "q"), (None, "r"), (None, "r")],
+        3: [("secret", "p"), (None, "p"), (None, "r"), (None, "r")],
+    }
+    for number in (1, 2, 3, 4):
+        rows = [[id, *each[number - 1]] for id, each in states.items()]
+        sandbox.warehouse.execute(table_sql("raw.t", "id int, email text, v text", rows))
+        sandbox.discover(key="id", ignore=["v"] * (number == 4))
+        sandbox.run(number)
+    assert found(erase(sandbox, "t", columns=["email"], before=2))["history"] == 3
+    apart = [(id, *each) for id in "12" for each in [("p", 1, 2), ("q", 2, 3), ("r", 3, None)]]
+    assert sandbox.versions("t") == [*apart, ("3", "p", 1, 3), ("3", "r", 3, None)]
+    assert (traces(sandbox, "secret"), statuses(sandbox.verify())) == ([], {"t": "ok"})
+
+
+@pytest.mark.duckdb
+@LONG
+def test_a_feed_that_has_sent_a_blanked_change_again_can_be_rebuilt(sandbox):
+    fill(sandbox, 1, ["feed"])
+    discover(sandbox, url="sqlite:///db.sqlite", **KINDS["feed"])
+    sandbox.run(1)
+    assert erase(sandbox, "feed", "b", "secret", columns=["email"]).status == "erased"
+    for number in (2, 3):
+        fill(sandbox, number, ["feed"])
+        assert sandbox.run(number)["feed"].status == "loaded"
+    assert_rebuilds_equal(sandbox, ["feed"])
+    first = "select id, email from ods.s_feed_hist where day(valid_from) = 1 order by id"
+    assert sandbox.warehouse.rows(first) == [("a", "a@"), ("b", "b@"), ("secret", None)]
+    assert statuses(sandbox.verify()) == {"feed": "ok"}
+
+
+@LONG
+def test_the_reason_of_a_correction_leaves_no_trace(sandbox):
+    load_in_warehouse(sandbox, 1, 2, tables=["full"])
+    start = ["correct", "s_full_t", "--yes", "--from", "2024-01-01", "--key"]
+    for key, value, reason, code in [
+        ("secret", "v=c", "For secret", 2),
+        ("a", "v=other", "It is other", 2),
+        ("a", "v=c", "It was secret's", 0),
+        ("b", "v=c", "Told by secret.", 0),
+    ]:
+        assert sandbox.cli(*start, key, "--set", value, "--reason", reason).exit_code == code
+    assert found(erase(sandbox, "s_full_t", "secret"))["audit"] == 2
+    assert (traces(sandbox, "secret"), statuses(sandbox.verify())) == ([], {"full_t": "ok"})
+    story = sandbox.cli("show", "s_full_t", "--key", "a").stdout
+    assert "Corrected v from 2024-01-01" in story
+    assert erase(sandbox, "s_full_t", "secret").status == "unchanged"
 
 
 def load_rows(sandbox, number, rows, **settings):
