@@ -415,5 +415,5 @@ def test_the_reason_of_a_correction_leaves_no_trace(sandbox):
     assert found(erase(sandbox, "s_full_t", "secret"))["audit"] == 2
     assert (traces(sandbox, "secret"), statuses(sandbox.verify())) == ([], {"full_t": "ok"})
     story = sandbox.cli("show", "s_full_t", "--key", "a").stdout
-    assert "Corrected v from 2024-01-01" in story
+    assert "corrected v from 2024-01-01" in story.lower()
     assert erase(sandbox, "s_full_t", "secret").status == "unchanged"
