@@ -359,8 +359,9 @@ def test_captured_changes_are_hashed_before_they_are_kept(app, sandbox, spooled)
     assert any("since its key is hashed otherwise" in each for each in app.warnings)
 
     app.commit("y", f"update t set v = '{BOB}' where id = 2; update k set id = 3")
-    app.commit("wider", "alter table k alter id type bigint; update k set v = 'c'")
     app.run()
+    app.commit("altered", "alter table k alter id type bigint; update k set v = 'c'")
+    app.run("wider")  # which reads k whole, since its key was altered
     assert app.history("t") == [
         (1, "a", "start", "x"),
         (1, h(ANN), "x", None),

@@ -104,9 +104,7 @@ def test_a_load_that_an_erasure_has_altered_is_corrected(sandbox):
 def test_an_older_package_is_upgraded(sandbox, package_for, tmp_path_factory):
     newer = shutil.copytree(package_for("duckdb"), tmp_path_factory.mktemp("newer") / "package")
     path = newer / "macros/audit/table.sql"
-    path.write_text(
-        re.sub(r"(format_version\w*\(\w*\) %}\s*{{ return\()", r"\g<1>3 or ", path.read_text())
-    )
+    path.write_text(re.sub(r"return\([12]\)", "return(3)", path.read_text()))
     load(Sandbox(tmp_path_factory.mktemp("project"), sandbox.warehouse, False, newer), 1, "a")
     assert_refused(load(sandbox, 2, "b"), "newer_format", "Upgrade the package")
     (sandbox.root / "dbt_packages/elt_dbt").unlink()

@@ -152,14 +152,14 @@ def test_a_foreign_table_is_named(postgres):
 
 
 def test_a_rewrite_between_the_snapshot_and_a_lock_starts_it_over(postgres, monkeypatch):
-    changes, use_schema = ["truncate b; insert into b values (2)"], Database._use_schema
+    changes, use_schema = ["truncate b; insert into b values (2)"], Database.use_schema
 
     def change_once(database, connection):
         while changes:
             postgres.execute(changes.pop())
         use_schema(database, connection)
 
-    monkeypatch.setattr(Database, "_use_schema", change_once)
+    monkeypatch.setattr(Database, "use_schema", change_once)
     with Reading(postgres_url(postgres), {"q": "select * from b"}).of("q") as reading:
         assert (reading.ids("q"), reading.warnings) == ([2], [])
 
