@@ -13,7 +13,7 @@ DESCRIPTIONS = {
     "dlt": "dlt",
     "git": "git",
     "postgres": "PostgreSQL, which is not installed",
-    "time": "more time than make test has: races, restores, remedies, the demo and the walk",
+    "time": "more time than make test has: races, capture, rewrites, remedies, the demo, the walk",
 }
 BY_FIXTURE = {"mariadb": "mariadb", "browser": "browser"}
 BY_FIXTURE |= dict.fromkeys(["postgres_port", "logical_port"], "postgres")
