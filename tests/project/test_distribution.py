@@ -54,6 +54,7 @@ def test_the_demo_runs_and_leaves_no_trace(clone):
     assert {str(path) for path, _ in project_files(clone).items() ^ before.items()} == set()
 
 
+@pytest.mark.needs("time")
 def test_the_readme_runs_from_a_wheel(clone, tmp_path):
     shell(f"{sys.executable} -m build --wheel --no-isolation", clone)
     (wheel,) = (clone / "dist").glob("*.whl")

@@ -16,7 +16,7 @@ from elt_dbt.names import find_name, stored_name
 from support.projects import REPOSITORY, history_model
 from support.warehouses import literal, quoted
 
-pytestmark = pytest.mark.duckdb
+pytestmark = [pytest.mark.duckdb, pytest.mark.needs("time")]
 
 LOOKBACKS, FULL_READS, SETTINGS, NAMES = (
     yaml.safe_load((REPOSITORY / f"tests/cases/rules/{name}.yml").read_bytes())

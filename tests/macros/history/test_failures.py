@@ -59,6 +59,7 @@ def failing_statements(engine):
     [DRIFT, *(pytest.param(each, marks=long_on("postgres", *CLOUDS)) for each in (FIRST, FEED))],
     ids=lambda scenario: scenario.name,
 )
+@pytest.mark.needs("time")
 def test_failure_at_each_statement(scenario, new_sandbox, engine, sample):
     control = new_sandbox()
     scenario.prepare(control, ["clean", "twin"])

@@ -293,6 +293,7 @@ sources:
 @pytest.mark.duckdb
 @pytest.mark.postgres
 @long_on("postgres")
+@pytest.mark.needs("time")
 def test_one_set_of_stubs_serves_every_target_and_plain_dbt(sandbox, monkeypatch):
     monkeypatch.setenv("RAW", "Real Data")
     sandbox.warehouse.execute('create schema "Real Data"; create table raw.hooks (said text)')

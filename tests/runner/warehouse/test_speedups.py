@@ -63,6 +63,7 @@ def logged_events(sandbox, *command):
 @pytest.mark.duckdb
 @pytest.mark.postgres
 @long_on("postgres")
+@pytest.mark.needs("time")
 def test_a_run_sends_and_logs_what_plain_dbt_does(sandbox, monkeypatch):
     for name, text in MODELS.items():
         sandbox.write(f"models/{name}.sql", text)
@@ -127,6 +128,7 @@ def test_an_untried_release_gets_none(monkeypatch):
 
 
 @pytest.mark.duckdb
+@pytest.mark.needs("time")
 def test_an_edited_macro_is_not_taken_from_the_cache(new_sandbox):
     sandbox = new_sandbox(is_vendored=True)
     sandbox.write("models/t_hist.sql", history_model("select 1 as id", unique_key="id"))
