@@ -21,6 +21,7 @@ class LockedTable(BaseModel):
     key_origin: KeyOrigin = "undecided"
     description: str = ""
     columns: dict[str, str] = {}  # name: description
+    types: dict[str, str] = {}  # of an external table's columns, as far as its catalog tells them
     ref: str | None = None  # the project's seed or model that builds the table
     is_seed: bool = False
     staged: bool = False  # it comes through the lake
@@ -82,6 +83,7 @@ class LockedSource(BaseModel):
     schema_name: str = ""  # none for an external source
     varying: dict[str, str] = {}  # as a table's
     description: str | None = None
+    origin: str | None = None  # of an external source, in words
     tables: dict[str, LockedTable] = {}
 
 

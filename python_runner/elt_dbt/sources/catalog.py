@@ -19,6 +19,7 @@ class CatalogTable:
     name: str
     description: str = ""
     columns: dict[str, str] = field(default_factory=dict)  # name: description
+    types: dict[str, str] = field(default_factory=dict)  # the lake's nearest, where it is known
     required: set[str] = field(default_factory=set)  # the NOT NULL columns
     primary_key: list[str] = field(default_factory=list)
     unique_keys: list[list[str]] = field(default_factory=list)

@@ -4,7 +4,8 @@ from typing import Any
 
 from elt_dbt.commands.discover.nodes import ProjectNodes
 from elt_dbt.commands.discover.planning import Plan
-from elt_dbt.commands.discover.stubs import dbt_source_name, snapshot_problem
+from elt_dbt.commands.discover.properties import dbt_source_name
+from elt_dbt.commands.discover.stubs import snapshot_problem
 from elt_dbt.config.lock import Lock, LockedTable, Part
 from elt_dbt.names import pair_names
 

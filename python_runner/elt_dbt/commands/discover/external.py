@@ -13,7 +13,8 @@ from elt_dbt.names import a_few_of_each, find_name, pair_names
 from elt_dbt.sources.catalog import CatalogTable
 from elt_dbt.sources.connectors import connect
 from elt_dbt.sources.reader import Connector
-from elt_dbt.sources.shape import Shape
+from elt_dbt.sources.shape import Mapped, Shape
+from elt_dbt.values.types import UNKNOWN
 
 
 def list_external(
@@ -38,7 +39,7 @@ def list_external(
         warnings += [f"{name}.{table} {each}" for each in survey.problems]
         doubts += survey.doubts
         if entry and not tables[table].is_described:
-            tables[table].columns = entry.columns
+            tables[table].columns, tables[table].types = entry.columns, entry.types
     warnings += a_few_of_each(doubts)
     return tables
 
@@ -92,11 +93,12 @@ class _Survey:
         name = None if extract.query else find_name(extract.table or self.table, self.catalog)
         found = self.catalog[name] if name else CatalogTable(self.table)
         computed = [key for key, column in extract.columns.items() if column.expression]
-        names = list(found.columns)
+        names, types = list(found.columns), found.types
         self.doubts.extend(self.connector.doubts(self.table, extract).items())
         if computed or not names:
             with self.connector.open(self.table, extract) as reader:
                 names = reader.names() if self._may_read_rows else list(reader.columns or [])
+                types = reader.columns or {}
             names += [name for name in computed if names and not find_name(name, names)]
         mapped = Shape(extract, keep=list).map(names, self.table)
         changed = set(pair_names(computed, names).values())
@@ -111,6 +113,7 @@ class _Survey:
         return replace(
             found,
             columns=described,
+            types=_known_types(mapped, types),
             required={finals[name] for name in found.required if name in finals},
             primary_key=renamed(found.primary_key),
             unique_keys=list(filter(None, map(renamed, found.unique_keys))),
@@ -135,6 +138,13 @@ class _Survey:
         return shown
 
 
+def _known_types(mapped: list[Mapped], own: dict[str, str]) -> dict[str, str]:
+    types = {
+        c.name: "text" if c.is_hashed else c.settings.type or own.get(c.source) for c in mapped
+    }
+    return {name: type for name, type in types.items() if type and type != UNKNOWN}
+
+
 def _united(table: str, parts: list[CatalogTable]) -> CatalogTable:
     columns: dict[str, str] = {}
     for part in parts:
@@ -144,6 +154,7 @@ def _united(table: str, parts: list[CatalogTable]) -> CatalogTable:
         parts[0],
         name=table,
         columns=columns,
+        types={name: type for part in reversed(parts) for name, type in part.types.items()},
         # Each extract's key may be unique, and their union's not.
         enforces_keys=parts[0].enforces_keys and len(parts) == 1,
         reading="\n".join(filter(None, (part.reading for part in parts))) or None,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from elt_dbt.commands.discover.keys import KeySearch
 from elt_dbt.commands.discover.listing import Listing
+from elt_dbt.commands.discover.properties import describe_origin
 from elt_dbt.config import Config, Source, Table
 from elt_dbt.config.lock import Lock, LockedSource, LockedTable
 from elt_dbt.errors import did_you_mean
@@ -43,6 +44,7 @@ def plan_lock(
 def _plan_source(plan: Plan, name: str, source: Source, listing: Listing | None) -> None:
     locked = plan.lock.sources.setdefault(name, LockedSource(schema_name=source.schema_name or ""))
     locked.database, locked.description = source.database, source.description
+    locked.origin = describe_origin(source)
     place = ("schema", "database") if source.kind == "schema" else ()
     locked.varying = {unit: code for unit, code in source.varying.items() if unit in place}
     if listing:
@@ -112,6 +114,7 @@ def _observe(plan: Plan, entry: LockedTable, table: CatalogTable, listing: Listi
     """Note what the source says of a table. False if follow: target leaves the table out."""
     entry.refusal, entry.ref = None, table.node and table.node.name
     entry.description, entry.columns = table.description, dict(table.columns)
+    entry.types = table.types
     # A model's files do not list its columns, so they are unknown until it is built.
     is_model = table.node and table.node.resource_type != "seed"
     entry.is_seed = bool(table.node) and not is_model

@@ -1,16 +1,19 @@
-"""The text of the generated files. Names and comments from a catalog stay text in all of them."""
+"""The generated files, and the text of the stubs. Names from a catalog stay text in them."""
 
-import re
+import json
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from elt_dbt.commands.discover.properties import dbt_source_name, docs_file, sources_file
+from elt_dbt.config import Extract
 from elt_dbt.config.layout import Layout
-from elt_dbt.config.lock import Lock, LockedSource, LockedTable
+from elt_dbt.config.lock import Lock, LockedTable
 from elt_dbt.config.sources import LOAD_SETTINGS
-from elt_dbt.config.templating.literals import Code, jinja_text, literal
-from elt_dbt.names import digest, find_name, pair_names, plain_name, stored_name
+from elt_dbt.config.templating.literals import Code, literal
+from elt_dbt.names import digest, find_name, pair_names, stored_name
+
+_HASHING = {"hash_columns", "clear_columns", "hash_secret_version"}
+_EXTRACT_SETTINGS = {*Extract.model_fields, *_HASHING, "extracts", "capture"} - {"retention_days"}
 
 
 def render(lock: Lock, layout: Layout, users_files: set[Path]) -> dict[Path, str]:
@@ -20,7 +23,7 @@ def render(lock: Lock, layout: Layout, users_files: set[Path]) -> dict[Path, str
         declared = {t: e for t, e in active.items() if not e.ref and "source" not in e.by_user}
         if declared:
             path = _sources_path(layout.models / name, users_files)
-            files[path] = _sources_file(name, source, declared)
+            files[path] = sources_file(name, source, declared)
         for table, entry in active.items():
             is_snapshot = entry.settings.method == "snapshot"
             folder = (layout.snapshots if is_snapshot else layout.models) / name
@@ -30,14 +33,8 @@ def render(lock: Lock, layout: Layout, users_files: set[Path]) -> dict[Path, str
                     entry, _relation(name, table, entry)
                 )
             if "docs" not in entry.by_user:
-                files[folder / f"{entry.node}.yml"] = _docs_file(name, table, entry)
+                files[folder / f"{entry.node}.yml"] = docs_file(name, table, entry)
     return files
-
-
-def dbt_source_name(table: str) -> str:
-    """dbt puts this name in ids, selectors and URLs, so an awkward one is replaced."""
-    is_plain = re.fullmatch("[A-Za-z0-9_]+", table)
-    return table if is_plain else f"{plain_name('', table)}_{digest(table)}"
 
 
 def snapshot_problem(entry: LockedTable) -> str | None:
@@ -74,61 +71,11 @@ def _sources_path(folder: Path, users_files: set[Path]) -> Path:
     return path
 
 
-def _sources_file(name: str, source: LockedSource, tables: dict[str, LockedTable]) -> str:
-    place: dict[str, Any] = {
-        "database": jinja_text(source.database),
-        "schema": jinja_text(source.schema_name),
-        "quoting": {"schema": True, "identifier": True},
-    }
-    for unit, code in source.varying.items():
-        place[unit] = f"{{{{ {code} }}}}"
-    if code := source.varying.get("schema", ""):
-        # The catalog's spelling is not known for every target. A plain name is found without it.
-        is_plain = f"({code} ~ '').islower() and ({code} ~ '').isidentifier()"
-        place["quoting"]["schema"] = f"{{{{ (not ({is_plain})) | as_bool }}}}"
-    if any(entry.staged for entry in tables.values()):
-        place = {"schema": "{{ target.schema }}", "loader": "elt-dbt"}
-    declared = [_source_table(table, entry) for table, entry in tables.items()]
-    about = {"name": name, "description": jinja_text(source.description)}
-    return _yaml({"sources": [about | place | {"tables": declared}]})
-
-
-def _source_table(table: str, entry: LockedTable) -> dict[str, Any]:
-    name, identifier = dbt_source_name(table), entry.stage if entry.staged else table
-    names = _documented(entry) if entry.staged else entry.columns
-    return {
-        "name": name,
-        "identifier": jinja_text(identifier) if identifier != name else None,
-        "description": jinja_text(entry.settings.description or entry.description),
-        "columns": _columns({name: entry.columns[name] for name in names}),
-    }
-
-
-def _documented(entry: LockedTable) -> list[str]:
-    fixed = entry.model_copy(update={"settings": entry.fixed_settings})
-    return fixed.without_excluded(entry.columns)
-
-
 def _dbt_config(entry: LockedTable) -> dict[str, Any]:
     varying = {
         unit[7:]: Code(code) for unit, code in entry.varying.items() if unit.startswith("config.")
     }
     return entry.fixed_settings.config | varying
-
-
-def _docs_file(source: str, table: str, entry: LockedTable) -> str:
-    columns = {stored_name(name): entry.columns[name] for name in _documented(entry)}
-    description = entry.settings.description or entry.description
-    is_snapshot = entry.settings.method == "snapshot"
-    zone = "the connection's time zone" if is_snapshot else "UTC"
-    columns["valid_from"] = f"When this version began, in {zone}."
-    columns["valid_to"] = f"When this version ended, in {zone}; 2999-12-31 while it is open."
-    node = {
-        "name": entry.node,
-        "description": jinja_text(description or f"Every version of the rows of {source}.{table}."),
-        "columns": _columns(columns),
-    }
-    return _yaml({"snapshots" if is_snapshot else "models": [node]})
 
 
 def _history_stub(entry: LockedTable, relation: str) -> str:
@@ -151,7 +98,16 @@ def _history_stub(entry: LockedTable, relation: str) -> str:
         config["meta"] = Code(f"dict({theirs}, **{literal(ours)})")
     elif theirs or ours:
         config["meta"] = theirs | ours
-    return f"{_config_block(config)}\n\nselect * from {relation}\n"
+    return f"{_config_block(config)}\n\n{_extract_comment(entry)}select * from {relation}\n"
+
+
+def _extract_comment(entry: LockedTable) -> str:
+    """dbt sees no setting that only the runner reads, so state:modified would miss its change."""
+    settings = entry.fixed_settings.model_dump(include=_EXTRACT_SETTINGS, exclude_defaults=True)
+    settings |= {unit: code for unit, code in entry.varying.items() if unit in _EXTRACT_SETTINGS}
+    if not settings:
+        return ""
+    return f"-- Extracted under the settings {digest(json.dumps(settings, sort_keys=True))}.\n"
 
 
 def _key(entry: LockedTable) -> list[str] | Code:
@@ -201,23 +157,3 @@ def _relation(source: str, table: str, entry: LockedTable) -> str:
 def _config_block(config: dict[str, Any]) -> str:
     arguments = "".join(f"    {name}={literal(value)},\n" for name, value in config.items())
     return f"{{{{ config(\n{arguments}) }}}}"
-
-
-def _columns(columns: dict[str, str]) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": jinja_text(name),
-            "description": jinja_text(description),
-            "quote": None if re.fullmatch("valid_from|valid_to", name) else True,
-        }
-        for name, description in columns.items()
-    ]
-
-
-def _yaml(document: dict[str, Any]) -> str:
-    def without_blanks(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {k: without_blanks(v) for k, v in value.items() if v not in (None, [])}
-        return list(map(without_blanks, value)) if isinstance(value, list) else value
-
-    return yaml.safe_dump(without_blanks(document), sort_keys=False, allow_unicode=True, width=100)

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 from elt_dbt.sources.catalog import CatalogTable
+from elt_dbt.sources.databases.reflection import lake_type
 
 _TABLES = """
     select table_name, if(table_type = 'VIEW', null, table_comment) from information_schema.tables
@@ -17,7 +18,9 @@ _TABLES = """
         and table_type not in ('SEQUENCE', 'TEMPORARY')
 """
 _COLUMNS = """
-    select table_name, column_name, column_comment, is_nullable from information_schema.columns
+    select table_name, column_name, column_comment, is_nullable,
+        data_type, column_type, numeric_precision, numeric_scale
+    from information_schema.columns
     where table_schema = coalesce(:schema, database()) order by ordinal_position
 """
 _KEYS = """
@@ -40,9 +43,10 @@ def tables(connection: sa.Connection, schema: str | None) -> dict[str, str | Non
 def catalog(connection: sa.Connection, schema: str | None) -> dict[str, CatalogTable]:
     comments = tables(connection, schema)
     found = {name: CatalogTable(name, comment or "") for name, comment in comments.items()}
-    for table, name, comment, nullable in _rows(connection, _COLUMNS, schema=schema):
+    for table, name, comment, nullable, *type in _rows(connection, _COLUMNS, schema=schema):
         if table in found:
             found[table].columns[name] = "" if comments[table] is None else comment
+            found[table].types[name] = lake_type(_type(connection.dialect, *type))
             found[table].required |= {name} if nullable == "NO" else set()
     keys = defaultdict(list)
     for table, index, name in _rows(connection, _KEYS, schema=schema):

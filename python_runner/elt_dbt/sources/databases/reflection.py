@@ -4,9 +4,11 @@ import warnings
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy import types
 from sqlalchemy.engine import ObjectKind
 
 from elt_dbt.sources.catalog import CatalogTable
+from elt_dbt.values.types import UNKNOWN, decimal_type
 
 # SQLAlchemy warns of each type that it does not know. Those are kept as their values decide.
 warnings.filterwarnings("ignore", "Did not recognize type|Could not instantiate|Skipped unsupp")
@@ -28,6 +30,7 @@ def reflect(
 
     for table, columns in each("columns"):
         table.columns = {column["name"]: column.get("comment") or "" for column in columns}
+        table.types = {column["name"]: lake_type(column["type"]) for column in columns}
         table.required = {column["name"] for column in columns if not column["nullable"]}
     for table, comment in each("table_comment"):
         table.description = comment["text"] or ""
@@ -38,6 +41,30 @@ def reflect(
     for table, indexes in each("indexes"):
         table.unique_keys += [index["column_names"] for index in indexes if _is_whole_key(index)]
     return tables
+
+
+def lake_type(declared: Any) -> str:
+    """For one of SQLAlchemy's types. A vendor that we know may read it as another."""
+    if isinstance(declared, types.Float):
+        return "double"
+    if isinstance(declared, types.Numeric):
+        sized = decimal_type(declared.precision, declared.scale or 0)
+        return UNKNOWN if declared.precision is None else sized
+    if isinstance(declared, types.DateTime):
+        return "timestamptz" if declared.timezone else "timestamp"
+    kinds = {
+        types.Boolean: "boolean",
+        types.Integer: "bigint",
+        types.Date: "date",
+        types.Time: "time",
+        types.Uuid: "uuid",
+        types.String: "text",
+        types.JSON: "text",
+        types.LargeBinary: "binary",
+        types.BINARY: "binary",
+        types.VARBINARY: "binary",
+    }
+    return next((name for kind, name in kinds.items() if isinstance(declared, kind)), UNKNOWN)
 
 
 def _ask(

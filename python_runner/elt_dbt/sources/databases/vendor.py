@@ -12,10 +12,9 @@ from sqlalchemy import types
 from elt_dbt.secrets import describe_error
 from elt_dbt.sources.catalog import CatalogTable
 from elt_dbt.sources.databases.instant import CURSORS, Instant
-from elt_dbt.sources.databases.reflection import reflect
+from elt_dbt.sources.databases.reflection import lake_type, reflect
 from elt_dbt.sources.reader import BATCH_BYTES, BATCH_ROWS, LowerBound
 from elt_dbt.sources.records import batch_of_columns
-from elt_dbt.values.types import UNKNOWN, decimal_type
 
 ROWS = "source_rows"  # what our statements call a query
 
@@ -80,26 +79,7 @@ class Vendor:
         is_fine = (getattr(declared, "precision", None) or 0) > 6
         if is_fine and isinstance(declared, types.DateTime | types.Time):
             return "text", sa.cast(value, types.String(64))  # Python would cut it to microseconds
-        if isinstance(declared, types.Float):
-            return "double", value
-        if isinstance(declared, types.Numeric):
-            sized = decimal_type(declared.precision, declared.scale or 0)
-            return UNKNOWN if declared.precision is None else sized, value
-        if isinstance(declared, types.DateTime):
-            return "timestamptz" if declared.timezone else "timestamp", value
-        kinds = {
-            types.Boolean: "boolean",
-            types.Integer: "bigint",
-            types.Date: "date",
-            types.Time: "time",
-            types.Uuid: "uuid",
-            types.String: "text",
-            types.JSON: "text",
-            types.LargeBinary: "binary",
-            types.BINARY: "binary",
-            types.VARBINARY: "binary",
-        }
-        return next((name for k, name in kinds.items() if isinstance(declared, k)), UNKNOWN), value
+        return lake_type(declared), value
 
     def survives_case(self, described: Sequence[Any]) -> bool:
         """Whether a CASE gives each of this column's values as it is."""
