@@ -1,5 +1,6 @@
 """Keep the full history of every table in a source system, with dbt."""
 
+from elt_dbt.commands.copy import CopiedTable, CopyResult
 from elt_dbt.errors import ConfigError, EltError, WarehouseError
 from elt_dbt.project import Project
 from elt_dbt.results import (
@@ -20,6 +21,8 @@ from elt_dbt.results import (
 __all__ = [
     "Activity",
     "ConfigError",
+    "CopiedTable",
+    "CopyResult",
     "DiscoverResult",
     "DiscoveredTable",
     "EltError",

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from elt_dbt.commands import idle, run
 from elt_dbt.commands.context import CommandContext
-from elt_dbt.commands.discover.command import discover
+from elt_dbt.commands.copy import CopyResult, copy
+from elt_dbt.commands.discover.command import check_offline, discover
 from elt_dbt.commands.docs.site import build_site
 from elt_dbt.commands.rewrite.prune import Pruning, prune
 from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
@@ -63,9 +64,16 @@ class Project:
         self._layout = Layout.read(root)
         self._dbt = Dbt(root, find_profiles(profiles_dir, root), target, threads, dict(vars or {}))
 
-    def discover(self, *, check: bool = False) -> DiscoverResult:
-        """Write the sources file and a stub for each table. With `check`, only compare."""
+    def discover(self, *, check: bool = False, offline: bool = False) -> DiscoverResult:
+        """Write the sources file and a stub for each table. With `check`, only compare.
+
+        With `offline` too, compare them with elt.yml alone, and ask no source or warehouse.
+        """
+        if offline and not check:
+            raise ConfigError("--offline can only compare, since it reads no source. Add --check.")
         context = CommandContext(self._dbt, writes=not check)
+        if offline:
+            return check_offline(self._layout, context.config)
         with sharing_imports():
             return discover(context.dbt(for_models=False), self._layout, context.config, check)
 
@@ -134,6 +142,22 @@ class Project:
         options = context.options(progress, is_backfill=True, from_target=from_target)
         with with_hooks(context, f"backfill {source}") as hooks:
             return hooks.report(backfill(context, source, Selection.of(select, exclude), options))
+
+    def copy(
+        self,
+        *,
+        from_target: str | None = None,
+        state: str | os.PathLike[str] | None = None,
+        select: str | Sequence[str] = (),
+        exclude: str | Sequence[str] = (),
+        replace: bool = False,
+        progress: Progress | None = None,
+    ) -> CopyResult:
+        """Copy histories and dimensions from another target, or from where a manifest has them."""
+        context = CommandContext(self._dbt, writes=True)
+        selection = Selection.of(select, exclude, Path(state).resolve() if state else None)
+        with context.active("copy"):
+            return copy(context, selection, from_target, replace, progress)
 
     def transfer(
         self, name: str, *, dry_run: bool = False, progress: Progress | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from elt_dbt.config.lock import Lock
@@ -14,18 +15,25 @@ from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 class Selection:
     select: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    state: Path | None = None  # the folder of the manifest that state: selectors compare with
     _listed: list[set[str]] = field(default_factory=list)  # dbt's answer, once it has been asked
 
     @classmethod
-    def of(cls, select: str | Sequence[str] | None, exclude: str | Sequence[str] | None) -> Self:
+    def of(
+        cls,
+        select: str | Sequence[str] | None,
+        exclude: str | Sequence[str] | None,
+        state: Path | None = None,
+    ) -> Self:
         select, exclude = ([s] if isinstance(s, str) else s or () for s in (select, exclude))
-        return cls(select, exclude)
+        return cls(select, exclude, state)
 
     def flags(self, default: Sequence[str] = ("fqn:*",)) -> list[str]:
         flags = ["--select", " ".join(self.select or default)]
         if not self.select:
             # Otherwise dbt adds tests that also read models which this run does not build.
             flags += ["--indirect-selection", "buildable"]
+        flags += ["--state", str(self.state)] if self.state else []
         return flags + (["--exclude", " ".join(self.exclude)] if self.exclude else [])
 
     def among(self, dbt: Dbt, names: list[str]) -> list[str]:
@@ -34,7 +42,7 @@ class Selection:
         if not self._listed:
             command = ["ls", "--output", "name", "--no-write-json", *self.flags()]
             self._listed.append(set(dbt.invoke(command)))
-        if self.select and not self._listed[0]:
+        if self.select and not self._listed[0] and not self.state:  # or else nothing has changed
             raise self.matches_nothing(names)
         return [name for name in names if name in self._listed[0]]
 

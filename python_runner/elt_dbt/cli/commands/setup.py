@@ -26,14 +26,15 @@ def init(
     finish(result, json, setup.print_init)
 
 
-@command("Example: elt-dbt discover --check --target prod")
+@command("Example: elt-dbt discover --check --offline")
 def discover(
     project: InternalProject,
     check: bool = flag("--check", "Write nothing; exit 1 if out of date."),
+    offline: bool = flag("--offline", "With --check: compare with elt.yml alone, and no source."),
     json: Json = False,
 ) -> None:
     """Write a stub for every table of the sources in elt.yml."""
-    finish(project.discover(check=check), json, setup.print_discovery)
+    finish(project.discover(check=check, offline=offline), json, setup.print_discovery)
 
 
 @command("Example: elt-dbt doctor --self-test --target prod")

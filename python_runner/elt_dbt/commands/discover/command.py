@@ -20,15 +20,9 @@ from elt_dbt.warehouse.dbt_errors import ParseError
 
 
 def discover(dbt: Dbt, layout: Layout, config: Config, check: bool) -> DiscoverResult:
-    lock_path = layout.root / "elt.lock"
-    previous, before = read_lock(lock_path), Folders.scan(layout)
+    lock_path, before = layout.root / "elt.lock", Folders.scan(layout)
+    previous = _read_lock(layout, before)
     previous_text = previous.text()
-    if before.generated and not lock_path.exists():
-        raise ConfigError(
-            "elt.lock is missing, and it records the keys and names of the generated stubs. Restore"
-            f" it from version control, or delete {layout.relative(layout.models)} and"
-            f" {layout.relative(layout.snapshots)} to discover them afresh."
-        )
     dbt = dbt.parsed() if check else _parse_repairing(dbt, layout, config, previous)
     folders = Folders.scan(layout)
     nodes = ProjectNodes(dbt.manifest, layout.root, set(folders.generated), previous)
@@ -59,6 +53,31 @@ def discover(dbt: Dbt, layout: Layout, config: Config, check: bool) -> DiscoverR
         check=check,
         errors=[f"{name} is left as it was. {why}" for name, why in unread.items()],
     )
+
+
+def check_offline(layout: Layout, config: Config) -> DiscoverResult:
+    """elt.lock must be of today's elt.yml, and the generated files must follow from it."""
+    folders = Folders.scan(layout)
+    lock = _read_lock(layout, folders)
+    wanted = render(lock, layout, folders.users)
+    stale = ["elt.lock"] if lock.stale_sources(config) else []
+    return DiscoverResult(
+        tables=_report(Plan(lock)),
+        written=sorted([*stale, *map(layout.relative, folders.outdated(wanted))]),
+        removed=list(map(layout.relative, folders.unwanted(wanted))),
+        warnings=[],
+        check=True,
+    )
+
+
+def _read_lock(layout: Layout, folders: Folders) -> Lock:
+    if folders.generated and not (layout.root / "elt.lock").exists():
+        raise ConfigError(
+            "elt.lock is missing, and it records the keys and names of the generated stubs. Restore"
+            f" it from version control, or delete {layout.relative(layout.models)} and"
+            f" {layout.relative(layout.snapshots)} to discover them afresh."
+        )
+    return read_lock(layout.root / "elt.lock")
 
 
 def _parse_repairing(dbt: Dbt, layout: Layout, config: Config, lock: Lock) -> Dbt:
