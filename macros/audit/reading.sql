@@ -9,6 +9,8 @@
         case
             when status = 'failed'
             then 'failure'
+            when status = 'copied'
+            then 'copy'
             when status = 'erasing'
             then 'unfinished'
             when status in {{ elt_dbt.rewrite_statuses_sql() }}
@@ -95,11 +97,11 @@
 {#
     For each of `relations`: up to `most` of the loads that are in its table, newest first, the `undo`
     if that came last, and the latest `refusal` and `failure` unless a load or an undo has followed.
-    A history that has been pruned is `complete_from` some time.
+    A history that has been pruned is `complete_from` some time, and one from another target has its `copy`.
 #}
 {% macro loads_in_effect(relations, most=none) %}
     {% set answers, limits = [], {"in_effect": most, "undo": 1, "refusal": 1, "failure": 1} %}
-    {% for rows in elt_dbt.audit_rows(relations, dict(limits, rewrite=1)) %}
+    {% for rows in elt_dbt.audit_rows(relations, dict(limits, rewrite=1, copy=1)) %}
         {% set latest = rows | selectattr("load_number") | first or {"state": {}} %}
         {% set first_load = latest.state.first_load or 0 %}
         {% set not_undone = rows | selectattr("category", "eq", "in_effect") %}
@@ -108,6 +110,7 @@
             "undo": latest if latest.category == "undo" else none,
             "refusal": none,
             "failure": none,
+            "copy": rows | selectattr("category", "eq", "copy") | first or none,
             "complete_from": elt_dbt.complete_from_in(
                 rows | selectattr("category", "eq", "rewrite") | first or none,
                 latest.state,

@@ -161,6 +161,16 @@
             "{0} exists but is not a {1} table. Rename or drop it, or give this table another"
             " name."
         ),
+        "cloned_view": (
+            "{table} is a view, such as dbt clone makes, and a load would write to the table behind"
+            " it. To give this target its own copy, run elt-dbt copy --select {0} --from-target"
+            " with the other target's name. To only read that one, build with --exclude {0}."
+        ),
+        "cloned_target": (
+            "{table} is a view, such as dbt clone makes, and this model would write to the table"
+            " behind it. Build that table in this target first, with dbt build --select {0}"
+            " --full-refresh."
+        ),
         "shared_diff": (
             "{table} and {0} would share the table {table}_diff. Give one of them another"
             " name."
@@ -383,6 +393,28 @@
             " are inclusive, give that step as --inclusive-end, such as day or second. If the rows"
             " were gone in between, give --allow-gaps."
         ),
+        "awaits_adoption": (
+            "{table} replaces {0}, and has not adopted its versions yet. Run elt-dbt adopt {1}"
+            " --from {0}. To begin without them, remove replaces."
+        ),
+        "replaces_unknown": (
+            "replaces names {0}, which is neither an enabled snapshot nor a table beside {table}."
+            " Write it as schema.table or, if the snapshot is only disabled, run elt-dbt run. If"
+            " there is nothing left to adopt, remove replaces."
+        ),
+        "copies_itself": (
+            "Both targets have {0}, so a copy would write to the other target. Give each target"
+            " its own schema, or leave this table out with --exclude."
+        ),
+        "has_own_loads": (
+            "In the target {0}, {table} has loads of its own, which a copy would replace. If that"
+            " is the right target, run again with --replace."
+        ),
+        "copy_while_erasing": (
+            "An erasure of {table} is unfinished in the other target, and a copy would keep its"
+            " values. Complete it there, then copy again."
+        ),
+        "copy_overtaken": "{table} was loaded while it was being copied. Copy it again.",
         "newer_format": "A newer elt_dbt loaded this table (format {0}). Upgrade the package.",
     } %}
     {{ return(messages) }}

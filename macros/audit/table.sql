@@ -14,8 +14,8 @@
 {% endmacro %}
 
 {# A table's name in the audit. The target's database is left out, so that it can be copied. #}
-{% macro audit_name(relation) %}
-    {% set is_elsewhere = relation.database | lower != target.database | lower %}
+{% macro audit_name(relation, home=none) %}
+    {% set is_elsewhere = relation.database | lower != (home or target.database) | lower %}
     {% set database = [relation.database] if is_elsewhere else [] %}
     {% set name = (database + [relation.schema, relation.identifier]) | join(".") %}
     {{ return(name | lower if elt_dbt.warehouse_facts().name_case else name) }}

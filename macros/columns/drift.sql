@@ -1,7 +1,7 @@
 {# The plan with sentences that say how the source's columns differ from the last load's. #}
 {% macro with_drift(request, stored, plan) %}
     {% set changes, notes = [], [] %}
-    {% if stored.tables.target or stored.tables.log %}
+    {% if (stored.tables.target or stored.tables.log) and not stored.is_blank %}
         {% do changes.extend(
             elt_dbt.column_changes(request.materialization, plan.columns, stored.last)
         ) %}

@@ -68,7 +68,7 @@
     {% set alterations = {} %}
     {% for role, layout in plan.layouts.items() if stored.tables[role] %}
         {% set changes = elt_dbt.table_changes(
-            plan.columns, layout.own_columns, stored.tables[role], role
+            plan.columns, layout.own_columns, stored.tables[role], role, stored.is_blank
         ) %}
         {% for change in changes if not elt_dbt.alters_in_place(stored.relations[role], change, layout.design) %}
             {% do elt_dbt.check_rebuild(request, stored.relations[role], change) %}
@@ -81,7 +81,7 @@
 {% endmacro %}
 
 {# The columns that a table lacks or has otherwise, additions last, with `old` column and new `value`. #}
-{% macro table_changes(columns, own_columns, existing, role) %}
+{% macro table_changes(columns, own_columns, existing, role, is_blank) %}
     {% set holders, altered, added = elt_dbt.holding_columns(columns, existing), [], [] %}
     {% for column in columns %}
         {% set old = holders.get(column.name) %}
@@ -89,7 +89,7 @@
         {% elif old.name != column.name or old.declared != column.type.name %}
             {# A diff that outlived its history may hold anything, and is about to be replaced. #}
             {% set is_stray = role == "diff" and old.type != (column.stored or {}).type %}
-            {% set value = elt_dbt.read_as(none if is_stray else old, column.type) %}
+            {% set value = elt_dbt.read_as(none if is_stray or is_blank else old, column.type) %}
             {% do altered.append(dict(column, old=old, value=value)) %}
         {% endif %}
     {% endfor %}

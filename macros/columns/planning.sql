@@ -25,7 +25,9 @@
     {% set columns, exact_forms = [], elt_dbt.dialect("exact_forms") %}
     {% for name, source, old in sides %}
         {% set known = source or old %}
-        {% set differs = source and old and source.type.name != old.type.name %}
+        {% set differs = (
+            source and old and source.type.name != old.type.name and not stored.is_blank
+        ) %}
         {% set type = (
             elt_dbt.type_for_both(request, stored, source, old) if differs else known.type
         ) %}

@@ -58,12 +58,7 @@
 
 {# The request, pointed at the scratch tables. #}
 {% macro with_scratch(request, scratch) %}
-    {% if scratch.stage %}
-        {% set select = request.select.replace(
-            source(*model.sources[0]) | string, scratch.stage | string
-        ) %}
-        {% set request = dict(request, select=select, stage=scratch.stage) %}
-    {% endif %}
+    {% set request = elt_dbt.with_stage(request, scratch.stage) if scratch.stage else request %}
     {% if not scratch.copy_of_history %} {{ return(request) }} {% endif %}
     {% if not load_cached_relation(scratch.audit) %}
         {% do elt_dbt.copy_history(request, scratch) %}

@@ -55,6 +55,15 @@
     {{ return((none, hint)) }}
 {% endmacro %}
 
+{# The table or view at a path as dbt spells it, which may be another target's. Or none. #}
+{% macro table_at(path) %}
+    {% set is_elsewhere = path[0] | lower != target.database | lower %}
+    {% if is_elsewhere and elt_dbt.warehouse_facts().has_one_database %}
+        {{ return(none) }}
+    {% endif %}
+    {{ return(adapter.get_relation(*path)) }}
+{% endmacro %}
+
 {# Each relation as dbt's cache has it, or none. Ask once: dbt scans the whole schema for each. #}
 {% macro listed_relations(relations) %}
     {% set found = [] %}

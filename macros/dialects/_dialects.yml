@@ -20,7 +20,8 @@ macros:
         `sortable_name` shortens a `text` that holds a table's name, where a window may not take that type.
       - Traits: `name_case` (where names are not kept as written), `enforces_keys`,
         `plans_by_keys` (the planner believes them regardless), `refuses_constant_windows`,
-        `reads_uncommitted`, `takes_no_lock`, `fetches_files` (it reads the lake by itself),
+        `has_one_database` (a connection reads no other), `reads_uncommitted`, `takes_no_lock`,
+        `fetches_files` (it reads the lake by itself),
         `fixes_distribution` (an UPDATE may not set a column of the key, by which rows are spread),
         `joins_for_exists` (it gets a left join, or DELETE's USING, for a NULL-safe EXISTS),
         `work_needs_schema` (for temporary tables), `fixed_snapshot_columns`, `sorts_nulls_last`
@@ -258,6 +259,12 @@ macros:
     description: The schemas of a database, as the catalog spells them.
     arguments:
       - &database {name: database, type: string}
+
+  - name: reach_database
+    description: |
+      The name under which this connection can read another target's database, or none. `profile`
+      is that target as Jinja's `target` would have it, or only its `database`.
+    arguments: [{name: profile, type: any}]
 
   - name: catalog_columns
     description: |

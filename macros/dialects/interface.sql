@@ -182,6 +182,10 @@
     {{ return(elt_dbt.dialect("schema_names")(database)) }}
 {% endmacro %}
 
+{% macro reach_database(profile) %}
+    {{ return(elt_dbt.dialect("reach_database")(profile)) }}
+{% endmacro %}
+
 {% macro catalog_columns(database, schema) %}
     {{ return(elt_dbt.dialect("catalog_columns")(database, schema)) }}
 {% endmacro %}

@@ -9,7 +9,9 @@
     {% set stored = dict(
         stored, log_marks=elt_dbt.log_marks_in(row) if stored.tables.log else none
     ) %}
-    {% set stored = dict(stored, pruned_until=row.get("pruned_until")) %}
+    {% set stored = elt_dbt.with_blank_mark(
+        request, dict(stored, pruned_until=row.get("pruned_until"))
+    ) %}
     {# A log names its loads by number, so none may be given again after the audit is lost. #}
     {{ return(dict(stored, number=[stored.number, stored.last_logged + 1] | max)) }}
 {% endmacro %}

@@ -5,7 +5,7 @@
                 noun="history",
                 setting_names=elt_dbt.shared_settings()
                 + ["changed_at", "skip_when", "keep_identical", "follow"]
-                + ["staged", "source_table"],
+                + ["staged", "source_table", "replaces"],
                 modes=["full", "incremental", "events", "append"],
                 reserved=elt_dbt.reserved_names(),
                 inspect=elt_dbt.inspect_history,

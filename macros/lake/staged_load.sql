@@ -31,6 +31,12 @@
     {{ return((dict(request, stage=stage, landing=landing, as_of=landing.as_of), none)) }}
 {% endmacro %}
 
+{# The request, with its model reading this table in place of the stage. #}
+{% macro with_stage(request, table) %}
+    {% set select = request.select.replace(source(*model.sources[0]) | string, table | string) %}
+    {{ return(dict(request, select=select, stage=table)) }}
+{% endmacro %}
+
 {% macro staged_landing(stage) %}
     {{ return(elt_dbt.landing_of(elt_dbt.select_columns("select * from " ~ stage))) }}
 {% endmacro %}

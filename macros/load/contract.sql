@@ -92,6 +92,7 @@
     - tables: the columns of each role's table. The list is empty if there is no such table yet.
     - versions: how many rows the target has.
     - open_versions: how many of them are open, in a history.
+    - is_blank: whether the tables were made from a blank stage, and their types are still open.
     - last_change: the latest time at which a version began or ended.
     - last_logged: the number of the last load that has rows in a feed's log, or 0.
     - log_marks: the numbers of the last loads that have `begun` and `ended` a spell of the feed, and
@@ -114,6 +115,7 @@
         "tables": {},
         "versions": 0,
         "open_versions": 0,
+        "is_blank": false,
         "last_change": none,
         "last_logged": 0,
         "log_marks": none,
@@ -176,7 +178,7 @@
 
 {#
     `result`: what the load has found, and what it is to write.
-    - status: loaded, skipped, refused, failed, adopted or undone.
+    - status: loaded, skipped, refused, failed, adopted, undone or copied.
     - reason: for a load that was skipped or refused, a code on which the runner can branch.
     - number: the audit's load_number. A refusal or a failure has none.
     - counts: the rows that are `new`, `changed`, `deleted` and `identical`.

@@ -18,10 +18,18 @@
 {% macro check_ownership(request, role, relation, cached, columns) %}
     {% set names = columns | map(attribute="name") | map("lower") | list %}
     {% set ours = {"diff": ["indicator", "valid_from"], "log": ["_elt_changed_at"]}.get(role, []) %}
-    {% if (cached and not cached.is_table) or ours | reject("in", names) | list %}
+    {% if role == "target" and cached and cached.is_view and elt_dbt.looks_cloned(request, names) %}
+        {% do elt_dbt.refuse(request, "cloned_view", model.name) %}
+        {% elif (cached and not cached.is_table) or ours | reject("in", names) | list %}
         {% set noun = request.materialization.noun if role == "target" else role %}
         {% do elt_dbt.refuse(request, "name_taken", relation.identifier, noun) %}
     {% endif %}
+{% endmacro %}
+
+{# Where tables cannot be cloned, dbt clone makes a view of the other target's. #}
+{% macro looks_cloned(request, names) %}
+    {% set is_dimension = request.materialization.noun == "dimension" %}
+    {{ return((elt_dbt.surrogate_name(model) | lower if is_dimension else "valid_to") in names) }}
 {% endmacro %}
 
 {#

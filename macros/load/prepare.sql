@@ -9,11 +9,11 @@
     {% set stored = elt_dbt.for_mode(request, stored) %}
     {% set skip = skip or elt_dbt.reason_to_skip(request, stored) %}
     {% if skip %}
-        {# Under --empty, the models downstream still need tables to read. #}
-        {% set needs_tables = skip.reason == "partial_source" and not stored.tables.target %}
-        {% set plan = elt_dbt.plan_empty_tables(request, stored) if needs_tables else none %}
-        {{ return((request, stored, plan, skip)) }}
+        {{ return((request, stored) + elt_dbt.without_load(request, stored, skip)) }}
     {% endif %}
+    {% set skip, notes = elt_dbt.await_adoption(request, stored) %}
+    {% if skip %} {{ return((request, stored, none, skip)) }} {% endif %}
+    {% set stored = dict(stored, notes=stored.notes + notes) %}
     {% do elt_dbt.check_spell(request, stored) %}
     {% do elt_dbt.check_time(request, stored) %}
 
@@ -27,9 +27,25 @@
     {{ return((request, stored, plan, elt_dbt.accepted(request, stored, plan, result))) }}
 {% endmacro %}
 
-{% macro plan_empty_tables(request, stored) %}
+{# Returns the plan and the result of a skipped load. Under --empty, models downstream need tables. #}
+{% macro without_load(request, stored, skip) %}
+    {% if request.settings.staged and model.name not in var(
+        "_elt_staged", {}
+    ) and request.report is none %}
+        {% set remedy = (
+            ["dbt does not extract: for that, run elt-dbt run."]
+            if skip.reason == "already_loaded"
+            else []
+        ) %}
+        {{
+            return(
+                elt_dbt.try_unextracted(request, stored, dict(skip, notes=skip.notes + remedy))
+            )
+        }}
+    {% elif skip.reason != "partial_source" or stored.tables.target %} {{ return((none, skip)) }}
+    {% endif %}
     {% set plan = elt_dbt.plan_columns(request, stored, elt_dbt.describe_source(request)) %}
-    {{ return(elt_dbt.with_alterations(request, stored, plan)) }}
+    {{ return((elt_dbt.with_alterations(request, stored, plan), skip)) }}
 {% endmacro %}
 
 {% macro reason_to_skip(request, stored) %}

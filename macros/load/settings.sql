@@ -21,6 +21,7 @@
         "follow": "source",
         "staged": false,
         "source_table": none,
+        "replaces": none,
         "index_on": [],
         "optional": [],
         "surrogate_key": none,
@@ -88,7 +89,7 @@
         ),
         ("renamed", settings.renamed is mapping, "a mapping of old names to new ones"),
     ] %}
-    {% set texts = "dedupe_by changed_at watermark deleted_when skip_when surrogate_key sequence".split() %}
+    {% set texts = "dedupe_by changed_at watermark deleted_when skip_when surrogate_key sequence replaces".split() %}
     {% for name, value in settings.items() if value is not sameas defaults[name] %}
         {% if defaults[name] == [] %}
             {% set holds = value is sequence and not value | reject("string") | list %}

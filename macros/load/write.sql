@@ -8,6 +8,9 @@
     {% endif %}
     {% do elt_dbt.shape_tables(request, stored, plan, lock) %}
     {% do elt_dbt.write_rows(request, result, lock) %}
+    {% if stored.is_blank and result.number and request.target == request.audited %}
+        {% do elt_dbt.drop_table_if_there(elt_dbt.blank_stage(request)) %}
+    {% endif %}
 {% endmacro %}
 
 {# Runs the result's writes together with its row of the audit, which a skipped load has not. #}

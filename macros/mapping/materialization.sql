@@ -38,6 +38,12 @@
         {% do elt_dbt.refuse(request, "no_target", path[1:] | join("."), hint) %}
     {% endif %}
     {% set built_by = node.unique_id if node and node.resource_type != "source" else none %}
+    {# The view that dbt clone puts in a table's place would pass the writes on to the other target. #}
+    {% if built_by and node.config.materialized != "view" and (
+        elt_dbt.table_at(path) or {}
+    ).is_view %}
+        {% do elt_dbt.refuse(request, "cloned_target", node.name) %}
+    {% endif %}
     {% set subject = elt_dbt.lock_subject(table) %}
     {{ return(dict(request, target=table, target_model=built_by, lock_subject=subject)) }}
 {% endmacro %}

@@ -7,4 +7,4 @@
     (select * from {{ history }} where valid_from <= {{ moment }} and {{ moment }} < valid_to)
 {%- endmacro %}
 
-{% macro changes(history) %} {{ return(elt_dbt.companion(history, "_diff")) }} {% endmacro %}
+{% macro changes(history) %} {{ return(elt_dbt.diff_of(history)) }} {% endmacro %}

@@ -5,6 +5,9 @@
     audit_rows: [relations, most, with_state]
     audit_stopped_extract: [report, status, message]
     begin_erasure: [report, digest, signature]
+    copy_table: [report, origin, replaces]
+    prepare_copies: [origin, relations]
+    report_awaited_adoption: [report]
     count_in_source: [report, order]
     describe_erasable: [report]
     drop_leftovers: [report, scratch]
@@ -40,4 +43,4 @@
     verify_history: [report]
   vars:
     [_elt_batch, _elt_blanked, _elt_erased, _elt_forbidden, _elt_gaps, _elt_hashing, _elt_passed_on,
-     _elt_replayed, _elt_staged, elt_allow_deletes, elt_allow_gaps, elt_as_of, elt_full]
+     _elt_replaced, _elt_replayed, _elt_staged, elt_allow_deletes, elt_allow_gaps, elt_as_of, elt_full]

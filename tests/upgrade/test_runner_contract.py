@@ -26,7 +26,9 @@ def interface():
             name: re.findall(r"(?:^|,)\s*(\w+)", signatures[name])
             for name in sorted({*calls, *chosen} & signatures.keys())
         },
-        "vars": sorted({*re.findall(r"with_late\((\w+)=", python), *given, PASSED_ON}),
+        "vars": sorted(
+            {*re.findall(r"(?:with_late|tell_macros)\((\w+)=", python), *given, PASSED_ON}
+        ),
     }
 
 

@@ -61,3 +61,22 @@
 {% macro duckdb__catalog_keys(database, schema) %}
     {{ return(elt_dbt.fetch_rows(elt_dbt.duckdb_keys_query(database, schema))) }}
 {% endmacro %}
+
+{# Another file is attached for reading only. It may well have the same name as the target's own. #}
+{% macro duckdb__reach_database(profile) %}
+    {% if profile.get("path") == target.path %} {{ return(profile.database) }} {% endif %}
+    {% set attached = elt_dbt.fetch_rows("select database_name from duckdb_databases()") | map(
+        attribute="database_name"
+    ) %}
+    {% if profile.database in attached and (
+        profile.database != target.database or "path" not in profile
+    ) %}
+        {{ return(profile.database) }} {% elif "path" not in profile %} {{ return(none) }}
+    {% endif %}
+    {% do elt_dbt.run_sql(
+        "attach if not exists "
+        ~ elt_dbt.text_literal(profile.path)
+        ~ " as _elt_origin (read_only)"
+    ) %}
+    {{ return("_elt_origin") }}
+{% endmacro %}

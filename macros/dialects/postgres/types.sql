@@ -34,6 +34,7 @@
                 },
                 "sorts_nulls_last": true,
                 "takes_scripts": true,
+                "has_one_database": true,
             }
         )
     }}

@@ -84,3 +84,15 @@
 {% macro default__schema_names(database) %}
     {{ return(list_schemas(database) | map("first") | list) }}
 {% endmacro %}
+
+{% macro default__reach_database(profile) %}
+    {% for key in ["host", "port", "account", "server"] if key in profile and profile[key] != target[key] %}
+        {{ return(none) }}
+    {% endfor %}
+    {% set is_own = profile.database | lower == target.database | lower %}
+    {{
+        return(
+            profile.database if is_own or not elt_dbt.warehouse_facts().has_one_database else none
+        )
+    }}
+{% endmacro %}

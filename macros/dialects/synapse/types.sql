@@ -17,6 +17,7 @@
                 "fetches_files": true,
                 "plans_by_keys": true,
                 "reads_uncommitted": true,
+                "has_one_database": true,
                 "refuses_constant_windows": true,
                 "fixes_distribution": true,
                 "fixed_snapshot_columns": true,

@@ -3,6 +3,17 @@
 from elt_dbt.cli.app import app
 
 from elt_dbt.cli.commands import setup, capture, loads, utilities, history  # isort: skip  # as in --help
-from elt_dbt.cli.commands import erase, prune, correct  # isort: skip
+from elt_dbt.cli.commands import erase, prune, correct, copy  # isort: skip
 
-__all__ = ["app", "capture", "correct", "erase", "history", "loads", "prune", "setup", "utilities"]
+__all__ = [
+    "app",
+    "capture",
+    "copy",
+    "correct",
+    "erase",
+    "history",
+    "loads",
+    "prune",
+    "setup",
+    "utilities",
+]

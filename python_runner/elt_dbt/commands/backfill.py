@@ -1,5 +1,6 @@
 """`elt-dbt backfill`: loads a source's dated files and its archive, oldest first."""
 
+from elt_dbt.commands.adopt.replaced import Adoptions, adopt_replaced
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.config.forbidden import find_forbidden
 from elt_dbt.errors import ConfigError, did_you_mean
@@ -23,12 +24,13 @@ def backfill(
         )
     if name in lock.stale_sources(config):
         raise ConfigError(f"The stubs of {name} are missing or out of date. Run elt-dbt discover.")
+    names = selection.enabled(context.parsed(), lock.external_tables(config, name))
+    adoptions = adopt_replaced(context, Selection(names), options) if names else Adoptions()
     dbt = context.parsed(for_models=True)
-    names = selection.enabled(dbt, lock.external_tables(config, name))
     if forbidden := find_forbidden(config, lock):
         dbt = dbt.with_late(_elt_forbidden=forbidden)
     built = Pipeline(dbt, config, lock, options).run(names)
     built.tables += [] if selection.select else lock.refusals(name)
     if not built.tables:
         built.warnings.append(f"No table of source {name} is selected.")
-    return options.result(built)
+    return adoptions.added_to(options.result(built))

@@ -36,7 +36,7 @@ class CommandContext:
         full: bool = False,
     ) -> None:
         """`dbt` has the flags as the user gave them. A command that only reads changes no file."""
-        self.root, self.threads = dbt.root, dbt.threads
+        self.root, self.threads, self._asked = dbt.root, dbt.threads, dbt
         dbt = replace(dbt, command=Command(writes or builds, builds))
         given = dict(dbt.variables)
         names = ("elt_as_of", "elt_allow_deletes", "elt_allow_gaps", "elt_full")
@@ -54,16 +54,26 @@ class CommandContext:
         self._project = read_mapping(dbt.root / "dbt_project.yml")
         self._answers: dict[str, list[dict[str, Any]]] = {}
         self._parsed: Dbt | None = None
+        self._told: dict[str, Any] = {}
         theirs = self._project.get("vars") or {}
         nested = theirs.get(self._project.get("name")) or {}
         self.config = Config(dbt.root / "elt.yml", given, self, {*theirs, *nested})
 
+    def beside(self, target: str | None = None) -> "CommandContext":
+        """For a step that needs a batch and a parse of its own, or another target."""
+        asked = replace(self._asked, target=target or self._asked.target)
+        return CommandContext(asked, writes=self._given.command.may_upgrade)
+
     def dbt(self, *, for_models: bool) -> Dbt:
         """Queries are run for the models' variables only if models are going to be built."""
-        late = self.config.for_dbt(late=True) if for_models else {}
+        late = self._told | (self.config.for_dbt(late=True) if for_models else {})
         if self.config.uses & {"batch", "as_of"}:  # settings have seen them before dbt starts
             late |= {"_elt_batch": self.batch, "elt_as_of": self.as_of.isoformat()}
         return (self._parsed or self._unparsed).with_late(**late)
+
+    def tell_macros(self, **variables: Any) -> None:
+        """Sets vars for the rest of the command."""
+        self._told |= variables
 
     def parsed(self, *, for_models: bool = False) -> Dbt:
         with explaining_parse_errors():

@@ -14,7 +14,22 @@ from elt_dbt.warehouse.package.materializations import of_families
 from elt_dbt.warehouse.selection import Selection
 from elt_dbt.warehouse.session import Session
 
-Path3 = list[str]  # a table's database, schema and name
+# By what the macro prepare_copies finds.
+_OBSTACLES = {
+    "unreachable": (
+        "This target's connection cannot read the database {database} of {name}, and copy works"
+        " inside the warehouse. Restore a dump of it here or, for external sources, run elt-dbt"
+        " backfill with --from-target."
+    ),
+    "same": (
+        "This target has the same schema as {name}, so a copy would write there. Give --target for"
+        " the one to fill, with a schema of its own."
+    ),
+    "unloaded": (
+        "There is no table {audit} that this target can read, so {name} has loaded nothing or its"
+        " schema is not granted. Check the name, and grant SELECT on its tables."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +52,24 @@ class CopyResult:
         return all(table.status in ("copied", "skipped") for table in self.tables)
 
 
+@dataclass(frozen=True)
+class _Origin:
+    """The target to copy from. A path is a table's database, schema and name."""
+
+    name: str  # in messages
+    profile: Mapping[str, Any]  # as Jinja's `target` has it, or only its database and schema
+    paths: Mapping[str, list[str]]  # by the ids of its models and sources
+
+    def for_macro(self, node: Any = None) -> dict[str, Any]:
+        parents = node.depends_on_nodes if node and node.config.meta.get("elt_staged") else []
+        return {
+            "profile": self.profile,
+            "audit": [self.profile["database"], self.profile["schema"], "elt_loads"],
+            "table": node and self.paths.get(node.unique_id),
+            "stage": next((self.paths.get(id) for id in parents if id.startswith("source.")), None),
+        }
+
+
 def copy(
     context: CommandContext,
     selection: Selection,
@@ -44,4 +77,79 @@ def copy(
     replaces: bool,
     progress: Progress | None,
 ) -> CopyResult:
-    raise NotImplementedError
+    if not from_target and not selection.state:
+        raise ConfigError(
+            "copy needs to know from where. Give --from-target with a target's name, or --state"
+            " with the folder of that target's manifest.json."
+        )
+    origin = _of_target(context, from_target) if from_target else _of_state(selection.state)
+    dbt = context.parsed().with_late(_elt_batch=context.batch)
+    if not (nodes := selection.nodes(dbt, of_families("history", "dimension"))):
+        if selection.state and selection.select:  # as when a change touches none of them
+            return CopyResult([])
+        raise selection.has_no("history table or dimension")
+    done: dict[str, CopiedTable] = {}
+    with dbt.session() as session:
+        _prepare(session, origin, nodes)
+
+        def copy_one(node: Any) -> None:
+            if progress:
+                progress(len(done), len(nodes), node.name)
+            done[node.name] = _copy_table(session, node, origin, replaces)
+
+        each_at_once(copy_one, nodes, session.threads)
+    return CopyResult([done[node.name] for node in nodes])
+
+
+def _of_target(context: CommandContext, name: str) -> _Origin:
+    """The project is parsed under that target, which opens no connection to it."""
+    try:
+        dbt = context.beside(name).parsed()
+    except ConfigError as error:
+        raise ConfigError(f"For the target {name}: {error} --state needs no profile.") from None
+    nodes = [*dbt.manifest.nodes.values(), *dbt.manifest.sources.values()]
+    with dbt.session() as session:
+        paths = {node.unique_id: [node.database, node.schema, node.identifier] for node in nodes}
+        return _Origin(f"the target {name}", session.profile, paths)
+
+
+def _of_state(folder: Path | None) -> _Origin:
+    path = Path(folder or "", "manifest.json")
+    try:
+        manifest = json.loads(path.read_bytes())
+        nodes = manifest["nodes"] | manifest["sources"]
+        paths = {
+            id: [node["database"], node["schema"], node.get("identifier") or node["alias"]]
+            for id, node in nodes.items()
+        }
+        # A manifest does not name its target's schema. Stages and hooks are in that.
+        stages = (id for id, node in nodes.items() if node.get("loader") == "elt-dbt")
+        hooks = (id for id in nodes if id.startswith("operation.elt_dbt."))
+        database, schema, _ = paths[[*stages, *hooks][0]]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise ConfigError(
+            f"{path} is missing, or is no manifest of a project with elt_dbt. Point --state at the"
+            " folder that dbt has written for the other target."
+        ) from None
+    return _Origin(f"the target of {path}", {"database": database, "schema": schema}, paths)
+
+
+def _prepare(session: Session, origin: _Origin, nodes: list[Any]) -> None:
+    described, relations = origin.for_macro(), list(map(session.relation, nodes))
+    if obstacle := session.call("prepare_copies", origin=described, relations=relations):
+        database, *audit = described["audit"]
+        words = {"name": origin.name, "database": database, "audit": ".".join(audit)}
+        raise ConfigError(_OBSTACLES[obstacle].format(**words))
+    session.forget_tables()
+    session.are_there(relations)
+
+
+def _copy_table(session: Session, node: Any, origin: _Origin, replaces: bool) -> CopiedTable:
+    described = origin.for_macro(node)
+    if not described["table"]:
+        return CopiedTable(node.name, "skipped", message="The other target has no such model.")
+    try:
+        report = session.report("copy_table", node, origin=described, replaces=replaces)
+    except EltError as error:
+        return CopiedTable(node.name, "failed", message=str(error))
+    return CopiedTable(node.name, report["status"], report.get("rows"), report["message"])

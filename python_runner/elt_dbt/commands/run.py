@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from elt_dbt.commands.adopt.replaced import adopt_replaced
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.run_checks import as_of_warnings, refuse_unrecorded, stub_warnings
 from elt_dbt.config.forbidden import find_forbidden
@@ -19,6 +20,7 @@ from elt_dbt.warehouse.selection import Selection, our_nodes
 
 def run(context: CommandContext, selection: Selection, options: RunOptions) -> RunResult:
     config, lock = context.config, context.lock
+    adoptions = adopt_replaced(context, selection, options)
     built = _build(context, selection, replace(options, forbidden=find_forbidden(config, lock)))
     tables = refuse_unrecorded(context, built.tables) + (
         [] if selection.select else lock.refusals()
@@ -30,7 +32,7 @@ def run(context: CommandContext, selection: Selection, options: RunOptions) -> R
     warnings += [f"The selector {selector} matches nothing." for selector in unmatched]
     if options.is_dated:
         warnings += as_of_warnings(context, built)
-    return options.result(replace(built, tables=tables, warnings=warnings))
+    return adoptions.added_to(options.result(replace(built, tables=tables, warnings=warnings)))
 
 
 def _build(context: CommandContext, selection: Selection, options: RunOptions) -> Build:

@@ -135,6 +135,8 @@ def _lake_problems(archive: TableArchive, record: Record) -> Iterator[Problem]:
         yield from (Problem("lake", fault) for fault in landing.faults())
     # Retention spares only the newest batch, so the one that an undo went back to may be gone.
     last = not record.undo and record.last and record.last.state.get("landing")
+    if record.copy and record.last and record.last.recorded_at < record.copy.recorded_at:
+        return  # that batch is in the other target's lake
     if last and last not in [landing.id for landing in landings]:
         yield Problem(
             "lake", f"{archive.store.show(archive.name)} lacks the batch of the last load."

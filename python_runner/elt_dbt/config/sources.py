@@ -22,7 +22,7 @@ COLUMN_SETTINGS = ("ignore", "exclude_columns", "dedupe_by", "watermark", "lookb
 LOAD_SETTINGS = {
     "dedupe_by", "load", "deleted_when", "changed_at", "watermark", "lookback", "renamed",
     "max_deleted", "keep_identical", "follow", "ignore", "exclude_columns", "index_on",
-    "skip_when", "detect_deletes",
+    "skip_when", "detect_deletes", "replaces",
 }  # fmt: skip
 ADDRESS = ("url", "path", "storage_options")
 _MIN_SECRET = 16
@@ -93,6 +93,7 @@ class Settings(ExtractDefaults):
 
 class Table(Settings, Extract, Varying):
     name: Annotated[str | None, AnyCase] = None
+    replaces: Text | None = None
     extracts: dict[str, Extract] = {}
 
     @field_validator("name")

@@ -9,6 +9,8 @@ from elt_dbt.results import COUNTS
 from elt_dbt.values.times import spell_time
 from elt_dbt.warehouse.session import Session
 
+_EVENTS = ("undo", "refusal", "failure", "copy")
+
 
 @dataclass(frozen=True)
 class Load:
@@ -42,6 +44,7 @@ class Record:
     refusal: Load | None  # if neither a load nor an undo has followed it
     failure: Load | None  # the same
     complete_from: datetime | None = None  # if earlier versions have been pruned
+    copy: Load | None = None  # if the table came from another target
 
     @property
     def last(self) -> Load | None:
@@ -56,7 +59,7 @@ def read_records(session: Session, nodes: Sequence[Any], most: int = 1) -> dict[
         node.name: Record(
             exists or node.config.materialized == "elt_map",  # which has no table of its own
             list(map(_load, found["loads"])),
-            **{each: found[each] and _load(found[each]) for each in ("undo", "refusal", "failure")},
+            **{each: found[each] and _load(found[each]) for each in _EVENTS},
             complete_from=found["complete_from"] and found["complete_from"].replace(tzinfo=UTC),
         )
         for node, exists, found in zip(nodes, there, answers, strict=True)

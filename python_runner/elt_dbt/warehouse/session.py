@@ -16,6 +16,11 @@ class Session:
         self.threads: int = adapter.config.threads
         self.target: str = adapter.config.target_name
 
+    @property
+    def profile(self) -> dict[str, Any]:
+        """What Jinja calls `target`, which has no password."""
+        return dict(self._adapter.config.to_target_dict())
+
     def model(self, name: str) -> Any:
         return self.manifest.ref_lookup.find(name, None, None, self.manifest)
 

@@ -8,7 +8,9 @@
     {% set request = elt_dbt.new_request(model.config.materialized, report) %}
     {% do report.update(status="unchanged", rows=0, doubts=[]) %}
     {% if not load_cached_relation(request.target) %} {{ return(none) }} {% endif %}
-    {% if signature %} {% do elt_dbt.require_audit() %} {% endif %}
+    {% if signature %}
+        {% do elt_dbt.require_audit() %} {% do elt_dbt.drop_replaced(request.target) %}
+    {% endif %}
     {% do elt_dbt.begin_load() %}
     {% set lock = elt_dbt.take_lock(request) if signature else none %}
     {% set stored, built = elt_dbt.read_dimension(request) %}
@@ -32,6 +34,14 @@
         {% do elt_dbt.commit_load() %}
     {% endif %}
     {% do report.update(status="erased" if signature else "planned", rows=total) %}
+{% endmacro %}
+
+{# What `copy --replace` has kept of a dimension came from another history, so it goes whole. #}
+{% macro drop_replaced(table) %}
+    {% set prefix = elt_dbt.service_table(table, "replaced_").identifier %}
+    {% for kept in adapter.list_relations(table.database, table.schema) if kept.identifier.lower().startswith(prefix) %}
+        {% do elt_dbt.begin_load() %} {% do elt_dbt.drop_table_if_there(kept) %} {% do elt_dbt.commit_load() %}
+    {% endfor %}
 {% endmacro %}
 
 {# Returns the stored state, and describe_dimension's answer with the SELECT's columns as `data`. #}

@@ -53,7 +53,7 @@
             {% do sites.append(site) %}
         {% endif %}
     {% endfor %}
-    {% for each in elt_dbt.tables_beside(request) if each.purpose not in [none, "lock"] and not each.is_half_made %}
+    {% for each in elt_dbt.tables_beside(request) if each.purpose not in [none, "lock", "blank"] and not each.is_half_made %}
         {% set columns = elt_dbt.select_columns("select * from " ~ each.table) %}
         {% do sites.append(
             elt_dbt.new_site(

@@ -17,7 +17,7 @@ from elt_dbt.results import Progress
 from elt_dbt.values.times import json_time
 
 STYLES = {
-    **dict.fromkeys(["loaded", "planned", "landed", "adopted", "ok"], "green"),
+    **dict.fromkeys(["loaded", "planned", "landed", "adopted", "copied", "ok"], "green"),
     **dict.fromkeys(["skipped", "missing", "undone", "unloaded", "warning"], "yellow"),
     **dict.fromkeys(["refused", "failed", "damaged", "erasing", "differs", "stale"], "red"),
 }

@@ -1,29 +1,38 @@
 """The steps of `elt-dbt discover`."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 
 from elt_dbt.commands.discover import conflicts
 from elt_dbt.commands.discover.files import Folders, write_files
 from elt_dbt.commands.discover.keys import choose_keys
 from elt_dbt.commands.discover.listing import list_sources
 from elt_dbt.commands.discover.nodes import ProjectNodes
+from elt_dbt.commands.discover.placeholders import FOLDER, Placeholders
 from elt_dbt.commands.discover.planning import Plan, plan_lock
+from elt_dbt.commands.discover.properties import dbt_source_name
 from elt_dbt.commands.discover.stubs import render
 from elt_dbt.config import Config
-from elt_dbt.config.layout import Layout
+from elt_dbt.config.layout import Layout, read_mapping
 from elt_dbt.config.lock import Lock, read_lock
-from elt_dbt.errors import ConfigError
+from elt_dbt.errors import ConfigError, did_you_mean
 from elt_dbt.results import DiscoveredTable, DiscoverResult
 from elt_dbt.sources.schemas import MISSING
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.dbt_errors import ParseError
+from elt_dbt.warehouse.package.stand_in import StandIn
+
+# With this flag of dbt's, state:modified compares a source's schema as it is written.
+_STATE_FLAG = "state_modified_compare_more_unrendered_values"
 
 
 def discover(dbt: Dbt, layout: Layout, config: Config, check: bool) -> DiscoverResult:
     lock_path, before = layout.root / "elt.lock", Folders.scan(layout)
     previous = _read_lock(layout, before)
     previous_text = previous.text()
-    dbt = dbt.parsed() if check else _parse_repairing(dbt, layout, config, previous)
+    placeholders = Placeholders(layout)
+    dbt = _parse(dbt, config, previous, placeholders, may_repair=not check)
     folders = Folders.scan(layout)
     nodes = ProjectNodes(dbt.manifest, layout.root, set(folders.generated), previous)
 
@@ -41,8 +50,11 @@ def discover(dbt: Dbt, layout: Layout, config: Config, check: bool) -> DiscoverR
     if not check:
         write_files(new_lock)
         folders.replace_with(wanted)
-        if new_lock and any(entry.settings.config for _, _, entry in plan.lock.entries()):
-            _check_dbt_config(dbt)
+    if not unread:
+        _check_references(placeholders, plan.lock)
+    if not check and new_lock and any(e.settings.config for *_, e in plan.lock.entries()):
+        _check_dbt_config(dbt)
+    plan.warnings += _state_warnings(layout, plan.lock, before.outdated(wanted))
     if not config.sources:
         plan.warnings.append("elt.yml lists no source yet. Add one, then run elt-dbt discover.")
     return DiscoverResult(
@@ -80,33 +92,72 @@ def _read_lock(layout: Layout, folders: Folders) -> Lock:
     return read_lock(layout.root / "elt.lock")
 
 
-def _parse_repairing(dbt: Dbt, layout: Layout, config: Config, lock: Lock) -> Dbt:
-    """Reading the catalog needs a project that parses, and an outdated stub can prevent that."""
+def _parse(
+    dbt: Dbt, config: Config, lock: Lock, placeholders: Placeholders, *, may_repair: bool
+) -> Dbt:
+    """Reading the catalog needs a project that parses. A stale or missing stub prevents it."""
+    layout = placeholders.layout
     while True:
         try:
             return dbt.parsed()
         except ParseError as error:
-            for _, _, entry in lock.entries():
-                if entry.ref == error.missing_ref:
-                    entry.ref = None
-            plan = plan_lock(config, lock, listings={})
-            for source, table, entry in plan.lock.entries():
-                entry.retired = lock.sources[source].tables[table].retired
-            conflicts.resolve_names(plan, lock)
-            conflicts.refuse_impossible_snapshots(plan)
-            folders = Folders.scan(layout)
-            wanted = render(plan.lock, layout, folders.users)
-            if not folders.outdated(wanted):
+            if may_repair and _repair_stubs(layout, config, lock, error):
+                continue
+            if not placeholders.add(error):
                 raise
-            folders.replace_with(wanted)
+            dbt.command.stand_in = dbt.command.stand_in or StandIn(layout)
+            dbt.command.stand_in.set_models(FOLDER, placeholders.files())
+
+
+def _repair_stubs(layout: Layout, config: Config, lock: Lock, error: ParseError) -> bool:
+    """Returns whether that has changed any."""
+    for _, _, entry in lock.entries():
+        if entry.ref == error.missing_ref:
+            entry.ref = None
+    plan = plan_lock(config, lock, listings={})
+    for source, table, entry in plan.lock.entries():
+        entry.retired = lock.sources[source].tables[table].retired
+    conflicts.resolve_names(plan, lock)
+    conflicts.refuse_impossible_snapshots(plan)
+    folders = Folders.scan(layout)
+    wanted = render(plan.lock, layout, folders.users)
+    if outdated := bool(folders.outdated(wanted)):
+        folders.replace_with(wanted)
+    return outdated
+
+
+def _check_references(placeholders: Placeholders, lock: Lock) -> None:
+    """What dbt has missed may be a slip, and no table that discovery has found."""
+    active = [(source, table, entry) for source, table, entry in lock.entries() if entry.active]
+    known = [entry.node for *_, entry in active]
+    known += [f"{source}.{dbt_source_name(table)}" for source, table, e in active if not e.ref]
+    for name, error in placeholders.missing.items():
+        if name not in known:
+            hint = did_you_mean(name, known) or " Correct the name, or add its source to elt.yml."
+            raise ConfigError(f"{error}, and discover has found no such table.{hint}")
 
 
 def _check_dbt_config(dbt: Dbt) -> None:
     """Only dbt knows which values it takes, and a wrong one stops the whole project."""
+    if dbt.command.stand_in:
+        dbt.command.stand_in.set_models(FOLDER, {})
     try:
         replace(dbt, manifest=None).parsed()
     except ParseError as error:
         raise ConfigError(f"With the new stubs, {error}. Check config in elt.yml.") from None
+
+
+def _state_warnings(layout: Layout, lock: Lock, written: Collection[Path]) -> list[str]:
+    """Only as an external source's YAML is written, since not every project has slim CI."""
+    external = {source for source, _, entry in lock.entries() if entry.active and entry.staged}
+    is_new = any(path.parent.name in external and path.stem == "_sources" for path in written)
+    flags = read_mapping(layout.root / "dbt_project.yml").get("flags") or {}
+    warning = (
+        "dbt's state:modified will list the external sources in every other target, since their"
+        f" stages are in the target's schema. Under flags in dbt_project.yml, set {_STATE_FLAG}:"
+        " true."
+    )
+    return [warning] if is_new and _STATE_FLAG not in flags else []
 
 
 def _report(plan: Plan) -> list[DiscoveredTable]:

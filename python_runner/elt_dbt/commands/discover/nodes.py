@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from elt_dbt.commands.discover.placeholders import FOLDER
 from elt_dbt.config.lock import Lock
 from elt_dbt.errors import ConfigError
 from elt_dbt.sources.catalog import CatalogTable
@@ -32,7 +33,8 @@ class ProjectNodes:
 
     def is_users(self, path: str) -> bool:
         """Whether the user wrote or edited a file, given as dbt names it."""
-        return self._root / path.split("://")[-1] not in self._generated
+        file = Path(path.split("://")[-1])
+        return self._root / file not in self._generated and FOLDER not in file.parts
 
     def is_ours(self, node: Any) -> bool:
         return node.config.materialized in MATERIALIZATIONS or node.name in self._snapshots

@@ -21,7 +21,7 @@ PLACES = {
     "diff": Place("Diff", ("_diff",)),
     "log": Place("Log", ("_log",)),
     "stage": Place("Stage"),
-    "kept": Place("Kept table", ("undone_", "corrected_", "old_", "retired")),
+    "kept": Place("Kept table", ("undone_", "corrected_", "replaced_", "old_", "retired")),
     "leftover": Place("Leftover", ("next_", "new_", "plan_")),
     "dimension": Place("Dimension"),
     "audit": Place("Audit"),
@@ -40,7 +40,7 @@ PLACES = {
 # What is made in the same ways, and holds no value of a source.
 WITHOUT_VALUES = Place(
     "No values",
-    tables=("lock",),
+    tables=("lock", "blank"),
     writers=(
         "commands/doctor/lake.py",
         "lake/erasing/leftovers.py",

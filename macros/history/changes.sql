@@ -1,0 +1,29 @@
+{# A history's diff table. dbt clone brings the history alone, whose diff is then the deferred one. #}
+{% macro diff_of(history) %}
+    {% set diff = elt_dbt.companion(history, "_diff") %}
+    {% set is_running = execute and "nodes" in graph and not elt_dbt.is_only_compiling() %}
+    {% if not is_running or elt_dbt.is_there(diff) or not elt_dbt.is_there(history) %}
+        {{ return(diff) }}
+    {% endif %}
+    {% for id in model.depends_on.nodes if id in graph.nodes and graph.nodes[id].alias == history.identifier %}
+        {% set other = elt_dbt.deferred_table(graph.nodes[id]) %}
+        {% set deferred = other and diff.incorporate(
+            path={"database": other.database, "schema": other.schema}
+        ) %}
+        {% if deferred and elt_dbt.is_there(deferred) %} {{ return(deferred) }} {% endif %}
+    {% endfor %}
+    {% set problem = "{0} has no diff table in this target, as after dbt clone. Give dbt --defer to read the other target's, or copy both tables with elt-dbt copy." %}
+    {% set is_view = (load_cached_relation(history) or {}).is_view %}
+    {% set tell = exceptions.raise_compiler_error if is_view else exceptions.warn %}
+    {% do tell(problem.format(history.identifier)) %}
+    {{ return(diff) }}
+{% endmacro %}
+
+{# dbt's cache lacks a table that a run at the same time has made, so a miss is asked again. #}
+{% macro is_there(relation) %}
+    {% if load_cached_relation(relation) %} {{ return(true) }} {% endif %}
+    {% set names = list_relations_without_caching(relation.without_identifier()) | map(
+        attribute="name"
+    ) %}
+    {{ return(relation.identifier | lower in names | map("lower")) }}
+{% endmacro %}

@@ -1,0 +1,44 @@
+{#
+    A history that `replaces` a snapshot must adopt it before its first load, or it would lack that
+    past for good. The runner adopts it first, and plain dbt cannot.
+    Returns a result if the load is skipped, and notes for one that goes on.
+#}
+{% macro await_adoption(request, stored) %}
+    {% set name = request.settings.replaces %}
+    {% if not name or stored.versions or stored.last %} {{ return((none, [])) }} {% endif %}
+    {% set table, is_known = elt_dbt.replaced_table(name) %}
+    {% if not table and is_known %}
+        {% set note = "This target has no rows in {}, so the history begins without them." %}
+        {{ return((none, [note.format(name)])) }}
+    {% elif elt_dbt.defers_to_another_target() %}
+        {{ return((none, ["Under --defer, the history begins without adopting " ~ name ~ "."])) }}
+    {% elif not table %} {% do elt_dbt.refuse(request, "replaces_unknown", name) %}
+    {% elif request.report is none %}
+        {% do elt_dbt.refuse(request, "awaits_adoption", name, model.name) %}
+    {% endif %}
+    {% set message = "Not planned: a run first adopts " ~ name ~ "." %}
+    {{ return((elt_dbt.skipped("awaits_adoption", message), [])) }}
+{% endmacro %}
+
+{# Returns that table if it has rows here, and whether it is known where it would be. #}
+{% macro replaced_table(name) %}
+    {# Macros cannot see a disabled snapshot, so the runner tells them of it. #}
+    {% set paths = [var("_elt_replaced", {}).get(model.name)] %}
+    {% for node in graph.nodes.values() if node.resource_type == "snapshot" and node.name | lower == name | lower %}
+        {% do paths.append([node.database, node.schema, node.alias]) %}
+    {% endfor %}
+    {% set known = paths | select | first %}
+    {% set path = known or elt_dbt.read_path(name, model) %}
+    {% set table = path and elt_dbt.find_table(path)[0] %}
+    {% set has_rows = table and elt_dbt.count_where(table, {"old": "1 = 1"}).old %}
+    {% set is_known = known or table or (path and "." in name) %}
+    {{ return((table if has_rows else none, is_known)) }}
+{% endmacro %}
+
+{# For the runner, which asks only of a history that the audit has no load of. #}
+{% macro report_awaited_adoption(report) %}
+    {% set request = elt_dbt.with_settings(elt_dbt.new_request("ods_history", report)) %}
+    {% set name = request.settings.replaces %}
+    {% set is_new = not elt_dbt.inspect_history(request).versions %}
+    {% do report.update(awaits=is_new and elt_dbt.replaced_table(name)[0] is not none) %}
+{% endmacro %}

@@ -1,0 +1,62 @@
+{#
+    Where nothing is staged, as in CI, a table without rows stands in for the stage. It has the
+    columns and types that discovery has listed in the source's YAML. Those are only near the real
+    ones, so the table stays until the first load, as a sign that the history's types are open.
+#}
+{% macro blank_stage(request) %}
+    {{ return(elt_dbt.service_table(request.audited, "blank")) }}
+{% endmacro %}
+
+{# The stage's columns as discovery knows them, each with its `name` and any `data_type`. #}
+{% macro discovered_columns() %}
+    {% set columns = [] %}
+    {% for id in model.depends_on.nodes if id in graph.sources %}
+        {% for column in graph.sources[id].columns.values() if column.data_type or not column.name.startswith("_elt_landing_") %}
+            {% do columns.append(column) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+{% macro create_blank_stage(request, discovered) %}
+    {% set values, settings, table = [], request.settings, elt_dbt.blank_stage(request) %}
+    {% set times = [settings.changed_at, settings.watermark] | select | map("lower") | list %}
+    {% for column in discovered %}
+        {% set guess = "timestamp" if column.name | lower in times else "text" %}
+        {% do values.append(
+            "cast(null as {}) as {}".format(
+                elt_dbt.blank_type(column.name, column.data_type or guess),
+                elt_dbt.quote_name(elt_dbt.staged_name(column.name)),
+            )
+        ) %}
+    {% endfor %}
+    {% set select = "select * from (select {}) as blank where 1 = 0".format(values | join(", ")) %}
+    {% do elt_dbt.drop_table_if_there(table) %}
+    {% do elt_dbt.create_table_from(table, select) %}
+    {{ return(table) }}
+{% endmacro %}
+
+{# The warehouse's type for one of the lake's, or text where a stage could not have that. #}
+{% macro blank_type(name, type) %}
+    {% set sizes = modules.re.findall("[0-9]+", type) | map("int") | list + [0, 0] %}
+    {% set column = {
+        "name": name,
+        "type": type.partition("(")[0],
+        "precision": sizes[0],
+        "scale": sizes[1],
+        "longest": 0,
+    } %}
+    {% set landing = {"columns": [column], "lake": {"format": "parquet"}} %}
+    {% set found = elt_dbt.dialect("stage_type")(column, landing) %}
+    {{ return(found.declared or elt_dbt.warehouse_facts().text) }}
+{% endmacro %}
+
+{# The stored state, marked if the tables were made from a blank stage and have had no load. #}
+{% macro with_blank_mark(request, stored) %}
+    {% set is_unused = not (stored.versions or stored.last or stored.last_logged) %}
+    {% set may_be = request.settings.staged and stored.tables.target and is_unused %}
+    {% if may_be and load_cached_relation(elt_dbt.blank_stage(request)) %}
+        {{ return(dict(stored, is_blank=true)) }}
+    {% endif %}
+    {{ return(stored) }}
+{% endmacro %}

@@ -1,0 +1,1 @@
+"""A team's workflow: CI, development copies and the move from snapshots."""

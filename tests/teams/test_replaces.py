@@ -1,0 +1,84 @@
+"""A table that names the snapshot that it replaces."""
+
+import pytest
+
+from support.projects import counts, statuses
+from support.sources import in_sqlite
+from support.warehouses import table_sql
+from teams.team import build, failures, save_state
+
+pytestmark = pytest.mark.needs("time")
+
+OLD = "id int, v varchar(10), dbt_valid_from timestamp, dbt_valid_to timestamp"
+PAST = [[1, "a", "2024-01-01", "2024-01-02"], [1, "b", "2024-01-02", None]]
+ADOPTED = [("1", "a", 1, 2), ("1", "b", 2, 3), ("1", "c", 3, None)]
+
+
+def snapshot(sandbox, name, enabled=True):
+    config = f"strategy='check', unique_key='id', check_cols='all', schema='s', {enabled=}"
+    select = "select 1 as id"
+    text = f"{{% snapshot {name} %}}{{{{ config({config}) }}}}{select}{{% endsnapshot %}}"
+    sandbox.write(f"snapshots/{name}.sql", text)
+
+
+@pytest.mark.duckdb
+def test_the_first_load_adopts_the_snapshot_or_waits_for_that(sandbox):
+    replaced = {
+        "enabled": "enabled_snap",
+        "disabled": "disabled_snap",
+        "named": "ods_s.named_snap",
+        "deleted": "deleted_snap",
+        "faulty": "ods_s.faulty_snap",
+    }
+    sandbox.warehouse.execute("create schema ods_s")
+    for name in replaced:
+        sandbox.warehouse.execute(table_sql(f"raw.{name}", "id int, v varchar(10)", [[1, "c"]]))
+        rows = PAST * (2 if name == "faulty" else 1)
+        sandbox.warehouse.execute(table_sql(f"ods_s.{name}_snap", OLD, rows))
+    snapshot(sandbox, "enabled_snap")
+    snapshot(sandbox, "disabled_snap", enabled=False)
+    sandbox.discover(key="id", tables={name: {"replaces": old} for name, old in replaced.items()})
+
+    errors = failures(build(sandbox, "--resource-type", "model")[0])
+    assert len(errors) == 5
+    assert "Run elt-dbt adopt s_enabled_hist --from enabled_snap." in errors["s_enabled_hist"]
+    assert "if the snapshot is only disabled, run elt-dbt run" in errors["s_disabled_hist"]
+    assert sandbox.plan(3)["disabled"].message == "Not planned: a run first adopts disabled_snap."
+
+    results = sandbox.run(3)
+    assert [name for name in replaced if results[name].status != "loaded"] == ["deleted", "faulty"]
+    assert results["named"].message == "Adopted 2 versions from ods_s.named_snap."
+    assert "Write it as schema.table" in results["deleted"].message
+    assert "versions end after the next one" in results["faulty"].message
+    assert [sandbox.versions(name) for name in ("enabled", "disabled", "named")] == [ADOPTED] * 3
+
+    # An undo takes back the load and leaves the adoption.
+    assert set(statuses(sandbox.undo())) == {"enabled", "disabled", "named"}
+    assert sandbox.versions("named") == [("1", "a", 1, 2), ("1", "b", 2, None)]
+    sandbox.warehouse.execute("create view raw.mended as select distinct * from ods_s.faulty_snap")
+    assert sandbox.cli("adopt", "faulty", "--from", "raw.mended").exit_code == 0
+    replaced["deleted"] = "ods_s.deleted_snap"
+    tables = {name: {"replaces": old} for name, old in replaced.items()}
+    sandbox.discover(key="id", exclude=["mended"], tables=tables)
+    sandbox.run(3)
+    assert [sandbox.versions(name) for name in replaced] == [ADOPTED] * 5
+
+    # Another target has no such snapshot, or defers to the one that has.
+    state, dev, ci = save_state(sandbox), *map(sandbox.other_target, ["dev", "ci"])
+    result = dev.run(4, select="s_disabled_hist")["disabled"]
+    assert result.message.startswith("This target has no rows in disabled_snap")
+    assert failures(build(ci, "--resource-type", "model", "--defer", "--state", state)[0]) == {}
+
+
+@pytest.mark.long(on=["postgres", "snowflake", "redshift", "synapse"])
+def test_an_external_table_adopts_into_the_empty_tables_of_ci(sandbox, readable_lake):
+    url = in_sqlite(sandbox, "create table a (id integer primary key, v text)")
+    in_sqlite(sandbox, "insert into a values (1, 'c')")
+    sandbox.warehouse.execute(table_sql("raw.old", OLD, PAST))
+    source = {"url": url, "tables": {"a": {"replaces": "raw.old"}}}
+    sandbox.write("elt.yml", {"sources": {"s": source}, "lake": readable_lake})
+    sandbox.discover()
+    assert failures(build(sandbox, "--empty")[0]) == {}
+    assert counts(sandbox.run(3)["a"]) == (0, 1, 0, 0)
+    assert sandbox.versions("a") == ADOPTED
+    assert statuses(sandbox.verify()) == {"a": "ok"}
