@@ -58,10 +58,7 @@
     {{ return(found if database else none) }}
 {% endmacro %}
 
-{#
-    Returns why nothing can be copied from there, if so. Otherwise it creates the schemas and the
-    audit, for which the threads would race.
-#}
+{# Returns why nothing can be copied from there, if so. Otherwise it creates schemas and the audit. #}
 {% macro prepare_copies(origin, relations) %}
     {% set origin = elt_dbt.reached(origin) %}
     {% if not origin %} {{ return("unreachable") }} {% endif %}
@@ -75,6 +72,7 @@
         {% do elt_dbt.require_schema(relation) %}
     {% endfor %}
     {% do elt_dbt.commit_load() %}
+    {{ return(none) }}
 {% endmacro %}
 
 {#

@@ -1,7 +1,7 @@
 {# What dbt's --defer tells of the other target. #}
 {# The node's table there, or none if it has none or this run does not defer. #}
 {% macro deferred_table(node) %}
-    {% set other = node.get("defer_relation") if flags.DEFER else none %}
+    {% set other = node.get("defer_relation") %}
     {{ return(other and elt_dbt.table_at([other.database, other.schema, other.alias])) }}
 {% endmacro %}
 

@@ -9,13 +9,8 @@
 
 {# The stage's columns as discovery knows them, each with its `name` and any `data_type`. #}
 {% macro discovered_columns() %}
-    {% set columns = [] %}
-    {% for id in model.depends_on.nodes if id in graph.sources %}
-        {% for column in graph.sources[id].columns.values() if column.data_type or not column.name.startswith("_elt_landing_") %}
-            {% do columns.append(column) %}
-        {% endfor %}
-    {% endfor %}
-    {{ return(columns) }}
+    {% set id = model.depends_on.nodes | select("in", graph.sources) | first %}
+    {{ return(graph.sources[id].columns.values() | list) }}
 {% endmacro %}
 
 {% macro create_blank_stage(request, discovered) %}

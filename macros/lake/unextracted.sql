@@ -1,19 +1,21 @@
 {#
     Plain dbt extracts nothing, so it mostly has nothing to load into an external table's history.
     CI must test that table all the same: under --empty and --state, its settings are tried on the
-    best stage at hand. Returns a plan if empty tables are to be made, and the result.
+    best stage at hand. Returns what prepare_load does, with a plan if empty tables are to be made.
 #}
 {% macro try_unextracted(request, stored, skip) %}
     {% set has_table, is_empty = stored.tables.target, elt_dbt.partial_source() %}
-    {% set is_ci = is_empty or invocation_args_dict.get("state") or flags.DEFER %}
+    {% set is_ci = (
+        is_empty or invocation_args_dict.get("state") or invocation_args_dict.get("defer")
+    ) %}
     {% if not is_ci or (request.settings.follow == "target" and not has_table) %}
-        {{ return((none, skip)) }}
+        {{ return((request, stored, none, skip)) }}
     {% endif %}
     {% set discovered = elt_dbt.discovered_columns() %}
     {% set stage = elt_dbt.stage_with(discovered, request) %}
     {% if not stage and not discovered %}
         {% set note = "Its settings were not tried, since its columns are unknown. List them under columns in elt.yml, and run elt-dbt discover." %}
-        {{ return((none, dict(skip, notes=skip.notes + [note]))) }}
+        {{ return((request, stored, none, dict(skip, notes=skip.notes + [note]))) }}
     {% endif %}
     {% set table = stage or elt_dbt.create_blank_stage(request, discovered) %}
     {% set request = elt_dbt.with_trial_stage(request, table, has_landing=stage) %}
@@ -29,7 +31,7 @@
     {% set basis = table.schema ~ "." ~ table.identifier if stage else "the discovered columns" %}
     {% set note = "Its settings suit " ~ basis ~ (", and it is now an empty table" if needs_tables) %}
     {% set plan = elt_dbt.with_alterations(request, stored, plan) if needs_tables else none %}
-    {{ return((plan, dict(skip, notes=skip.notes + [note ~ "."]))) }}
+    {{ return((request, stored, plan, dict(skip, notes=skip.notes + [note ~ "."]))) }}
 {% endmacro %}
 
 {# This target's stage, or else the deferred target's. One that lacks a column is out of date. #}

@@ -8,9 +8,7 @@
     {% set request, skip = elt_dbt.read_stage(request, stored) %}
     {% set stored = elt_dbt.for_mode(request, stored) %}
     {% set skip = skip or elt_dbt.reason_to_skip(request, stored) %}
-    {% if skip %}
-        {{ return((request, stored) + elt_dbt.without_load(request, stored, skip)) }}
-    {% endif %}
+    {% if skip %} {{ return(elt_dbt.without_load(request, stored, skip)) }} {% endif %}
     {% set skip, notes = elt_dbt.await_adoption(request, stored) %}
     {% if skip %} {{ return((request, stored, none, skip)) }} {% endif %}
     {% set stored = dict(stored, notes=stored.notes + notes) %}
@@ -27,7 +25,7 @@
     {{ return((request, stored, plan, elt_dbt.accepted(request, stored, plan, result))) }}
 {% endmacro %}
 
-{# Returns the plan and the result of a skipped load. Under --empty, models downstream need tables. #}
+{# The same for a load that is skipped. Under --empty, models downstream need tables. #}
 {% macro without_load(request, stored, skip) %}
     {% if request.settings.staged and model.name not in var(
         "_elt_staged", {}
@@ -42,10 +40,11 @@
                 elt_dbt.try_unextracted(request, stored, dict(skip, notes=skip.notes + remedy))
             )
         }}
-    {% elif skip.reason != "partial_source" or stored.tables.target %} {{ return((none, skip)) }}
+    {% elif skip.reason != "partial_source" or stored.tables.target %}
+        {{ return((request, stored, none, skip)) }}
     {% endif %}
     {% set plan = elt_dbt.plan_columns(request, stored, elt_dbt.describe_source(request)) %}
-    {{ return((elt_dbt.with_alterations(request, stored, plan), skip)) }}
+    {{ return((request, stored, elt_dbt.with_alterations(request, stored, plan), skip)) }}
 {% endmacro %}
 
 {% macro reason_to_skip(request, stored) %}
@@ -92,7 +91,7 @@
     {% for role, changes in plan.alterations.items() if changes | selectattr("rebuilds") | list %}
         {% do rebuilt.append(role) %}
     {% endfor %}
-    {% if "target" in rebuilt %}
+    {% if "target" in rebuilt and not stored.is_blank %}
         {% do notes.append(
             "The table is rebuilt for that, from its config and with the grants that this user can see."
         ) %}

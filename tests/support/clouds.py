@@ -17,7 +17,8 @@ from dbt.adapters.factory import get_adapter_class_by_name, load_plugin
 from support.warehouses import Warehouse, quoted
 
 SCHEMAS = re.compile(
-    r"""\b(?:raw|ods)(?:_vault)?(?=\.)|(?:(?<=schema: )|(?<=schema )|(?<=name: ))(?:raw|ods)\b""",
+    r"""\b(?:raw|ods)(?:_vault)?(?=\.)|(?:(?<=schema: )|(?<=schema )|(?<=name: ))(?:raw|ods)\b"""
+    r"|(?<=schema: )ods_vault\b",
     re.I,
 )
 

@@ -14,7 +14,8 @@ from teams.team import build, copy, failures, save_state
 
 pytestmark = pytest.mark.needs("time")
 
-FEED = {"key": "id", "load": "events", "changed_at": "at"}
+SECOND = "ods_vault"  # a schema that the tests may also use on an account
+FEED = {"key": "id", "load": "events", "changed_at": "seen"}
 DIMENSION = model(
     "select * from {{ ref('s_a_hist') }}",
     materialized="dimension_t2",
@@ -49,16 +50,17 @@ def own_tables(sandbox, schema):
 @pytest.mark.long(on=["snowflake", "synapse"])
 def test_a_copy_goes_on_as_the_original_would_and_never_writes_there(sandbox):
     rows = [[1, "a", "2024-01-01"], [1, "b", "2024-01-02"]]
-    sandbox.warehouse.execute(table_sql("raw.feed", "id int, v varchar(10), at timestamp", rows))
+    columns = "id int, v varchar(10), seen timestamp"
+    sandbox.warehouse.execute(table_sql("raw.feed", columns, rows))
     load_production(sandbox, feed=FEED)
-    dev, production = sandbox.other_target("dev"), contents(sandbox, "ods")
+    dev, production = sandbox.other_target(SECOND), contents(sandbox, "ods")
     copied = copy(dev)
     assert {name: (table.status, table.rows) for name, table in copied.items()} == {
         "a": ("copied", 3),
         "feed": ("copied", 2),
         "dim": ("copied", 3),
     }
-    assert own_tables(sandbox, "dev") == own_tables(sandbox, "ods")
+    assert own_tables(sandbox, SECOND) == own_tables(sandbox, "ods")
 
     fill(sandbox, [1, "c"], [2, "a"])
     assert counts(dev.run(3)["a"]) == (0, 1, 0, 1)
@@ -66,7 +68,7 @@ def test_a_copy_goes_on_as_the_original_would_and_never_writes_there(sandbox):
     refused = copy(dev, "s_a_hist")["a"]
     assert (refused.status, "run again with --replace" in refused.message) == ("refused", True)
     assert copy(dev, "s_a_hist", replace=True)["a"].message.count("kept") == 0
-    assert dev.versions("a", "dev") == sandbox.versions("a")
+    assert dev.versions("a", SECOND) == sandbox.versions("a")
     assert contents(sandbox, "ods") == production
 
 
@@ -85,7 +87,8 @@ def test_a_copy_in_the_wrong_direction_loses_nothing(sandbox):
     copy(sandbox, from_target="dev", replace=True)
     kept = [name for name in sandbox.warehouse.tables("ods") if "_replaced_" in name]
     assert [sandbox.warehouse.value(f"select count(*) from ods.{name}") for name in kept] == [3, 3]
-    assert sandbox.cli("erase", "a", "--key", "1", "--yes").exit_code == 0
+    erased = sandbox.cli("erase", "a", "--key", "1", "--yes")
+    assert erased.exit_code == 0, erased.output
     left = sandbox.warehouse.read_schema("ods")
     assert [row["id"] for name in kept if name in left for row in left[name]] == [2]
 
@@ -187,11 +190,11 @@ def test_what_copy_cannot_do_is_named(sandbox):
     profiles = yaml.safe_load(sandbox.read("profiles.yml"))
     outputs = profiles["sandbox"]["outputs"]
     outputs["far"] = outputs["test"] | {"dbname": "other"}
-    outputs["secret"] = outputs["test"] | {"password": "{{ env_var('PROD_PASSWORD') }}"}
+    outputs["secret"] = outputs["test"] | {"user": "{{ env_var('PROD_USER') }}"}
     sandbox.write("profiles.yml", profiles)
     for arguments, words in [
         ({"from_target": "far"}, "cannot read the database other of the target far"),
-        ({"from_target": "secret"}, "PROD_PASSWORD is not set.*--state needs no profile"),
+        ({"from_target": "secret"}, "PROD_USER is not set.*--state needs no profile"),
         ({"from_target": None}, "Give --from-target"),
         ({"state": sandbox.root}, "manifest.json is missing"),
     ]:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.errors import ConfigError, EltError
-from elt_dbt.parallel import each_at_once
 from elt_dbt.results import Progress
 from elt_dbt.warehouse.package.materializations import of_families
 from elt_dbt.warehouse.selection import Selection
@@ -88,17 +87,15 @@ def copy(
         if selection.state and selection.select:  # as when a change touches none of them
             return CopyResult([])
         raise selection.has_no("history table or dimension")
-    done: dict[str, CopiedTable] = {}
+    tables: list[CopiedTable] = []
     with dbt.session() as session:
         _prepare(session, origin, nodes)
-
-        def copy_one(node: Any) -> None:
+        # One at a time: each replaces rows of the audit, which Redshift lets no two do at once.
+        for node in nodes:
             if progress:
-                progress(len(done), len(nodes), node.name)
-            done[node.name] = _copy_table(session, node, origin, replaces)
-
-        each_at_once(copy_one, nodes, session.threads)
-    return CopyResult([done[node.name] for node in nodes])
+                progress(len(tables), len(nodes), node.name)
+            tables.append(_copy_table(session, node, origin, replaces))
+    return CopyResult(tables)
 
 
 def _of_target(context: CommandContext, name: str) -> _Origin:

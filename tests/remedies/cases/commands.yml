@@ -179,3 +179,27 @@ adopted_gaps:
   remedies:
     give that step as --inclusive-end, such as day: {command: *inclusive}
     give --allow-gaps: {command: "adopt {model} --from {source}_old --allow-gaps"}
+
+awaits_adoption:
+  followed_in: test_the_first_load_adopts_the_snapshot_or_waits_for_that
+
+replaces_unknown:
+  followed_in: test_the_first_load_adopts_the_snapshot_or_waits_for_that
+
+cloned_view:
+  followed_in: test_a_clone_is_read_and_never_written_to
+
+cloned_target:
+  followed_in: test_a_clone_is_read_and_never_written_to
+
+copies_itself:
+  followed_in: test_what_copy_cannot_do_is_named
+
+has_own_loads:
+  followed_in: test_a_copy_in_the_wrong_direction_loses_nothing
+
+copy_while_erasing:
+  followed_in: test_a_copy_is_refused_while_the_original_changes
+
+copy_overtaken:
+  followed_in: test_a_copy_is_refused_while_the_original_changes

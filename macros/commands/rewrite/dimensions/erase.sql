@@ -39,8 +39,10 @@
 {# What `copy --replace` has kept of a dimension came from another history, so it goes whole. #}
 {% macro drop_replaced(table) %}
     {% set prefix = elt_dbt.service_table(table, "replaced_").identifier %}
-    {% for kept in adapter.list_relations(table.database, table.schema) if kept.identifier.lower().startswith(prefix) %}
-        {% do elt_dbt.begin_load() %} {% do elt_dbt.drop_table_if_there(kept) %} {% do elt_dbt.commit_load() %}
+    {% for name in list_relations_without_caching(table.without_identifier()) | map(attribute="name") if name.lower().startswith(prefix) %}
+        {% do elt_dbt.begin_load() %}
+        {% do elt_dbt.drop_table_if_there(table.incorporate(path={"identifier": name})) %}
+        {% do elt_dbt.commit_load() %}
     {% endfor %}
 {% endmacro %}
 
