@@ -165,6 +165,7 @@
             "{table} is a view, such as dbt clone makes, and a load would write to the table behind"
             " it. To give this target its own copy, run elt-dbt copy --select {0} --from-target"
             " with the other target's name. To only read that one, build with --exclude {0}."
+            " If the view is your own, rename it."
         ),
         "cloned_target": (
             "{table} is a view, such as dbt clone makes, and this model would write to the table"

@@ -8,9 +8,20 @@
 {% endmacro %}
 
 {# The stage's columns as discovery knows them, each with its `name` and any `data_type`. #}
-{% macro discovered_columns() %}
+{% macro discovered_columns(request) %}
     {% set id = model.depends_on.nodes | select("in", graph.sources) | first %}
-    {{ return(graph.sources[id].columns.values() | list) }}
+    {% set listed, columns = graph.sources[id].columns, [] %}
+    {% for name, column in listed.items() %}
+        {# As in a real stage, a column has its new name unless the source has that too. #}
+        {% set later = elt_dbt.later_names(name, request.settings.renamed)[-1] %}
+        {% set is_taken = elt_dbt.find_name(later, listed | list) or later in columns | map(
+            attribute="name"
+        ) %}
+        {% do columns.append(
+            {"name": name if is_taken else later, "data_type": column.data_type}
+        ) %}
+    {% endfor %}
+    {{ return(columns) }}
 {% endmacro %}
 
 {% macro create_blank_stage(request, discovered) %}

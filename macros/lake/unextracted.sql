@@ -11,8 +11,8 @@
     {% if not is_ci or (request.settings.follow == "target" and not has_table) %}
         {{ return((request, stored, none, skip)) }}
     {% endif %}
-    {% set discovered = elt_dbt.discovered_columns() %}
-    {% set stage = elt_dbt.stage_with(discovered, request) %}
+    {% set discovered = elt_dbt.discovered_columns(request) %}
+    {% set stage = elt_dbt.stage_with(discovered) %}
     {% if not stage and not discovered %}
         {% set note = "Its settings were not tried, since its columns are unknown. List them under columns in elt.yml, and run elt-dbt discover." %}
         {{ return((request, stored, none, dict(skip, notes=skip.notes + [note]))) }}
@@ -24,10 +24,9 @@
     {% if is_typed and not is_empty %} {% do elt_dbt.try_rows(request, stored, plan) %} {% endif %}
 
     {# Without a table here, dbt lets the models downstream read the deferred one. #}
-    {% set needs_tables = not has_table and (is_empty or not elt_dbt.deferred_table(model)) %}
-    {% if not stage and not needs_tables and not stored.is_blank %}
-        {% do elt_dbt.drop_table_if_there(table) %}
-    {% endif %}
+    {% set is_missing = not has_table and (is_empty or not elt_dbt.deferred_table(model)) %}
+    {% set needs_tables = is_missing or stored.is_blank %}
+    {% if not stage and not needs_tables %} {% do elt_dbt.drop_table_if_there(table) %} {% endif %}
     {% set basis = table.schema ~ "." ~ table.identifier if stage else "the discovered columns" %}
     {% set note = "Its settings suit " ~ basis ~ (", and it is now an empty table" if needs_tables) %}
     {% set plan = elt_dbt.with_alterations(request, stored, plan) if needs_tables else none %}
@@ -35,7 +34,7 @@
 {% endmacro %}
 
 {# This target's stage, or else the deferred target's. One that lacks a column is out of date. #}
-{% macro stage_with(discovered, request) %}
+{% macro stage_with(discovered) %}
     {% set own = source(*model.sources[0]) %}
     {% set wanted = discovered | map(attribute="name") | map("lower") | list %}
     {% for database, schema in [(own.database, own.schema)] + elt_dbt.deferred_schemas(

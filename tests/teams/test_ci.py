@@ -122,7 +122,8 @@ def test_slim_ci_lists_and_tries_only_what_has_changed(sandbox, app_url, monkeyp
 @pytest.mark.long(on=["snowflake", "redshift"])
 def test_empty_tables_need_no_source_and_leave_no_mark(sandbox, engine, readable_lake, monkeypatch):
     put(sandbox, {"in/events.jsonl": '{"id": 1, "amount": 2.5, "at": "2024-01-01T00:00:00"}'})
-    feed = {"key": "id", "load": "events", "changed_at": "at", "columns": {"at": "timestamp"}}
+    feed = {"key": "id", "load": "events", "changed_at": "seen", "renamed": {"at": "seen"}}
+    feed["columns"] = {"at": "timestamp"}
     sources = {
         "s": {"url": "{{ env_var('APP_URL') }}"},
         "f": {"path": "in", "tables": {"events": feed}},
