@@ -2,25 +2,39 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from elt_dbt.commands import idle, run
+from elt_dbt.commands.adopt.old_table import OldTable
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.copy import CopyResult, copy
 from elt_dbt.commands.discover.command import check_offline, discover
 from elt_dbt.commands.docs.site import build_site
-from elt_dbt.commands.rewrite.prune import Pruning, prune
-from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
+from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
+from elt_dbt.commands.rewrite.prune import Pruning, parse_before, prune
+from elt_dbt.commands.rewrite.rewriter import Rewriter, RewriteResult
 from elt_dbt.commands.shared.after_run import with_hooks
-from elt_dbt.commands.status import StatusResult, captured_sources_warnings, status
+from elt_dbt.commands.shared.arguments import (
+    Confirm,
+    read_confirm,
+    read_mapping,
+    read_names,
+    read_scope,
+    read_time,
+)
+from elt_dbt.commands.shared.row_values import read_key, read_values
+from elt_dbt.commands.shared.run_log import logged
+from elt_dbt.commands.show.result import ShowResult
+from elt_dbt.commands.status import StatusResult, captured_sources_warnings, parse_age, status
 from elt_dbt.commands.undo import UndoResult, undo
 from elt_dbt.config.layout import Layout, find_profiles, find_project
 from elt_dbt.errors import ConfigError
 from elt_dbt.results import (
+    AdoptResult,
     DiscoverResult,
     IdleResult,
     PlanResult,
@@ -29,18 +43,14 @@ from elt_dbt.results import (
     TransfersResult,
 )
 from elt_dbt.sources.project_modules import sharing_imports
+from elt_dbt.values.times import parse_as_of
 from elt_dbt.warehouse.dbt import Command, Dbt
 from elt_dbt.warehouse.package.materializations import of_families
 from elt_dbt.warehouse.selection import Selection, find_history
 
 if TYPE_CHECKING:
-    from elt_dbt.commands.adopt.command import AdoptResult
-    from elt_dbt.commands.adopt.old_table import OldTable
     from elt_dbt.commands.capture import Action, CaptureResult
     from elt_dbt.commands.doctor.report import DoctorResult
-    from elt_dbt.commands.rewrite.correct import Correction
-    from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
-    from elt_dbt.commands.show.command import Question, Shown
     from elt_dbt.commands.verify import VerifyResult
 
 
@@ -48,7 +58,8 @@ class Project:
     """A dbt project with an elt.yml. The arguments mean what dbt's flags of the same names do.
 
     A refused or failed table is part of a result. Anything that stops a whole call raises
-    an EltError.
+    an EltError. A method that destroys something takes `confirm`: False only previews, True goes
+    ahead, and a function is given the preview and returns one of those.
     """
 
     def __init__(
@@ -64,6 +75,7 @@ class Project:
         self._layout = Layout.read(root)
         self._dbt = Dbt(root, find_profiles(profiles_dir, root), target, threads, dict(vars or {}))
 
+    @logged
     def discover(self, *, check: bool = False, offline: bool = False) -> DiscoverResult:
         """Write the sources file and a stub for each table. With `check`, only compare.
 
@@ -77,6 +89,7 @@ class Project:
         with sharing_imports():
             return discover(context.dbt(for_models=False), self._layout, context.config, check)
 
+    @logged
     def run(
         self,
         *,
@@ -105,6 +118,7 @@ class Project:
         with with_hooks(context, "run", has_warehouse=options.loads) as hooks:
             return hooks.report(run.run(context, Selection.of(select, exclude), options))
 
+    @logged
     def plan(
         self,
         *,
@@ -123,6 +137,7 @@ class Project:
         context = CommandContext(self._dbt, as_of, allow_deletes, allow_gaps, full=full)
         return plan(context, Selection.of(select, exclude), progress, from_target)
 
+    @logged
     def backfill(
         self,
         source: str,
@@ -143,6 +158,7 @@ class Project:
         with with_hooks(context, f"backfill {source}") as hooks:
             return hooks.report(backfill(context, source, Selection.of(select, exclude), options))
 
+    @logged
     def copy(
         self,
         *,
@@ -159,6 +175,7 @@ class Project:
         with context.active("copy"):
             return copy(context, selection, from_target, replace, progress)
 
+    @logged
     def transfer(
         self, name: str, *, dry_run: bool = False, progress: Progress | None = None
     ) -> TransfersResult:
@@ -171,25 +188,191 @@ class Project:
         with with_hooks(context, f"transfer {name}") as hooks:
             return hooks.report(transfer(context, name, dry_run, progress))
 
+    @logged
     def idle(self) -> IdleResult:
         """Give the signal that elt.yml names, if no run, backfill or transfer is active."""
         return idle.signal_if_idle(CommandContext(self._dbt).config, self._layout.root)
 
+    @logged
     def docs(self) -> Path:
         """Build dbt's docs site, and return the path of its one page."""
         if not (self._layout.root / "elt.yml").exists():
             return build_site(replace(self._dbt, command=Command()))
         return build_site(CommandContext(self._dbt).dbt(for_models=True))
 
+    @logged
+    def status(
+        self,
+        *,
+        max_age: str | timedelta | None = None,
+        select: str | Sequence[str] = (),
+        exclude: str | Sequence[str] = (),
+    ) -> StatusResult:
+        """Each table's last load. The result is ok unless one is older than `max_age`."""
+        age = None if max_age is None else parse_age(max_age)
+        context = CommandContext(self._dbt)
+        result = status(context.parsed(), Selection.of(select, exclude), age)
+        return replace(result, warnings=captured_sources_warnings(context))
+
+    @logged
+    def show(
+        self,
+        table: str,
+        *,
+        key: Mapping[str, Any] | None = None,
+        as_of: str | date | None = None,
+        start: str | date | None = None,
+        end: str | date | None = None,
+        columns: str | Sequence[str] | None = None,
+        limit: int | None = None,
+        output: str | os.PathLike[str] | None = None,
+    ) -> ShowResult:
+        """A history's rows at one time, the story of those with `key`, or what changed."""
+        from elt_dbt.commands.show.command import Question, show
+        from elt_dbt.commands.show.export import check_path
+
+        times = read_time(as_of, "--as-of"), read_time(start, "--from"), read_time(end, "--to")
+        question = Question(read_key(key), *times, read_names(columns, "--columns"), limit)
+        path = None if output is None else check_path(Path(output))
+        context = CommandContext(self._dbt)
+        dbt = context.parsed()
+        return show(dbt, find_history(dbt, context.stored_lock, table), question, path)
+
+    @logged
+    def verify(
+        self,
+        *,
+        source: bool = False,
+        select: str | Sequence[str] = (),
+        exclude: str | Sequence[str] = (),
+        progress: Progress | None = None,
+    ) -> "VerifyResult":
+        """Check histories, dimensions and the lake. With `source`, compare with that too."""
+        from elt_dbt.commands.verify import verify
+
+        return verify(CommandContext(self._dbt), Selection.of(select, exclude), source, progress)
+
+    @logged
+    def undo(
+        self,
+        *,
+        batch: str | None = None,
+        select: str | Sequence[str] | None = None,
+        exclude: str | Sequence[str] = (),
+        confirm: Confirm[UndoResult],
+    ) -> UndoResult:
+        """Take back the newest batch, that `batch`, or the latest load of each selected history."""
+        selection = Selection.of(read_scope(select, "--select"), exclude)
+        agree = read_confirm(confirm)
+        context = CommandContext(self._dbt, writes=confirm is not False)
+        with context.active("undo"):
+            return undo(context, selection, batch, agree)
+
+    @logged
+    def adopt(
+        self,
+        table: str,
+        *,
+        from_table: str,
+        valid_from: str | None = None,
+        valid_to: str | None = None,
+        open_end: str | date | None = None,
+        inclusive_end: str | None = None,
+        timezone: str | None = None,
+        deleted: str | None = None,
+        drop: str | Sequence[str] = (),
+        rename: Mapping[str, str] | None = None,
+        allow_gaps: bool = False,
+        progress: Progress | None = None,
+    ) -> AdoptResult:
+        """Start a history from a dbt snapshot or another tool's table, which is only read."""
+        from elt_dbt.commands.adopt.command import adopt
+
+        old = OldTable(
+            from_table,
+            valid_from=valid_from,
+            valid_to=valid_to,
+            open_end=read_time(open_end, "--open-end"),
+            inclusive_end=inclusive_end and inclusive_end.lower().removesuffix("s"),
+            timezone="UTC" if str(timezone).upper() == "UTC" else timezone,
+            deleted=deleted,
+            drop=read_names(drop, "--drop"),
+            rename=read_mapping(rename or {}, "--rename", '{"old": "new"}'),
+            allow_gaps=allow_gaps,
+        )
+        return adopt(CommandContext(self._dbt, writes=True), table, old, progress)
+
+    @logged
+    def erase(
+        self,
+        table: str,
+        *,
+        key: Mapping[str, Any] | None = None,
+        columns: str | Sequence[str] | None = None,
+        before: str | date | None = None,
+        reason: str | None = None,
+        confirm: Confirm[EraseResult],
+        progress: Progress | None = None,
+    ) -> EraseResult:
+        """Remove rows, or blank their `columns`, in a history and all its copies."""
+        from elt_dbt.commands.rewrite.erase import erase
+
+        names, time = read_scope(columns, "--columns"), read_time(before, "--before")
+        request, agree = EraseRequest(read_key(key), names, time), read_confirm(confirm)
+        with self._rewriting("erase", table, reason, confirm) as rewriter:
+            return erase(rewriter, request, agree, progress)
+
+    @logged
+    def prune(
+        self,
+        table: str,
+        *,
+        before: str | date | timedelta | None = None,
+        ignored: bool = False,
+        reason: str | None = None,
+        confirm: Confirm[RewriteResult],
+    ) -> RewriteResult:
+        """Remove the versions that had ended by `before`, or merge those that `ignore` allows."""
+        time = None if before is None else parse_before(before, datetime.now(UTC))
+        pruning, agree = Pruning(time, ignored), read_confirm(confirm)
+        with self._rewriting("prune", table, reason, confirm) as rewriter:
+            return prune(rewriter, pruning, agree)
+
+    @logged
+    def correct(
+        self,
+        table: str,
+        *,
+        key: Mapping[str, Any],
+        values: Mapping[str, Any],
+        start: str | date,
+        end: str | date | None = None,
+        reason: str | None = None,
+        confirm: Confirm[RewriteResult],
+    ) -> RewriteResult:
+        """Give the rows with `key` those `values`, from `start` until just before `end`."""
+        from elt_dbt.commands.rewrite.correct import Correction, correct
+
+        span = parse_as_of(start, "--from"), read_time(end, "--to")
+        correction = Correction(read_key(key), read_values(values), *span)
+        agree = read_confirm(confirm)
+        with self._rewriting("correct", table, reason, confirm) as rewriter:
+            return correct(rewriter, correction, agree)
+
+    @contextmanager
+    def _rewriting(
+        self, command: str, table: str, reason: str | None, confirm: Confirm[Any]
+    ) -> Iterator[Rewriter]:
+        context = CommandContext(self._dbt, writes=confirm is not False)
+        also = of_families("dimension") if command == "erase" else ()
+        with context.active(f"{command} {table}"):
+            yield Rewriter(context, table, reason, also)
+
 
 class InternalProject(Project):
     """Adds the commands that only the command line offers, whose signatures may still change."""
 
-    def status(self, selection: Selection, max_age: timedelta | None = None) -> StatusResult:
-        context = CommandContext(self._dbt)
-        result = status(context.parsed(), selection, max_age)
-        return replace(result, warnings=captured_sources_warnings(context))
-
+    @logged
     def capture(
         self, source: str, action: "Action", agree: Callable[["CaptureResult"], bool]
     ) -> "CaptureResult":
@@ -197,67 +380,7 @@ class InternalProject(Project):
 
         return capture(CommandContext(self._dbt), source, action, agree)
 
-    def show(self, table: str, question: "Question", path: Path | None = None) -> "Shown":
-        from elt_dbt.commands.show.command import show
-
-        context = CommandContext(self._dbt)
-        dbt = context.parsed()
-        return show(dbt, find_history(dbt, context.stored_lock, table), question, path)
-
-    def verify(
-        self, selection: Selection, source: bool = False, progress: Progress | None = None
-    ) -> "VerifyResult":
-        from elt_dbt.commands.verify import verify
-
-        return verify(CommandContext(self._dbt), selection, source, progress)
-
-    def undo(
-        self, selection: Selection, batch: str | None, agree: Callable[[UndoResult], bool]
-    ) -> UndoResult:
-        context = CommandContext(self._dbt, writes=True)
-        with context.active("undo"):
-            return undo(context, selection, batch, agree)
-
-    def adopt(self, table: str, old: "OldTable", progress: Progress | None = None) -> "AdoptResult":
-        from elt_dbt.commands.adopt.command import adopt
-
-        return adopt(CommandContext(self._dbt, writes=True), table, old, progress)
-
-    def erase(
-        self,
-        table: str,
-        request: "EraseRequest",
-        reason: str | None,
-        agree: Callable[["EraseResult"], bool],
-        progress: Callable[[], AbstractContextManager[Progress | None]] = nullcontext,
-    ) -> "EraseResult":
-        from elt_dbt.commands.rewrite.erase import erase
-
-        with self._rewriting("erase", table, reason) as rewriter:
-            return erase(rewriter, request, agree, progress)
-
-    def prune(
-        self, table: str, pruning: Pruning, reason: str | None, agree: Agree
-    ) -> RewriteResult:
-        with self._rewriting("prune", table, reason) as rewriter:
-            return prune(rewriter, pruning, agree)
-
-    @contextmanager
-    def _rewriting(self, command: str, table: str, reason: str | None) -> Iterator[Rewriter]:
-        context = CommandContext(self._dbt, writes=True)
-        with context.active(f"{command} {table}"):
-            yield Rewriter(
-                context, table, reason, of_families("dimension") if command == "erase" else ()
-            )
-
-    def correct(
-        self, table: str, correction: "Correction", reason: str | None, agree: Agree
-    ) -> RewriteResult:
-        from elt_dbt.commands.rewrite.correct import correct
-
-        with self._rewriting("correct", table, reason) as rewriter:
-            return correct(rewriter, correction, agree)
-
+    @logged
     def doctor(self, self_test: bool = False, progress: Progress | None = None) -> "DoctorResult":
         from elt_dbt.commands.doctor.command import doctor
 

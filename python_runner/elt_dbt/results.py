@@ -75,6 +75,23 @@ class PlanResult:
 
 
 @dataclass(frozen=True)
+class AdoptResult:
+    """The last four fields are None unless the table was adopted."""
+
+    name: str
+    status: Literal["adopted", "refused", "failed"]
+    message: str | None
+    versions: int | None = None
+    open_rows: int | None = None
+    as_of: datetime | None = None  # of the old table's last change
+    next_load: TablePlan | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "adopted"
+
+
+@dataclass(frozen=True)
 class DiscoveredTable:
     """A source table, the model that keeps its history, and its key."""
 

@@ -8,9 +8,7 @@ from collections import Counter
 import pytest
 
 from elt_dbt import ConfigError
-from elt_dbt.commands.adopt.old_table import OldTable
-from elt_dbt.commands.show.command import Question
-from elt_dbt.project import InternalProject
+from elt_dbt.project import Project
 from support.marks import long_on
 from support.projects import OPEN, by_name, counts, day, model, outcome, statuses, warnings_of
 from support.sources import discover, put
@@ -172,7 +170,7 @@ def test_a_corrected_file_replaces_its_rows_after_an_undo(two_days):
     sandbox.run()
     assert sandbox.versions("t") == [*added(1), *[("2", "b", 2, None)] * 2]
     assert counts(sandbox.status()["t"]) == (2, 0, 0, 0)
-    assert sandbox.project.show("t", Question(start=day(1))).total == 2
+    assert sandbox.project.show("t", start=day(1)).total == 2
 
 
 @pytest.mark.duckdb
@@ -219,7 +217,7 @@ def test_a_table_changes_to_append_and_back(sandbox):
         source = {"path": "in", "tables": {t: each[number - 1] for t, each in loads.items()}}
         sandbox.write("elt.yml", {"vars": {"mode": "full"}, "sources": {"s": source}})
         keys = {table.table: table.key for table in sandbox.project.discover().tables}
-        return keys, by_name(InternalProject(sandbox.root, vars={"mode": mode}).run())
+        return keys, by_name(Project(sandbox.root, vars={"mode": mode}).run())
 
     assert load(1, "full", "1,2024-01-01")[0]["full"] == ["id"]
     sandbox.warehouse.save()
@@ -277,7 +275,7 @@ def test_an_adopted_history_gets_the_later_files_and_no_mapped_write(sandbox):
     for number in (1, 2, 3):
         deliver(sandbox, number, t="1,a")
     discover(sandbox, path="in", load="append")
-    adopted = sandbox.project.adopt("t", OldTable("raw.old"))
+    adopted = sandbox.project.adopt("t", from_table="raw.old")
     assert "Files dated up to 2024-01-02 00:00:00 UTC count as loaded" in adopted.message
     assert counts(adopted.next_load) == (1, 0, 0, 0)
     sandbox.run()

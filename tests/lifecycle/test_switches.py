@@ -2,8 +2,6 @@
 
 import pytest
 
-from elt_dbt.commands.adopt.old_table import OldTable
-from elt_dbt.commands.show.command import Question
 from support.clouds import CLOUDS
 from support.marks import long_on
 from support.projects import OPEN, by_name, day, history_model, model, statuses, warnings_of
@@ -81,7 +79,7 @@ def test_a_feed_goes_on_from_an_adopted_past_and_feeds_a_dimension(sandbox):
     select = "select id, v, valid_from, valid_to from {{ ref('s_t_hist') }}"
     config = {"materialized": "dimension_t2", "unique_key": "id"}
     sandbox.write("models/dim.sql", model(select, **config, meta={"elt_from_history": True}))
-    sandbox.project.adopt("t", OldTable("raw.old"))
+    sandbox.project.adopt("t", from_table="raw.old")
     assert "Only logged 2 change rows" in sandbox.run(4)["t"].message
     assert sandbox.versions("t") == chain(1, 2, 3)
     assert sandbox.warehouse.rows("select v, valid_to from ods.dim order by 1") == [
@@ -90,7 +88,7 @@ def test_a_feed_goes_on_from_an_adopted_past_and_feeds_a_dimension(sandbox):
         ("v3", OPEN),
     ]
     assert statuses(sandbox.verify(source=True)) == {"t": "ok", "dim": "ok"}
-    story = sandbox.project.show("t", Question(keys=["1"])).events
+    story = sandbox.project.show("t", key={"id": 1}).events
     assert [event.change for event in story] == ["new", "changed", "changed"]
 
 

@@ -9,8 +9,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from elt_dbt.commands.adopt.old_table import OldTable
-from elt_dbt.warehouse.selection import Selection
 from remedies.messages import is_message_of
 from support.projects import Sandbox, by_name, day, history_model, model
 from support.sources import discover, postgres_url, put
@@ -80,7 +78,7 @@ def test_another_writer_is_stopped(sandbox):
 @pytest.mark.duckdb
 def test_an_undo_that_was_overtaken_is_run_again(sandbox):
     load(sandbox, 1, "a")
-    overtaken = sandbox.project.undo(Selection(), None, lambda _: bool(load(sandbox, 2, "b")))
+    overtaken = sandbox.project.undo(confirm=lambda _: bool(load(sandbox, 2, "b")))
     assert_refused(by_name(overtaken)["t"], "load_on_top", "Run undo again")
     undone = sandbox.undo()["t"]
     assert (undone.status, undone.as_of) == ("undone", day(2).replace(tzinfo=UTC))
@@ -121,8 +119,8 @@ def test_a_snapshot_is_adopted_in_its_zone(sandbox):
     sandbox.write("models/t_hist.sql", HISTORY)
     sandbox.set_zone("Asia/Tokyo")
     adopt = sandbox.project.adopt
-    assert_refused(adopt("t", OldTable("raw.old")), "adopted_clock", "Give --timezone")
-    assert adopt("t", OldTable("raw.old", timezone="Asia/Tokyo")).ok
+    assert_refused(adopt("t", from_table="raw.old"), "adopted_clock", "Give --timezone")
+    assert adopt("t", from_table="raw.old", timezone="Asia/Tokyo").ok
     assert sandbox.run(2)["t"].changed == 1
     assert versions(sandbox) == [("a", datetime(2023, 12, 31, 15)), ("b", day(2))]
 

@@ -2,7 +2,6 @@
 
 from datetime import UTC
 
-from elt_dbt.warehouse.selection import Selection
 from support.projects import OPEN, by_name
 from support.sources import discover, postgres_url
 from support.warehouses import Postgres
@@ -56,7 +55,7 @@ class App(Postgres):
         return [(*row[:-2], *(self.names.get(t, t) for t in row[-2:])) for row in rows]
 
     def verdicts(self, source=True):
-        tables = self.sandbox.project.verify(Selection(), source).tables
+        tables = self.sandbox.project.verify(source=source).tables
         return {(table.status, *(each.message for each in table.problems)) for table in tables}
 
     def slots(self):

@@ -14,7 +14,6 @@ from typer.testing import CliRunner
 from elt_dbt.cli import app
 from elt_dbt.commands.init import init
 from elt_dbt.project import InternalProject
-from elt_dbt.warehouse.selection import Selection
 
 REPOSITORY = Path(__file__).parents[2]
 PROGRAMS = Path(sys.executable).parent
@@ -45,7 +44,8 @@ class Sandbox:
             (root / "dbt_packages").mkdir()
             (root / "dbt_packages/elt_dbt").symlink_to(package)
         init(root, None)
-        self.write("dbt_project.yml", {"name": "sandbox", "profile": "sandbox"})
+        flags = {"state_modified_compare_more_unrendered_values": True}
+        self.write("dbt_project.yml", {"name": "sandbox", "profile": "sandbox", "flags": flags})
         self.connect()
         if is_new:
             warehouse.execute("create schema raw")
@@ -97,7 +97,7 @@ class Sandbox:
         return by_name(self.project.backfill("s", **arguments))
 
     def status(self):
-        return by_name(self.project.status(Selection()))
+        return by_name(self.project.status())
 
     def versions(self, table, schema="ods"):
         """Of a table with the columns id and v. Each has the days on which it began and ended."""
@@ -109,10 +109,10 @@ class Sandbox:
         )
 
     def undo(self, *select, batch=None):
-        return by_name(self.project.undo(Selection(select), batch, lambda _: True))
+        return by_name(self.project.undo(select=select or None, batch=batch, confirm=True))
 
     def verify(self, *select, source=False):
-        return by_name(self.project.verify(Selection(select), source))
+        return by_name(self.project.verify(select=select, source=source))
 
     def dbt(self, *command):
         """Through the runner's client, with its speedups and ours. Returns results by node name."""

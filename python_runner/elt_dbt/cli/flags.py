@@ -7,6 +7,7 @@ import typer
 import yaml
 from typer.core import TyperCommand
 
+from elt_dbt.commands.shared.row_values import Typed
 from elt_dbt.errors import ConfigError
 from elt_dbt.project import InternalProject
 
@@ -53,6 +54,15 @@ def flag(usage: str, help: str, **limits: Any) -> Any:
     names = [word for word in usage.split() if word.startswith("-")]
     value = next((word for word in usage.split() if word not in names), None)
     return typer.Option(None if value else False, *names, metavar=value, help=help, **limits)
+
+
+def typed(words: dict[str, list[str] | None]) -> Typed:
+    """Those of the flags that were given."""
+    return Typed({name: given for name, given in words.items() if given})
+
+
+def typed_key(words: list[str] | None) -> Typed:
+    return typed({"--key": words})
 
 
 class SelectorCommand(TyperCommand):

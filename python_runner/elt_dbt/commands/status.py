@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from typing import Literal, cast
 
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.errors import ConfigError
@@ -11,13 +12,17 @@ from elt_dbt.warehouse.audit import Load, Record, describe_unfinished, read_reco
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection
 
+Status = Literal[
+    "loaded", "adopted", "undone", "refused", "failed", "missing", "erasing", "unloaded"
+]
+
 
 @dataclass(frozen=True)
 class TableStatus:
     """The counts are those of the last load not undone, and the age is that of its as-of time."""
 
     name: str
-    status: str  # loaded, adopted, undone, refused, failed, missing, erasing or unloaded
+    status: Status
     stale: bool
     message: str | None
     batch: str | None = None
@@ -41,10 +46,11 @@ class StatusResult:
         return not any(table.stale for table in self.tables)
 
 
-def parse_age(text: str) -> timedelta:
-    if (age := read_age(text)) is None:
+def parse_age(given: str | timedelta) -> timedelta:
+    age = given if isinstance(given, timedelta) else read_age(str(given))
+    if age is None or age < timedelta(0):
         raise ConfigError(
-            f"--max-age is {text}. Write a number and a unit, such as 90m, 26h or 2d."
+            f"--max-age is {given}. Write a number and a unit, such as 90m, 26h or 2d."
         )
     return age
 
@@ -86,9 +92,9 @@ def _with_erasure(table: TableStatus, unfinished: list[Load]) -> TableStatus:
     return replace(table, status="erasing", message=message) if unfinished else table
 
 
-def _latest_event(record: Record) -> tuple[str, str | None]:
+def _latest_event(record: Record) -> tuple[Status, str | None]:
     stops = sorted(filter(None, [record.refusal, record.failure]), key=lambda row: row.recorded_at)
     if record.loads and not record.exists and not stops:
         return "missing", "The table is gone, although elt_loads has its loads. Restore it."
     latest = stops[-1] if stops else record.undo or record.last
-    return (latest.status, latest.message) if latest else ("unloaded", None)
+    return (cast(Status, latest.status), latest.message) if latest else ("unloaded", None)

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from elt_dbt.commands.show.command import Question
 from support.projects import counts, day, history_model, model
 from support.warehouses import table_sql
 
@@ -50,7 +49,7 @@ def test_uncastable_columns_come_change_and_go(sandbox):
     fill(sandbox, UNCASTABLE, [(1, 1)])
     added = sandbox.run(2)["t"]
     assert counts(added) == (0, 1, 0, 0), added.message
-    assert [readable(row) for row in sandbox.project.show("t", Question()).rows] == [FIRST]
+    assert [readable(row) for row in sandbox.project.show("t").rows] == [FIRST]
 
     fill(sandbox, UNCASTABLE, [(1, 3)])
     (change,) = sandbox.plan(3)["t"].samples
@@ -59,7 +58,7 @@ def test_uncastable_columns_come_change_and_go(sandbox):
     fill(sandbox, [], [(1, 1), (2, 1)])
     dropped = sandbox.run(3)["t"]
     assert (dropped.status, dropped.new) == ("loaded", 1), dropped.message
-    last = sandbox.project.show("t", Question()).rows[-1]
+    last = sandbox.project.show("t").rows[-1]
     assert (last["ID"], readable(last)) == (2, dict.fromkeys(UNCASTABLE))
 
 
@@ -73,7 +72,7 @@ def test_a_rebuild_adds_uncastable_columns(sandbox):
     assert counts(result) == (0, 1, 0, 0), result.message
     assert "rebuil" in result.message.lower()
     for number, row in enumerate([dict.fromkeys(UNCASTABLE), FIRST], 1):
-        (shown,) = sandbox.project.show("t", Question(as_of=day(number))).rows
+        (shown,) = sandbox.project.show("t", as_of=day(number)).rows
         assert readable(shown) == row
 
 

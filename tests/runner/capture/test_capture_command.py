@@ -6,7 +6,6 @@ import pytest
 
 from elt_dbt import ConfigError
 from elt_dbt.sources.capture.postgres import setup, slot
-from elt_dbt.warehouse.selection import Selection
 from support.capture import SERVER, TABLE, App
 from support.sources import discover, in_sqlite, postgres_url
 from support.warehouses import postgres_server
@@ -134,7 +133,7 @@ def test_a_neglected_slot_is_reported_and_then_replaced(sandbox):
             for _ in range(files):
                 app.execute("insert into other values (1); select pg_switch_wal()")
             app.execute("checkpoint")
-            return " ".join(sandbox.project.status(Selection()).warnings)
+            return " ".join(sandbox.project.status().warnings)
 
         assert status_after(0) == ""
         assert "of log on the source's disk, and that grows" in status_after(3)

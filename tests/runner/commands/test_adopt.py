@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 
 from elt_dbt import ConfigError
 from elt_dbt.cli import app
-from elt_dbt.commands.adopt.old_table import OldTable
 from support.marks import long_on, on_real_engines
 from support.projects import OPEN, REPOSITORY, counts, day, model
 from support.sources import discover, postgres_url, put
@@ -57,7 +56,7 @@ def now():
 
 
 def adopt(sandbox, table, old=None, **options):
-    return sandbox.project.adopt(table, OldTable(old or f"raw.old_{table}", **options))
+    return sandbox.project.adopt(table, from_table=old or f"raw.old_{table}", **options)
 
 
 def versions(sandbox, table, columns="id, v"):

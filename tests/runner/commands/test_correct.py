@@ -7,8 +7,6 @@ from decimal import Decimal
 
 import pytest
 
-from elt_dbt.commands.adopt.old_table import OldTable
-from elt_dbt.commands.rewrite.correct import Correction
 from elt_dbt.commands.show.keys import exact_value
 from elt_dbt.errors import ConfigError
 from support.marks import long_on, on_clouds, on_real_engines
@@ -280,8 +278,8 @@ def test_a_captured_history_goes_on(app):
     app.commit("next", "update t set v = 'y' where id = 1")
     app.run()
     times = {name: time for time, name in app.names.items()}
-    mended = Correction(["v=x"], times["start"].replace(tzinfo=UTC), values=["v=a"])
-    assert app.sandbox.project.correct("s_t", mended, None, lambda _: True).status == "corrected"
+    mended = {"key": {"v": "x"}, "values": {"v": "a"}, "start": times["start"]}
+    assert app.sandbox.project.correct("s_t", **mended, confirm=True).status == "corrected"
     app.commit("last", "update t set v = 'z' where id = 1")
     app.run()
     assert app.history()[:3] == [
@@ -301,7 +299,8 @@ def test_an_adopted_past_is_corrected(sandbox, mode):
     sandbox.discover(**(FEED if mode == "events" else {"key": "id"}))
     past = [[1, "a", day(1), day(1), day(5)], [1, "b", day(5), day(5), None]]
     sandbox.warehouse.execute(table_sql("raw.old", old, past))
-    assert sandbox.project.adopt("s_t", OldTable("raw.old", "valid_from", "valid_to")).ok
+    dates = {"valid_from": "valid_from", "valid_to": "valid_to"}
+    assert sandbox.project.adopt("s_t", from_table="raw.old", **dates).ok
     assert effect(correct(sandbox, 1, 2, 3, "v=NULL", flag="--set-text")) == (1, 3)
     assert sandbox.run(7)["t"].status == "loaded"
     assert sandbox.versions("t")[:3] == [("1", "NULL", 2, 3), ("1", "a", 1, 2), ("1", "a", 3, 5)]

@@ -2,11 +2,9 @@
 
 import random
 from collections import Counter
-from datetime import UTC
 
 import pytest
 
-from elt_dbt.commands.rewrite.correct import Correction
 from support.marks import on_clouds, on_real_engines
 from support.projects import OPEN, day, statuses
 from support.warehouses import table_sql
@@ -32,10 +30,6 @@ def feed_sql(sent, days, number):
     return table_sql("raw.feed", f"{COLUMNS}, ts timestamp, op varchar(1)", sent)
 
 
-def spelled(value):
-    return "NULL" if value is None else str(value)
-
-
 def correct_both(chance, sandbox, table, days, loaded):
     start = chance.randrange(1, loaded)
     end = chance.choice([None, *range(start + 1, loaded + 1)])
@@ -46,12 +40,10 @@ def correct_both(chance, sandbox, table, days, loaded):
             (id, new.get("v", v), new.get("n", n)) if (id, v)[place] in wanted else (id, v, n)
             for id, v, n in days[number]
         ]
-    correction = Correction(
-        [f"{name}={spelled(value)}" for value in wanted],
-        *(number and day(number).replace(tzinfo=UTC) for number in (start, end)),
-        [f"{name}={spelled(value)}" for name, value in new.items()],
+    span = {"start": day(start), "end": end and day(end)}
+    result = sandbox.project.correct(
+        f"s_{table}", key={name: wanted}, values=new, **span, confirm=True
     )
-    result = sandbox.project.correct(f"s_{table}", correction, None, lambda _: True)
     assert result.ok or result.message.startswith("No version"), result.message
 
 

@@ -5,11 +5,10 @@ from collections import Counter
 
 import pytest
 
+from elt_dbt.cli.flags import typed_key
 from elt_dbt.commands.rewrite import erase as command
-from elt_dbt.commands.rewrite.erase_result import EraseRequest
 from elt_dbt.errors import ConfigError, EltError, StoreError
 from elt_dbt.names import digest
-from elt_dbt.values.times import parse_as_of
 from support.clouds import CLOUDS
 from support.marks import long_on, on_real_engines
 from support.projects import day, history_model, model, statuses
@@ -38,9 +37,11 @@ DAYS = {
 }
 
 
-def erase(sandbox, table, *keys, columns=(), before=None):
-    request = EraseRequest(keys, columns, before and parse_as_of(day(before)))
-    return sandbox.project.erase(table, request, None, lambda _: True)
+def erase(sandbox, table, *keys, columns=None, before=None):
+    """The keys are words, as after --key."""
+    return sandbox.project.erase(
+        table, key=typed_key(keys), columns=columns, before=before and day(before), confirm=True
+    )
 
 
 def found(result):
@@ -199,7 +200,7 @@ def load_in_warehouse(sandbox, *numbers, tables=KINDS):
 def test_every_warehouse_erases(sandbox, table, columns, before, left):
     load_in_warehouse(sandbox, 1, 2, 3, tables=[table])
     name, others = f"{table}_t", [row for row in sandbox.versions(f"{table}_t") if row[0] < "s"]
-    result = erase(sandbox, f"s_{name}", "v=x", "v=y", columns=columns, before=before)
+    result = erase(sandbox, f"s_{name}", "v=x", "v=y", columns=columns or None, before=before)
     assert (result.status, result.source) == ("erased", "lacks" if before else "has")
     assert sandbox.versions(name) == others + [("secret", *version) for version in left]
     assert traces(sandbox, "hidden1" if before else "hidden") == []

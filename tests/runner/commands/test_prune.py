@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from elt_dbt import ConfigError
-from elt_dbt.commands.adopt.old_table import OldTable
 from elt_dbt.commands.docs import loads_page
 from elt_dbt.commands.rewrite.prune import Pruning, parse_before
 from elt_dbt.commands.status import parse_age
@@ -25,8 +24,9 @@ FEED = {"load": "events", "key": "id", "changed_at": "sent", "deleted_when": "v 
 
 def prune(sandbox, table, before=None, ignored=False, reason=None):
     time = day(before) if isinstance(before, int) else before
-    pruning = Pruning(time and time.replace(tzinfo=UTC), ignored)
-    return sandbox.project.prune(f"s_{table}", pruning, reason, lambda _: True)
+    return sandbox.project.prune(
+        f"s_{table}", before=time, ignored=ignored, reason=reason, confirm=True
+    )
 
 
 def hold(sandbox, **tables):
@@ -351,8 +351,8 @@ def test_an_adopted_past_is_pruned(sandbox):
     sandbox.warehouse.execute(table_sql("raw.old", columns, rows))
     hold(sandbox, t="1b4")
     sandbox.discover(key="id", ignore=["seen"], exclude=["old"])
-    old = OldTable("raw.old", valid_from="valid_from", valid_to="valid_to")
-    assert sandbox.project.adopt("s_t", old).status == "adopted"
+    dates = {"valid_from": "valid_from", "valid_to": "valid_to"}
+    assert sandbox.project.adopt("s_t", from_table="raw.old", **dates).status == "adopted"
     prune(sandbox, "t", 2, ignored=True)
     assert_sound(sandbox)
     assert (sandbox.run(4)["t"].message, history(sandbox, "t")) == (None, ["1b2 2-"])

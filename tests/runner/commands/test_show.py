@@ -19,7 +19,7 @@ from elt_dbt.commands.show.command import Question, show
 from elt_dbt.commands.show.export import export
 from elt_dbt.commands.show.values import Column
 from elt_dbt.errors import ConfigError, EltError
-from elt_dbt.project import InternalProject
+from elt_dbt.project import Project
 from support.marks import on_clouds, on_real_engines
 from support.projects import day
 from support.warehouses import table_sql
@@ -123,7 +123,7 @@ class History:
                 sandbox.discover(tables=settings)
             loads = sandbox.run(number, select=[f"s_{name}_hist" for name in changing])
             assert [t.message for t in loads.values() if t.status != "loaded"] == []
-        self._dbt = CommandContext(InternalProject(self.root)._dbt).dbt(for_models=False).parsed()
+        self._dbt = CommandContext(Project(self.root)._dbt).dbt(for_models=False).parsed()
 
     def __call__(self, table, *keys, path=None, as_of=None, start=None, end=None, **more):
         question = Question(keys, at(as_of), at(start), at(end), **more)
@@ -209,7 +209,7 @@ def test_differences(ask):
     assert listed(ask("bag", start=1, end=2)) == "new c, deleted a, deleted b"
     assert listed(ask("bag", start=1)) == "deleted a"
     cut = ask("people", start=1, end=3, limit=1)
-    assert (listed(cut), cut.counts["deleted"], cut.total) == ("new 4, deleted 1", 2, 3)
+    assert (listed(cut), cut.deleted, cut.total) == ("new 4, deleted 1", 2, 3)
 
 
 @on_real_engines

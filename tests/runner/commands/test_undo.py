@@ -7,7 +7,6 @@ from contextlib import closing
 import pytest
 
 from elt_dbt import EltError
-from elt_dbt.warehouse.selection import Selection
 from support.marks import long_on, on_real_engines
 from support.models import bag
 from support.projects import OPEN, by_name, counts, day, history_model, model, warnings_of
@@ -149,7 +148,7 @@ def test_an_undo_is_all_or_nothing(sandbox):
     def load_meanwhile(_):
         return sandbox.run(3, select="t_hist")["t"].status == "loaded"
 
-    results = by_name(sandbox.project.undo(Selection(["t_hist", "f_hist"]), None, load_meanwhile))
+    results = by_name(sandbox.project.undo(select=["t_hist", "f_hist"], confirm=load_meanwhile))
     assert (results["f"].status, results["t"].status) == ("undone", "refused")
     assert [warehouse.value(f"select count(*) from ods.{name}_hist") for name in "ft"] == [1, 2]
 

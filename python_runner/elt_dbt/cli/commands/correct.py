@@ -5,15 +5,14 @@ from typing import Annotated
 import typer
 
 from elt_dbt.cli.app import command, finish
-from elt_dbt.cli.flags import Json, Reason, Table, Yes, flag
+from elt_dbt.cli.flags import Json, Reason, Table, Yes, flag, typed, typed_key
 from elt_dbt.cli.output.rewrite import asking, print_rewrite
-from elt_dbt.project import InternalProject
-from elt_dbt.values.times import parse_as_of
+from elt_dbt.project import Project
 
 
 @command("Example: elt-dbt correct shop_orders --key 42 --from 2024-01-02 --set price=9.90")
 def correct(
-    project: InternalProject,
+    project: Project,
     table: Table,
     start: Annotated[
         str, typer.Option("--from", metavar="TS", help="Since when the value was wrong.")
@@ -31,9 +30,13 @@ def correct(
     json: Json = False,
 ) -> None:
     """Mend a value that was wrong for a while."""
-    from elt_dbt.commands.rewrite.correct import Correction  # Arrow is slow to import
-
-    span = parse_as_of(start, "--from"), None if end is None else parse_as_of(end, "--to")
-    correction = Correction(key or (), *span, values or (), texts or ())
-    agree = asking("Correct it?", yes=yes, json=json)
-    finish(project.correct(table, correction, reason, agree), json, print_rewrite)
+    result = project.correct(
+        table,
+        key=typed_key(key),
+        values=typed({"--set": values, "--set-text": texts}),
+        start=start,
+        end=end,
+        reason=reason,
+        confirm=asking("Correct it?", yes=yes, json=json),
+    )
+    finish(result, json, print_rewrite)

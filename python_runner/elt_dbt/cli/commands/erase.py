@@ -1,14 +1,13 @@
 """The command that makes a history forget."""
 
-from functools import partial
+from contextlib import ExitStack
 
 from elt_dbt.cli.app import command, finish
-from elt_dbt.cli.flags import Json, Reason, Table, Yes, flag
+from elt_dbt.cli.flags import Json, Reason, Table, Yes, flag, typed_key
 from elt_dbt.cli.output.erase import print_erased, print_erasure
 from elt_dbt.cli.output.terminal import confirm, progress_bar
-from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult
-from elt_dbt.project import InternalProject
-from elt_dbt.values.times import parse_as_of
+from elt_dbt.commands.rewrite.erase_result import EraseResult
+from elt_dbt.project import Project
 
 
 @command(
@@ -16,7 +15,7 @@ from elt_dbt.values.times import parse_as_of
     "  elt-dbt erase shop_orders --key customer_id=7 --columns address,phone"
 )
 def erase(
-    project: InternalProject,
+    project: Project,
     table: Table,
     key: list[str] | None = flag(
         "--key -k [COLUMN=]VALUE", "These rows, as for show. Default: all rows."
@@ -28,14 +27,35 @@ def erase(
     json: Json = False,
 ) -> None:
     """Remove rows or values from a history and all its copies."""
-
-    def agree(planned: EraseResult) -> bool:
-        print_erasure(planned, stderr=json)
-        return yes or confirm("Erase them? This cannot be undone.")
-
-    # A flag that a script has left empty must not widen the erasure.
+    # A flag that a script has left empty must not widen the erasure, so its empty name stays.
     names = [name.strip() for each in columns or () for name in each.split(",")]
-    time = None if before is None else parse_as_of(before, "--before")
-    request = EraseRequest(key or (), names, time)
-    result = project.erase(table, request, reason, agree, partial(progress_bar, "searching"))
+    with _Dialogue(yes=yes, json=json) as dialogue:
+        result = project.erase(
+            table,
+            key=typed_key(key),
+            columns=names or None,
+            before=before,
+            reason=reason,
+            confirm=dialogue.agree,
+            progress=dialogue.progress,
+        )
     finish(result, json, print_erased)
+
+
+class _Dialogue(ExitStack):
+    """A progress bar that makes way for the question."""
+
+    def __init__(self, *, yes: bool, json: bool) -> None:
+        super().__init__()
+        self._yes, self._json = yes, json
+        self._bar = self.enter_context(progress_bar("searching"))
+
+    def progress(self, done: int, total: int, doing: str) -> None:
+        self._bar(done, total, doing)
+
+    def agree(self, planned: EraseResult) -> bool:
+        self.close()
+        print_erasure(planned, stderr=self._json)
+        if is_agreed := self._yes or confirm("Erase them? This cannot be undone."):
+            self._bar = self.enter_context(progress_bar("searching"))
+        return is_agreed

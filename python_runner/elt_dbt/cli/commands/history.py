@@ -1,7 +1,6 @@
 """The commands that look at a history, check it or mend it."""
 
 from dataclasses import asdict
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -9,23 +8,21 @@ from typing import Annotated
 import typer
 
 from elt_dbt.cli.app import command, finish
-from elt_dbt.cli.flags import AsOf, Exclude, Json, Select, Table, Yes, flag
+from elt_dbt.cli.flags import AsOf, Exclude, Json, Select, Table, Yes, flag, typed_key
 from elt_dbt.cli.output import history
+from elt_dbt.cli.output.show import document, print_shown
 from elt_dbt.cli.output.terminal import confirm, print_json, print_problems, progress_bar
-from elt_dbt.commands.status import parse_age
 from elt_dbt.commands.undo import UndoResult
 from elt_dbt.errors import ConfigError
 from elt_dbt.names import counted
-from elt_dbt.project import InternalProject
-from elt_dbt.values.times import parse_as_of
-from elt_dbt.warehouse.selection import Selection
+from elt_dbt.project import Project
 
 _USUAL_LIMIT = 20
 
 
 @command("Example, as a monitor: elt-dbt status --max-age 26h")
 def status(
-    project: InternalProject,
+    project: Project,
     max_age: str | None = flag(
         "--max-age AGE", "Exit 1 if a last load is older, such as 26h or 2d."
     ),
@@ -34,8 +31,7 @@ def status(
     json: Json = False,
 ) -> None:
     """Show each table's last load, its age, and any refusal."""
-    age = None if max_age is None else parse_age(max_age)
-    result = project.status(Selection.of(select, exclude), age)
+    result = project.status(max_age=max_age, select=select or (), exclude=exclude or ())
     finish(result, json, partial(history.print_status, max_age=max_age))
 
 
@@ -45,7 +41,7 @@ def status(
     "  elt-dbt show shop_orders --from 2024-01-01 --to 2024-02-01 -o january.csv"
 )
 def show(
-    project: InternalProject,
+    project: Project,
     table: Table,
     key: list[str] | None = flag(
         "--key -k [COLUMN=]VALUE", "Tell this row's story. Repeat it for several columns or rows."
@@ -64,27 +60,23 @@ def show(
     json: Json = False,
 ) -> None:
     """Show a row's story, a table at a time, or what changed."""
-    from elt_dbt.cli.output.show import document, print_shown
-    from elt_dbt.commands.show.command import Question
-    from elt_dbt.commands.show.export import check_path  # Arrow is slow to import
-
-    question = Question(
-        keys=key or (),
-        as_of=_time(as_of, "--as-of"),
-        start=_time(start, "--from"),
-        end=_time(end, "--to"),
-        columns=_names(columns),
-        limit=limit or (None if output else _USUAL_LIMIT),
-    )
-    path = output and check_path(output)
     with progress_bar("reading"):
-        shown = project.show(table, question, path)
-    print_json(document(shown)) if json else print_shown(shown)
+        shown = project.show(
+            table,
+            key=typed_key(key),
+            as_of=as_of,
+            start=start,
+            end=end,
+            columns=_names(columns),
+            limit=limit or (None if output else _USUAL_LIMIT),
+            output=output,
+        )
+    finish(shown, json, print_shown, document)
 
 
 @command("Example: elt-dbt verify --source --select shop_orders_hist")
 def verify(
-    project: InternalProject,
+    project: Project,
     source: bool = flag("--source", "Also compare the open rows with the source."),
     select: Select = None,
     exclude: Exclude = None,
@@ -92,13 +84,15 @@ def verify(
 ) -> None:
     """Check histories, dimensions and the lake for damage."""
     with progress_bar() as progress:
-        result = project.verify(Selection.of(select, exclude), source, progress)
+        result = project.verify(
+            source=source, select=select or (), exclude=exclude or (), progress=progress
+        )
     finish(result, json, history.print_verdicts)
 
 
 @command("Example: elt-dbt undo --select shop_orders_hist")
 def undo(
-    project: InternalProject,
+    project: Project,
     batch: str | None = flag("--batch ID", "This batch's loads. Its first characters are enough."),
     yes: Yes = False,
     select: Select = None,
@@ -114,7 +108,7 @@ def undo(
         history.print_undo_plan(plan, stderr=json)
         return yes or confirm(f"Take back {counted(len(plan.tables), 'load')}?")
 
-    result = project.undo(Selection.of(select, exclude), batch, agree)
+    result = project.undo(batch=batch, select=select or None, exclude=exclude or (), confirm=agree)
     print_json({"tables": asdict(result)["tables"]}) if json else history.print_undo(result)
     print_problems(result.warnings if any(t.status == "undone" for t in result.tables) else ())
     raise typer.Exit(0 if result.ok else 1)
@@ -126,7 +120,7 @@ def undo(
     "  elt-dbt adopt shop_orders --from old.orders --valid-from dt1 --valid-to dt2"
 )
 def adopt(
-    project: InternalProject,
+    project: Project,
     table: Table,
     old: Annotated[
         str,
@@ -155,29 +149,24 @@ def adopt(
     json: Json = False,
 ) -> None:
     """Take over a dbt snapshot, or another tool's history."""
-    from elt_dbt.commands.adopt.old_table import OldTable
-
+    if unpaired := [pair for pair in _names(rename) if "=" not in pair]:
+        raise ConfigError(f"--rename is {unpaired[0]}. Write it as OLD=NEW.")
     with progress_bar() as progress:
-        if unpaired := [pair for pair in _names(rename) if "=" not in pair]:
-            raise ConfigError(f"--rename is {unpaired[0]}. Write it as OLD=NEW.")
-        described = OldTable(
-            old,
-            valid_from,
-            valid_to,
-            _time(open_end, "--open-end"),
-            inclusive_end and inclusive_end.lower().removesuffix("s"),
-            "UTC" if (timezone or "").upper() == "UTC" else timezone,
-            deleted,
-            _names(drop),
-            dict(pair.partition("=")[::2] for pair in _names(rename)),
-            allow_gaps,
+        result = project.adopt(
+            table,
+            from_table=old,
+            valid_from=valid_from,
+            valid_to=valid_to,
+            open_end=open_end,
+            inclusive_end=inclusive_end,
+            timezone=timezone,
+            deleted=deleted,
+            drop=_names(drop),
+            rename=dict(pair.partition("=")[::2] for pair in _names(rename)),
+            allow_gaps=allow_gaps,
+            progress=progress,
         )
-        result = project.adopt(table, described, progress)
     finish(result, json, history.print_adoption)
-
-
-def _time(text: str | None, flag: str) -> datetime | None:
-    return None if text is None else parse_as_of(text, flag)
 
 
 def _names(lists: list[str] | None) -> list[str]:

@@ -19,13 +19,13 @@ from elt_dbt.cli.flags import (
 )
 from elt_dbt.cli.output import loads
 from elt_dbt.cli.output.terminal import progress_bar
-from elt_dbt.project import InternalProject
+from elt_dbt.project import Project
 from elt_dbt.results import run_document
 
 
 @command("Example: elt-dbt run --select shop_orders_hist --as-of 2024-01-31")
 def run(
-    project: InternalProject,
+    project: Project,
     as_of: AsOf = None,
     allow_deletes: AllowDeletes = False,
     allow_gaps: AllowGaps = False,
@@ -51,7 +51,7 @@ def run(
 
 @command("Example: elt-dbt plan --select shop_orders_hist")
 def plan(
-    project: InternalProject,
+    project: Project,
     as_of: AsOf = None,
     allow_deletes: AllowDeletes = False,
     allow_gaps: AllowGaps = False,
@@ -69,7 +69,7 @@ def plan(
 
 @command("Example: elt-dbt backfill vendor")
 def backfill(
-    project: InternalProject,
+    project: Project,
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="A source of elt.yml.")],
     as_of: str | None = flag("--as-of TS", "Stop at this ISO date or time. Default: now."),
     allow_deletes: AllowDeletes = False,

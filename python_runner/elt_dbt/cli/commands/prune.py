@@ -1,17 +1,14 @@
 """The command that shortens a history."""
 
-from datetime import UTC, datetime
-
 from elt_dbt.cli.app import command, finish
 from elt_dbt.cli.flags import Json, Reason, Table, Yes, flag
 from elt_dbt.cli.output.rewrite import asking, print_rewrite
-from elt_dbt.commands.rewrite.prune import Pruning, parse_before
-from elt_dbt.project import InternalProject
+from elt_dbt.project import Project
 
 
 @command("Example: elt-dbt prune shop_orders --before 7y")
 def prune(
-    project: InternalProject,
+    project: Project,
     table: Table,
     before: str | None = flag(
         "--before TS", "Remove the versions that had ended by this time, or an age such as 7y."
@@ -22,6 +19,6 @@ def prune(
     json: Json = False,
 ) -> None:
     """Remove old versions from a history."""
-    pruning = Pruning(None if before is None else parse_before(before, datetime.now(UTC)), ignored)
     agree = asking("Prune it? This cannot be undone.", yes=yes, json=json)
-    finish(project.prune(table, pruning, reason, agree), json, print_rewrite)
+    result = project.prune(table, before=before, ignored=ignored, reason=reason, confirm=agree)
+    finish(result, json, print_rewrite)

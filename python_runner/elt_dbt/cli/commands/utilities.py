@@ -10,12 +10,12 @@ from elt_dbt.cli.flags import Json, flag
 from elt_dbt.cli.output import utilities
 from elt_dbt.cli.output.terminal import print_json, progress_bar, say
 from elt_dbt.commands.docs.site import LOADS_PAGE, site_server
-from elt_dbt.project import InternalProject
+from elt_dbt.project import Project
 
 
 @command("Example: elt-dbt docs --serve")
 def docs(
-    project: InternalProject,
+    project: Project,
     serve: bool = flag("--serve", "Serve the site on this machine only."),
     port: int = typer.Option(8080, min=0, max=65535, metavar="N", help="The port for --serve."),
     json: Json = False,
@@ -40,7 +40,7 @@ def docs(
 
 @command("Example: elt-dbt transfer vendor --target prod")
 def transfer(
-    project: InternalProject,
+    project: Project,
     name: Annotated[str, typer.Argument(metavar="NAME", help="A transfer of elt.yml.")],
     dry_run: bool = flag("--dry-run", "List what would be copied, and write nothing."),
     json: Json = False,
@@ -52,7 +52,7 @@ def transfer(
 
 
 @command("Example, for cron: */5 * * * * elt-dbt idle --project-dir /srv/warehouse")
-def idle(project: InternalProject, json: Json = False) -> None:
+def idle(project: Project, json: Json = False) -> None:
     """Signal if no run, backfill or transfer is active.
 
     The signal is the webhook or the command under idle: in elt.yml. Exit status 0 means that it

@@ -1,7 +1,7 @@
 """What erase prints."""
 
 from elt_dbt.cli.output.terminal import print_table, say
-from elt_dbt.commands.rewrite.erase_result import EraseResult, Reached
+from elt_dbt.commands.rewrite.erase_result import ErasedPlace, EraseResult, has_found
 from elt_dbt.commands.rewrite.inventory import PLACES
 from elt_dbt.names import counted
 
@@ -35,7 +35,7 @@ def print_erased(result: EraseResult) -> None:
         left = ", ".join(result.unreached)
         say(f"The erasure from {result.name} is incomplete: values may be left in {left}.", "red")
         say("All else that it reaches is erased.")
-    elif result.has_found:
+    elif has_found(result):
         say(f"{result.name} is erased in all those places.")
     else:
         say(f"No table or file of {result.name} has such a row or value.")
@@ -49,7 +49,7 @@ def print_erased(result: EraseResult) -> None:
         say(f"  {line}", indent=4)
 
 
-def _count(place: Reached) -> str:
+def _count(place: ErasedPlace) -> str:
     if place.rows is None:
         return "dropped"
     if place.place == "audit":

@@ -12,10 +12,10 @@ from elt_dbt.cli.output.terminal import STYLES, print_table, say, spell_count, t
 from elt_dbt.commands.status import StatusResult, TableStatus
 from elt_dbt.commands.undo import TableUndo, UndoResult
 from elt_dbt.names import counted, first_of
+from elt_dbt.results import AdoptResult
 from elt_dbt.values.times import spell_age, spell_time
 
 if TYPE_CHECKING:
-    from elt_dbt.commands.adopt.command import AdoptResult
     from elt_dbt.commands.verify import VerifyResult
 
 
@@ -88,7 +88,7 @@ def print_verdicts(result: "VerifyResult") -> None:
         say("If the source has only moved on since the last load, elt-dbt run catches up.")
 
 
-def print_adoption(result: "AdoptResult") -> None:
+def print_adoption(result: AdoptResult) -> None:
     if not result.ok or not result.as_of or not (plan := result.next_load):
         say(f"{result.name}: {result.message}", "red")
         say("Nothing was adopted.")

@@ -17,9 +17,7 @@ from elt_dbt.cli.output.rows import (
     value_lines,
 )
 from elt_dbt.cli.output.terminal import print_table, say, screen_width, visible
-from elt_dbt.commands.show.command import Event, Shown
-from elt_dbt.commands.show.corrections import Corrected
-from elt_dbt.commands.show.export import Export
+from elt_dbt.commands.show.result import ExportedFile, RowCorrection, RowEvent, ShowResult
 from elt_dbt.names import counted, first_of
 
 _STYLES = {
@@ -33,36 +31,41 @@ _WIDEST_CELL = 28
 _FOR_MORE = "For more, use --limit or --output."
 
 
-def document(shown: Shown) -> dict[str, Any]:
-    question = shown.question
+def document(shown: ShowResult) -> dict[str, Any]:
+    view = shown._display.view
     found = {name: getattr(shown, name) for name in ("table", "key", "columns", "total")}
-    if question.view == "changes":
-        found |= {"from": question.start, "to": question.end, **shown.counts}
-    elif question.view == "rows":
-        found["as_of"] = question.as_of
+    if view == "changes":
+        found |= {"from": shown.start, "to": shown.end, **_counts(shown)}
+    elif view == "rows":
+        found["as_of"] = shown.as_of
     if shown.complete_from:
         found["complete_from"] = shown.complete_from
     if shown.export:
         return found | {"export": asdict(shown.export)}
-    name = {"story": "events", "rows": "rows", "changes": "changes"}[question.view]
+    name = {"story": "events", "rows": "rows", "changes": "changes"}[view]
     names = [name, "corrections"] if shown.corrections else [name]
     return found | {name: asdict(shown)[name] for name in names}
 
 
-def print_shown(shown: Shown) -> None:
+def _counts(shown: ShowResult) -> dict[str, int]:
+    counts = {"new": shown.new, "changed": shown.changed, "deleted": shown.deleted}
+    return {kind: count for kind, count in counts.items() if count is not None}
+
+
+def print_shown(shown: ShowResult) -> None:
     views = {"story": _print_story, "rows": _print_rows, "changes": _print_difference}
-    _print_export(shown.export) if shown.export else views[shown.question.view](shown)
+    _print_export(shown.export) if shown.export else views[shown._display.view](shown)
     if _reaches_pruned_past(shown):
         since = _at(shown.complete_from)
         say(f"Earlier versions were pruned. The history is complete from {since} on.", "yellow")
 
 
-def _reaches_pruned_past(shown: Shown) -> bool:
-    since, time = shown.complete_from, shown.question.as_of or shown.question.start
-    return bool(since and (time < since if time else shown.question.view == "story"))
+def _reaches_pruned_past(shown: ShowResult) -> bool:
+    since, time = shown.complete_from, shown.as_of or shown.start
+    return bool(since and (time < since if time else shown._display.view == "story"))
 
 
-def _print_export(export: Export) -> None:
+def _print_export(export: ExportedFile) -> None:
     say(f"Wrote {counted(export.rows, 'row')} to {export.path}.")
     if export.guarded:
         say(
@@ -73,7 +76,7 @@ def _print_export(export: Export) -> None:
         say(f"Column {name} is written as text, which alone keeps all its values exact.")
 
 
-def _print_story(shown: Shown) -> None:
+def _print_story(shown: ShowResult) -> None:
     if not shown.events:
         verb = "has no version of" if shown.complete_from else "has never had"
         say(f"{shown.table} {verb} a row{_asked(shown)}.")
@@ -97,7 +100,7 @@ def _print_story(shown: Shown) -> None:
         say(f"{versions:,} of {counted(shown.total, 'version')}. {_FOR_MORE}")
 
 
-def _print_correction(each: Corrected) -> None:
+def _print_correction(each: RowCorrection) -> None:
     span = f"from {_at(each.start)} " + (f"to {_at(each.end)}" if each.end else "on")
     made = f"by {each.who} at {_at(each.corrected_at.replace(microsecond=0))}"
     reason = f": {each.reason}" if each.reason else "."
@@ -113,12 +116,12 @@ def _spell_times(moments: set[datetime]) -> dict[datetime, str]:
     return {moment: moment.replace(tzinfo=None).isoformat(" ", unit) for moment in moments}
 
 
-def _start(event: Event, at: str) -> Text:
+def _start(event: RowEvent, at: str) -> Text:
     word = "as of" if event.change == "earlier" else event.change
     return Text.assemble(at, "  ", (f"{word:<10}", _STYLES[event.change]))
 
 
-def _details(event: Event) -> list[Text]:
+def _details(event: RowEvent) -> list[Text]:
     if event.before and event.after:
         return change_lines(event.before, event.after, event.columns)
     row = event.after or ({} if event.key else event.before) or {}
@@ -134,7 +137,7 @@ def _print_step(start: Text, lines: list[Text], is_stacked: bool) -> None:
         say(line, indent=indent + 2)
 
 
-def _print_rows(shown: Shown) -> None:
+def _print_rows(shown: ShowResult) -> None:
     cells = {name: _cells(shown, name) for name in shown.columns}
     names = _fitting(shown, cells)
     if len(shown.rows) == 1 and names != shown.columns:
@@ -145,28 +148,28 @@ def _print_rows(shown: Shown) -> None:
         print_table(header, rows)
         if hidden := [name for name in shown.columns if name not in names]:
             say(f"No room for {first_of(hidden, 8)}. Choose with --columns.", "dim")
-    as_of = shown.question.as_of
+    as_of, began = shown.as_of, shown._display.began
     total = f"{counted(shown.total, 'row')}{_asked(shown)} {_at(as_of, 'as of ')}."
-    if shown.began and as_of and as_of < shown.began and not shown.complete_from:
-        total += f" The history begins at {_at(shown.began)}."
+    if began and as_of and as_of < began and not shown.complete_from:
+        total += f" The history begins at {_at(began)}."
     is_cut = len(shown.rows) < shown.total
     say(f"{len(shown.rows):,} of {total} {_FOR_MORE}" if is_cut else total)
 
 
-def _cells(shown: Shown, name: str) -> list[str]:
+def _cells(shown: ShowResult, name: str) -> list[str]:
     """A column from its header down."""
     cells = [visible(name), *(spell(row[name]) for row in shown.rows)]
-    if name in shown.numbers:
+    if name in shown._display.numbers:
         width = max(map(cell_len, cells))
         return [" " * (width - cell_len(cell)) + cell for cell in cells]
     # A key is what one copies into --key, and a chosen column is what one came to read.
-    is_whole = name in shown.key or shown.question.columns or not screen_width()
+    is_whole = name in shown.key or shown._display.are_columns_chosen or not screen_width()
     return cells if is_whole else list(map(_fitted, cells))
 
 
-def _fitting(shown: Shown, cells: dict[str, list[str]]) -> list[str]:
+def _fitting(shown: ShowResult, cells: dict[str, list[str]]) -> list[str]:
     """The columns that the screen has room for. Those that show only NULL give way first."""
-    if not (width := screen_width()) or shown.question.columns:
+    if not (width := screen_width()) or shown._display.are_columns_chosen:
         return shown.columns
     ranked = sorted(
         cells, key=lambda n: (n not in shown.key, all(row[n] is None for row in shown.rows))
@@ -180,30 +183,30 @@ def _fitted(cell: str) -> str:
     return set_cell_size(cell, _WIDEST_CELL - 3) + "..." if cell_len(cell) > _WIDEST_CELL else cell
 
 
-def _print_difference(shown: Shown) -> None:
-    span = f"from {_at(shown.question.start)} to {_at(shown.question.end)}"
+def _print_difference(shown: ShowResult) -> None:
+    span = f"from {_at(shown.start)} to {_at(shown.end)}"
     say(f"{shown.table}{_asked(shown)}, {span}", "bold")
-    for kind, total in shown.counts.items():
+    for kind, total in _counts(shown).items():
         changes = [change for change in shown.changes if change.change == kind]
         print_changes(changes, with_nulls=False)
         if total > len(changes):
             say(f"  and {total - len(changes):,} more {kind}", "dim")
     _print_other_key(shown)
-    summary = ", ".join(f"{total:,} {kind}" for kind, total in shown.counts.items())
+    summary = ", ".join(f"{total:,} {kind}" for kind, total in _counts(shown).items())
     more = f" {_FOR_MORE}" * (len(shown.changes) < shown.total)
     say(f"{summary}.{more}" if shown.total else "No difference.")
 
 
-def _print_other_key(shown: Shown) -> None:
-    if shown.has_other_key:
+def _print_other_key(shown: ShowResult) -> None:
+    if shown._display.has_other_key:
         by = ", ".join(shown.key) or "all of their values"
         say(f"The table's key has changed since, so these rows are told apart by {by}.", "dim")
 
 
-def _asked(shown: Shown) -> str:
+def _asked(shown: ShowResult) -> str:
     conditions = [
-        f"{name} = " + " or ".join(text if text == "NULL" else spell(text) for text in texts)
-        for name, texts in shown.asked.items()
+        f"{name} = " + " or ".join("NULL" if text == "NULL" else spell(text) for text in texts)
+        for name, texts in shown._display.asked.items()
     ]
     return " with " + " and ".join(conditions) if conditions else ""
 

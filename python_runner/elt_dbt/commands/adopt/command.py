@@ -1,33 +1,17 @@
 """`elt-dbt adopt`: takes over another tool's history, then plans the first load on top of it."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, Literal
+from datetime import UTC
+from typing import Any
 
 from elt_dbt.commands.adopt.old_table import OldTable
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.plan import compare
 from elt_dbt.errors import ConfigError
 from elt_dbt.ingest.dry_run import DryRun
-from elt_dbt.results import Progress, TablePlan
+from elt_dbt.results import AdoptResult, Progress
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import find_history
 from elt_dbt.warehouse.session import Report, Session
-
-
-@dataclass(frozen=True)
-class AdoptResult:
-    name: str
-    status: Literal["adopted", "refused", "failed"]
-    message: str | None
-    versions: int | None = None
-    open_rows: int | None = None
-    as_of: datetime | None = None  # of the old table's last change
-    next_load: TablePlan | None = None
-
-    @property
-    def ok(self) -> bool:
-        return self.status == "adopted"
 
 
 class Adoption(DryRun):

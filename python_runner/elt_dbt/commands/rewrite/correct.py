@@ -1,7 +1,6 @@
 """`elt-dbt correct`: mends a value that was wrong in the source for a while."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 from elt_dbt.commands.rewrite.erase_request import check_reason
 from elt_dbt.commands.rewrite.hashed import clear_value_fault
 from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
-from elt_dbt.commands.show.keys import as_filter, exact_value, named_value, read_keys
+from elt_dbt.commands.shared.row_values import Keys, Typed, Value
+from elt_dbt.commands.show.keys import as_filter, check_is_text, exact_value, named_value, read_keys
 from elt_dbt.errors import ConfigError
 from elt_dbt.names import find_column
 
@@ -18,18 +18,15 @@ _OPEN_END = datetime(2999, 12, 31, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Correction:
-    """Keys and values are as typed. In `texts`, NULL is only a word."""
-
-    keys: Sequence[str]
+    keys: Keys
+    values: Mapping[str, Value] | Typed
     start: datetime
     end: datetime | None = None
-    values: Sequence[str] = ()
-    texts: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not self.keys:
             raise ConfigError("Say which rows to correct, as in --key 42.")
-        if not self.values and not self.texts:
+        if not self.values:
             raise ConfigError("Say what is right, as in --set price=9.90.")
         if self.end and self.start >= self.end:
             raise ConfigError("--from must be earlier than --to. Swap them.")
@@ -64,20 +61,29 @@ def _read_values(
     table: str, correction: Correction, columns: Mapping[str, Any]
 ) -> list[dict[str, Any]]:
     values: dict[str, dict[str, Any]] = {}
-    for flag, words in {"--set": correction.values, "--set-text": correction.texts}.items():
-        for word in words:
-            name, text = _assignment(table, flag, word, list(columns))
-            if name in values:
-                raise ConfigError(f"{name} is set twice. Give it one value.")
-            value = exact_value(columns[name], text, flag, may_be_null=flag == "--set")
-            values[name] = {"column": columns[name], "text": value}
+    for flag, name, text in _assignments(table, correction.values, list(columns)):
+        if name in values:
+            raise ConfigError(f"{name} is set twice. Give it one value.")
+        check_is_text(text, flag)
+        value = exact_value(columns[name], text, flag, may_be_null=flag == "--set")
+        values[name] = {"column": columns[name], "text": value}
     return list(values.values())
+
+
+def _assignments(
+    table: str, given: Mapping[str, Value] | Typed, names: Sequence[str]
+) -> Iterator[tuple[str, str, Value]]:
+    """Each with its flag and its column. Under --set-text, NULL is only a word."""
+    if isinstance(given, Typed):
+        for flag, words in given.items():
+            yield from ((flag, *_assignment(table, flag, word, names)) for word in words)
+    else:
+        yield from (("--set", find_column(table, name, names), given[name]) for name in given)
 
 
 def _assignment(table: str, flag: str, word: str, names: Sequence[str]) -> tuple[str, str]:
     """All that follows the column's name and = is the value, commas included."""
-    if re.search("[\0\ud800-\udfff]", word):
-        raise ConfigError(f"{flag} holds bytes that are no text. Type the value again.")
+    check_is_text(word, flag)
     if "=" not in word:
         raise ConfigError(f"{flag} is {word}. Write it as COLUMN=VALUE.")
     name, _, text = word.partition("=")

@@ -15,7 +15,7 @@ from elt_dbt.commands.rewrite.erase_dimensions import erase_dimensions
 from elt_dbt.commands.rewrite.erase_lake import erase_lake
 from elt_dbt.commands.rewrite.erase_one_dimension import erase_one_dimension
 from elt_dbt.commands.rewrite.erase_request import read_request
-from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult, Reached
+from elt_dbt.commands.rewrite.erase_result import ErasedPlace, EraseRequest, EraseResult, has_found
 from elt_dbt.commands.rewrite.erase_tables import (
     TableEraser,
     reached_tables,
@@ -25,6 +25,7 @@ from elt_dbt.commands.rewrite.erase_tables import (
 from elt_dbt.commands.rewrite.hashed import clear_value_fault
 from elt_dbt.commands.rewrite.inventory import OUT_OF_REACH, PLACES
 from elt_dbt.commands.rewrite.rewriter import Rewriter
+from elt_dbt.commands.shared.row_values import Value, is_exact_null
 from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.lake.claims import claimed
 from elt_dbt.lake.storage import open_lake
@@ -41,18 +42,17 @@ def erase(
     rewriter: Rewriter,
     request: EraseRequest,
     agree: Callable[[EraseResult], bool],
-    progress: Callable[[], AbstractContextManager[Progress | None]],
+    progress: Progress | None,
 ) -> EraseResult:
-    """No progress bar is shown, and nothing is held, while `agree` waits for its answer."""
+    """Nothing is held while `agree` waits for its answer."""
     if rewriter.node.config.materialized in of_families("dimension"):
         return erase_one_dimension(rewriter, request, agree)
-    with progress() as bar:
-        eraser = _Eraser(rewriter, request)
-        planned = eraser.plan(bar)
+    eraser = _Eraser(rewriter, request)
+    planned = eraser.plan(progress)
     if planned.status != "planned" or not agree(planned):
         return planned
-    with progress() as bar, eraser.claim():
-        return eraser.apply(planned, bar)
+    with eraser.claim():
+        return eraser.apply(planned, progress)
 
 
 class _Eraser:
@@ -64,7 +64,7 @@ class _Eraser:
 
     def plan(self, progress: Progress | None) -> EraseResult:
         found, was_there = self._sweep(progress, applies=False)
-        if (faults := self._clear_keys()) and not (found.has_found or self._tables.begun):
+        if (faults := self._clear_keys()) and not (has_found(found) or self._tables.begun):
             raise ConfigError(faults[0])
         source = self._source(was_there)
         found = replace(
@@ -110,12 +110,14 @@ class _Eraser:
         warnings += self._tables.unfollowed_corrections(erasure, report)
         warnings += [f"Only rows in clear are selected. {each}" for each in self._clear_keys()]
         reached = [each for each in dimensions if each.rows or each.status != "unreached"]
-        places += [Reached("dimension", each.name, each.rows) for each in reached]
+        places += [ErasedPlace("dimension", each.name, each.rows) for each in reached]
         for each in dimensions:
             told = {"refused": obstacles, "unreached": warnings}.get(each.status, [])
             told.append(f"{each.name}: {each.message}")
         if self._entry and lake:
-            places.append(Reached("lake", self._entry.name, lake.rows, lake.files + lake.leftovers))
+            places.append(
+                ErasedPlace("lake", self._entry.name, lake.rows, lake.files + lake.leftovers)
+            )
             warnings += lake.warnings
             if lake.damaged:
                 obstacles.append(f"The lake is damaged in {first_of(lake.damaged, 3)}.")
@@ -136,7 +138,7 @@ class _Eraser:
     def _clear_keys(self) -> list[str]:
         """Such a value may still select the rows from before its column was hashed."""
         faults = (
-            clear_value_fault(self._entry, "--key", name, {*texts} - {"NULL"})
+            clear_value_fault(self._entry, "--key", name, filter(_is_no_typed_null, texts))
             for name, texts in self._erasure.filters.items()
         )
         return list(filter(None, faults))
@@ -172,6 +174,10 @@ class _Eraser:
             counts[each.place] = counts.get(each.place, 0) + (each.rows or 0)
         found = ", ".join(f"{place} {rows:,}" for place, rows in counts.items() if rows) or "none"
         return f"{what} {which}{when}. Rows: {found}."
+
+
+def _is_no_typed_null(text: Value) -> bool:
+    return text != "NULL" or is_exact_null(text)
 
 
 def _kind(node: Any, reads_history: bool) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from elt_dbt.commands.rewrite.erasure import Erasure
 from elt_dbt.commands.rewrite.rewriter import Rewriter
+from elt_dbt.commands.shared.row_values import Filters
 from elt_dbt.commands.show.keys import as_filter
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.package.materializations import of_families
@@ -76,7 +77,7 @@ def _told(order: dict[str, Any], *_: Any) -> dict[str, Any]:
     return order
 
 
-def _filters(wanted: Mapping[str, Sequence[str]], columns: Columns) -> list[Any] | None:
+def _filters(wanted: Filters, columns: Columns) -> list[Any] | None:
     by_name = {column["name"]: column for column in columns}
     if not wanted.keys() <= by_name.keys():
         return None

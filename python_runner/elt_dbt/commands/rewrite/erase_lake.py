@@ -10,6 +10,7 @@ from pyarrow import parquet
 
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.rewrite.erasure import Erasure
+from elt_dbt.commands.rewrite.lake_filters import selects_null, want
 from elt_dbt.config.lock import LockedTable
 from elt_dbt.ingest.column_rules import ColumnRules
 from elt_dbt.ingest.erased_files import view_of
@@ -21,7 +22,7 @@ from elt_dbt.lake.erasing.batch import Batch
 from elt_dbt.lake.erasing.leftovers import count_leftovers, remove_leftovers
 from elt_dbt.lake.erasing.records import remember
 from elt_dbt.lake.erasing.selection import Rule, Selection, open_selection
-from elt_dbt.lake.erasing.spelling import means_null, widest
+from elt_dbt.lake.erasing.spelling import widest
 from elt_dbt.lake.landing import DamagedError, Folder, Landing
 from elt_dbt.lake.manifest import MANIFEST, Part
 from elt_dbt.lake.storage import open_lake
@@ -120,7 +121,7 @@ class _LakeEraser:
         )
         watermark = self._rules.landed_name(self._entry.settings.watermark or "", landed)
         self._batches.append(Batch(self._store, folder, manifest, view, watermark))
-        nulls = [name for name, texts in erasure.filters.items() if means_null(texts, "any")]
+        nulls = [name for name, texts in erasure.filters.items() if selects_null(texts)]
         needed = self._identity if erasure.is_keyed else nulls
         for name in [name for name in needed if name not in view.names and manifest.rows][:1]:
             words = (
@@ -153,7 +154,7 @@ class _LakeEraser:
 
     def _fill(self, selection: Selection) -> None:
         erasure = self._erasure
-        selection.want(erasure.filters)
+        want(selection, erasure.filters)
         if erasure.selected and self._identity:
             with parquet.ParquetFile(erasure.selected) as file:
                 for rows in file.iter_batches():
@@ -205,7 +206,8 @@ class _LakeEraser:
     def _clear_manifests(self, selection: Selection) -> None:
         """Newest first, since a watermark is handed on to landings that lack its row."""
         lost = {batch.manifest.watermark for batch in self._batches if batch.loses_watermark}
-        values = [re.escape(value) for each in self._erasure.filters.values() for value in each]
+        given = (value for each in self._erasure.filters.values() for value in each)
+        values = [re.escape(value) for value in given if value is not None]
         quoted = re.compile(rf"(?<!\w)({'|'.join(values) or '(?!)'})(?!\w)")
         for batch in self._batches[::-1]:
             with self._reporting_damage(batch.folder):

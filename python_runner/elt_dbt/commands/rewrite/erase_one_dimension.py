@@ -6,7 +6,7 @@ from typing import Any
 
 from elt_dbt.commands.rewrite.erase_dimensions import Columns, erase_in, order_of
 from elt_dbt.commands.rewrite.erase_request import check_reason
-from elt_dbt.commands.rewrite.erase_result import EraseRequest, EraseResult, Reached
+from elt_dbt.commands.rewrite.erase_result import ErasedPlace, EraseRequest, EraseResult
 from elt_dbt.commands.rewrite.erasure import Erasure
 from elt_dbt.commands.rewrite.inventory import OUT_OF_REACH
 from elt_dbt.commands.rewrite.rewriter import Rewriter
@@ -36,7 +36,7 @@ def _call(rewriter: Rewriter, request: EraseRequest, *, applies: bool) -> EraseR
         name,
         report["status"],
         list(request.columns),
-        places=[Reached("dimension", name, report["rows"])],
+        places=[ErasedPlace("dimension", name, report["rows"])],
         out_of_reach=[_NEIGHBOURS.format(name), *OUT_OF_REACH],
         message=report.get("message"),
     )

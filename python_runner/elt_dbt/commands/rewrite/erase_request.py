@@ -8,6 +8,7 @@ from typing import Any
 from elt_dbt.commands.rewrite.erase_result import EraseRequest
 from elt_dbt.commands.rewrite.erasure import Erasure
 from elt_dbt.commands.rewrite.rewriter import Rewriter
+from elt_dbt.commands.shared.row_values import Filters
 from elt_dbt.commands.show.keys import as_filter, read_keys
 from elt_dbt.config.lock import LockedTable
 from elt_dbt.errors import ConfigError, EltError
@@ -84,9 +85,11 @@ def _check_blankable(node: Any, name: str, roles: Sequence[str]) -> None:
         )
 
 
-def check_reason(reason: str | None, filters: Mapping[str, Sequence[str]]) -> None:
+def check_reason(reason: str | None, filters: Filters) -> None:
     for name, texts in filters.items():
-        for text in [text.strip() for text in texts if len(text.strip()) >= _SHORTEST_QUOTED]:
+        for text in [text.strip() for text in texts if text]:
+            if len(text) < _SHORTEST_QUOTED:
+                continue
             if re.search(rf"(?i)(?<!\w){re.escape(text)}(?!\w)", reason or ""):
                 raise ConfigError(
                     f"--reason quotes the value of {name}, and is kept in elt_loads. Give a"

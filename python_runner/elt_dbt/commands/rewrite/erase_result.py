@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from elt_dbt.commands.shared.row_values import Keys
 from elt_dbt.errors import ConfigError
 
 
 @dataclass(frozen=True)
 class EraseRequest:
-    keys: Sequence[str] = ()  # as for show
+    keys: Keys = ()  # as for show
     columns: Sequence[str] = ()
     before: datetime | None = None
 
@@ -20,7 +21,9 @@ class EraseRequest:
 
 
 @dataclass(frozen=True)
-class Reached:
+class ErasedPlace:
+    """A table, a dimension, the audit or the lake, and what an erasure finds there."""
+
     place: str  # a key of the inventory
     name: str
     rows: int | None  # removed or blanked; of the audit, messages. None if the table is dropped.
@@ -34,7 +37,7 @@ class EraseResult:
     # It is `incomplete` if all is done that can be, and some place is `unreached`.
     status: Literal["planned", "erasing", "erased", "unchanged", "incomplete", "refused"]
     columns: list[str] = field(default_factory=list)  # the blanked ones
-    places: list[Reached] = field(default_factory=list)
+    places: list[ErasedPlace] = field(default_factory=list)
     # `had` is as of the last load or landing, for a source that is not asked.
     source: Literal["has", "lacks", "had", "unknown"] = "unknown"
     out_of_reach: list[str] = field(default_factory=list)
@@ -46,6 +49,6 @@ class EraseResult:
     def ok(self) -> bool:
         return self.status in ("erased", "unchanged")
 
-    @property
-    def has_found(self) -> bool:
-        return any(place.rows for place in self.places if place.place != "audit")
+
+def has_found(result: EraseResult) -> bool:
+    return any(place.rows for place in result.places if place.place != "audit")

@@ -9,9 +9,10 @@ from datetime import UTC
 from pathlib import Path
 from typing import Any
 
-from elt_dbt.commands.rewrite.erase_result import Reached
+from elt_dbt.commands.rewrite.erase_result import ErasedPlace
 from elt_dbt.commands.rewrite.erasure import Erasure
 from elt_dbt.commands.rewrite.rewriter import Rewriter
+from elt_dbt.commands.shared.row_values import Value, is_exact_null
 from elt_dbt.commands.show.export import Rows, export
 from elt_dbt.commands.show.keys import as_filter
 from elt_dbt.commands.show.values import Column
@@ -144,17 +145,24 @@ class TableEraser:
     def _digest(self, salt: str) -> str:
         """By which the same command knows its own unfinished erasure from any other."""
         erasure = self._erasure
-        filters = {name: sorted({*texts}) for name, texts in erasure.filters.items()}
+        filters = {name: _in_order(texts) for name, texts in erasure.filters.items()}
         asked = [salt, filters, sorted(erasure.columns), erasure.before]
         return hashlib.sha256(json.dumps(asked, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def reached_tables(report: Report) -> list[Reached]:
+def _in_order(texts: Sequence[Value]) -> list[Any]:
+    """Python's None and its text NULL each select less than the typed word, so all three differ."""
+    exact = {json.dumps(text) for text in texts if is_exact_null(text)}
+    others = {str(text) for text in texts if not is_exact_null(text)}
+    return [*sorted(others), *([text] for text in sorted(exact))]
+
+
+def reached_tables(report: Report) -> list[ErasedPlace]:
     tables = [each for each in report["tables"] if each["rows"] is not None]
     return [
-        *(Reached(each["role"], table_name(each["table"]), each["rows"]) for each in tables),
-        *(Reached("leftover", table_name(table), None) for table in report["leftovers"]),
-        Reached("audit", "elt_loads", report["messages"]),
+        *(ErasedPlace(each["role"], table_name(each["table"]), each["rows"]) for each in tables),
+        *(ErasedPlace("leftover", table_name(table), None) for table in report["leftovers"]),
+        ErasedPlace("audit", "elt_loads", report["messages"]),
     ]
 
 

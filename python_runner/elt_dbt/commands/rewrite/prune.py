@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from elt_dbt.commands.rewrite.rewriter import Agree, Rewriter, RewriteResult
 from elt_dbt.errors import ConfigError
@@ -24,7 +24,11 @@ class Pruning:
             raise ConfigError("--before is in the future. Give a past time, or an age such as 7y.")
 
 
-def parse_before(text: str, now: datetime) -> datetime:
+def parse_before(before: str | date | timedelta, now: datetime) -> datetime:
+    if isinstance(before, timedelta):
+        with suppress(OverflowError):  # before the year 1
+            return now - before
+    text = str(before)
     if re.fullmatch(r"[\d.]+ *m", text.strip().lower()):
         raise ConfigError(f"--before {text} could be minutes or months. Write min or months.")
     with suppress(ConfigError):

@@ -12,13 +12,13 @@ from elt_dbt.errors import ConfigError
 from elt_dbt.warehouse.selection import find_history
 from elt_dbt.warehouse.session import Report
 
-Status = Literal["planned", "erased", "pruned", "corrected", "unchanged", "refused"]
+Status = Literal["planned", "pruned", "corrected", "unchanged", "refused"]
 MAX_REASON = 1000  # characters
 
 
 @dataclass(frozen=True)
 class RewriteResult:
-    """A version that is altered counts as removed and as added."""
+    """Of prune or correct. A version that is altered counts as removed and as added."""
 
     name: str
     status: Status  # it stays `planned` if the user does not agree

@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 from elt_dbt.commands.context import CommandContext
-from elt_dbt.commands.shared import run_log, webhook
+from elt_dbt.commands.shared import webhook
 from elt_dbt.errors import EltError
 from elt_dbt.results import COUNTS, RunResult, TransfersResult, run_document
 from elt_dbt.secrets import masked
@@ -26,8 +26,8 @@ _SHOWN_PROBLEMS = 10
 def with_hooks(
     context: CommandContext, command: str, *, has_warehouse: bool = True
 ) -> Iterator["AfterRunHooks"]:
-    """Logs the command, counts it as active, and tells the webhook of an error that stops it."""
-    with run_log.logged(command), context.active(command):
+    """Counts the command as active, and tells the webhook of an error that stops it."""
+    with context.active(command):
         hooks = AfterRunHooks(context, command.split()[0], has_warehouse)
         try:
             with explaining_parse_errors():
@@ -47,11 +47,6 @@ class AfterRunHooks:
             webhook.check_url(self._settings.webhook, _WEBHOOK)
 
     def report(self, result: Result) -> Result:
-        result = self._run_hooks(result)
-        run_log.log_result(self._command, result)
-        return result
-
-    def _run_hooks(self, result: Result) -> Result:
         """Adds what went wrong in doing so. The webhook comes last, and is told of that too."""
         if not self._settings:
             return result

@@ -1,11 +1,13 @@
-"""Logs what a run, a backfill or a transfer does, for a program that has set logging up."""
+"""Logs what each command does, for a program that has set logging up."""
 
+import inspect
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from elt_dbt.errors import EltError
-from elt_dbt.results import COUNTS, RunResult, TableResult, TransferResult, TransfersResult
+from elt_dbt.results import COUNTS
 from elt_dbt.secrets import masked
 
 # The caller is handed all of this too. So the command line leaves this logger out, and the
@@ -13,39 +15,92 @@ from elt_dbt.secrets import masked
 RESULTS = logging.getLogger("elt_dbt.results")
 RESULTS.addHandler(logging.NullHandler())
 
-_TRANSFER_COUNTS = ("copied", "present", "failed", "remaining")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# Only these fields are logged, with names, statuses and messages. Others hold rows and keys.
+_COUNTS = (
+    *COUNTS,
+    *("copied", "present", "failed", "remaining"),
+    *("rows", "versions", "open_rows", "removed", "added", "total"),
+)
+_LEVELS = {
+    **dict.fromkeys(["refused", "failed", "unknown", "stale"], logging.ERROR),
+    **dict.fromkeys(["damaged", "differs", "erasing", "incomplete"], logging.ERROR),
+    **dict.fromkeys(["missing", "warning"], logging.WARNING),
+}
+# These are given keys or values, which an error of ours or of the warehouse may quote.
+_GIVEN_VALUES = ("show", "erase", "correct")
 
 
-@contextmanager
-def logged(command: str) -> Iterator[None]:
-    """Logs the start, and what stops the command: without a traceback, which is not masked."""
-    _log(logging.INFO, f"{command} started.")
-    try:
-        yield
-    except BaseException as error:
-        cause = str(error) if isinstance(error, EltError) else f"{type(error).__name__} {error}"
-        _log(logging.ERROR, f"{command} stopped: {cause}".rstrip())
-        raise
+def logged(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a method of Project, which is named like its command."""
+
+    @wraps(method)
+    def call(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        given = inspect.signature(method).bind(*arguments, **named).args[1:]
+        command = " ".join([method.__name__, *(each for each in given if isinstance(each, str))])
+        _log(logging.INFO, f"{command} started.")
+        try:
+            result = method(*arguments, **named)
+        except BaseException as error:
+            _log(logging.ERROR, f"{command} stopped: {_cause(method.__name__, error)}")
+            raise
+        _log_result(method.__name__, result)
+        return result
+
+    return call
 
 
-def log_result(command: str, result: RunResult | TransfersResult) -> None:
-    steps = result.tables if isinstance(result, RunResult) else result.transfers
-    for step in steps:
-        is_bad = step.status in ("refused", "failed")
-        _log(logging.ERROR if is_bad else logging.INFO, _describe(step))
+def _cause(command: str, error: BaseException) -> str:
+    """Without a traceback, which is not masked."""
+    if command in _GIVEN_VALUES:
+        return f"{type(error).__name__}. Its message may quote a value, and is not logged."
+    return str(error) if isinstance(error, EltError) else f"{type(error).__name__} {error}".strip()
+
+
+def _log_result(command: str, result: Any) -> None:
+    for step in _steps(result):
+        level = logging.ERROR if getattr(step, "stale", False) else _LEVELS.get(_status(step))
+        name = getattr(step, "name", None) or getattr(step, "table", command)
+        _log(level or logging.INFO, f"{name}: {_describe(step)}")
     for warning in getattr(result, "warnings", ()):
         _log(logging.WARNING, warning)
-    for error in result.errors:
+    for error in getattr(result, "errors", ()):
         _log(logging.ERROR, error)
-    batch = f", batch {result.batch}" if isinstance(result, RunResult) else ""
-    _log(logging.INFO, f"{command} ended: {'ok' if result.ok else 'not ok'}{batch}.")
+    batch = f", batch {result.batch}" if hasattr(result, "batch") else ""
+    _log(logging.INFO, f"{command} ended: {'ok' if getattr(result, 'ok', 1) else 'not ok'}{batch}.")
 
 
-def _describe(step: TableResult | TransferResult) -> str:
-    names = COUNTS if isinstance(step, TableResult) else _TRANSFER_COUNTS
-    counts = [f"{count} {name}" for name in names if (count := getattr(step, name)) is not None]
-    outcome = ", ".join([step.status, *counts, f"{step.seconds:.1f} s"])
-    return f"{step.name}: {outcome}. {step.message or ''}".rstrip()
+def _steps(result: Any) -> list[Any]:
+    """The result of a command that works on one table is its own step."""
+    for field in ("tables", "transfers", "checks"):
+        if hasattr(result, field):
+            return list(getattr(result, field))
+    return [result] if hasattr(result, "ok") else []
+
+
+def _status(step: Any) -> str:
+    return str(getattr(step, "status", "read"))
+
+
+def _describe(step: Any) -> str:
+    messages = [getattr(each, "message", None) for each in [step, *getattr(step, "problems", ())]]
+    return " ".join([f"{', '.join(_facts(step))}.", *filter(None, messages)])
+
+
+def _facts(step: Any) -> Iterator[str]:
+    yield _status(step)
+    if getattr(step, "stale", False):
+        yield "stale"
+    for name in _COUNTS:
+        if isinstance(count := getattr(step, name, None), int):
+            yield f"{count} {name.replace('_', ' ')}"
+    for place in getattr(step, "places", ()):
+        if place.rows:
+            yield f"{place.rows} in {place.name}"
+    if (seconds := getattr(step, "seconds", None)) is not None:
+        yield f"{seconds:.1f} s"
 
 
 def _log(level: int, text: str) -> None:

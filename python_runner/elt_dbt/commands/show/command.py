@@ -1,18 +1,19 @@
 """`elt-dbt show`: a row's story, a table at a time, or the difference between two times."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from elt_dbt.commands.show.corrections import Corrected, corrections_of
-from elt_dbt.commands.show.export import Export, export
+from elt_dbt.commands.shared.row_values import Filters, Keys
+from elt_dbt.commands.show.corrections import corrections_of
+from elt_dbt.commands.show.export import export
 from elt_dbt.commands.show.keys import as_filter, read_keys
+from elt_dbt.commands.show.result import Display, RowCorrection, RowEvent, ShowResult, View
 from elt_dbt.commands.show.values import Column, changed_names, key_of, plain_rows, row_changes
 from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.names import find_column
-from elt_dbt.results import RowChange
 from elt_dbt.values.times import parse_as_of
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.session import Report
@@ -24,7 +25,7 @@ _TIMES = [Column(name, "timestamp") for name in ("valid_from", "valid_to", "_elt
 
 @dataclass(frozen=True)
 class Question:
-    keys: Sequence[str] = ()
+    keys: Keys = ()
     as_of: datetime | None = None
     start: datetime | None = None
     end: datetime | None = None
@@ -38,47 +39,15 @@ class Question:
             raise ConfigError("--to needs --from. For the table at one time, use --as-of.")
         if self.start and self.end and self.start >= self.end:
             raise ConfigError("--from must be earlier than --to. Swap them.")
+        if self.limit is not None and not (type(self.limit) is int and 1 <= self.limit <= 10**9):
+            raise ConfigError("--limit must be a whole number from 1 to a billion, or left out.")
 
     @property
-    def view(self) -> Literal["story", "rows", "changes"]:
+    def view(self) -> View:
         return "changes" if self.start else "story" if self.keys and not self.as_of else "rows"
 
 
-@dataclass(frozen=True)
-class Event:
-    """One step of a row's story. `earlier` is its first shown version, if others came before."""
-
-    at: datetime
-    change: Literal["new", "changed", "deleted", "returned", "earlier"]
-    key: dict[str, Any]
-    before: dict[str, Any] | None
-    after: dict[str, Any] | None
-    columns: list[str]  # those that changed
-
-
-@dataclass(frozen=True)
-class Shown:
-    """`total` counts the versions, rows or changes that there are, whatever the limit."""
-
-    table: str
-    question: Question
-    columns: list[str]
-    key: list[str]
-    total: int
-    counts: dict[str, int]
-    asked: dict[str, list[str]]  # how --key was read
-    numbers: list[str]  # the columns that hold them
-    has_other_key: bool  # than the table has now
-    began: datetime | None  # the history's first time, if no row was found
-    complete_from: datetime | None = None  # if earlier versions have been pruned
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
-    changes: list[RowChange] = field(default_factory=list)
-    corrections: list[Corrected] = field(default_factory=list)
-    export: Export | None = None
-
-
-def show(dbt: Dbt, node: Any, question: Question, path: Path | None) -> Shown:
+def show(dbt: Dbt, node: Any, question: Question, path: Path | None) -> ShowResult:
     reading = _Reading(dbt, node, question)
     if path:
         written = export(path, reading.read, reading.exported_columns)
@@ -104,7 +73,7 @@ class _Reading:
         self._report: Report = {}
         self._present_key: list[str] = []
         self._chosen: list[str] = []
-        self._asked: dict[str, list[str]] = {}
+        self._asked: Filters = {}
 
     def read(self, on_rows: Callable[[Rows], None]) -> None:
         def take(cursor: Any) -> int:
@@ -123,27 +92,37 @@ class _Reading:
         """Those that are read, with the key that tells their rows apart."""
         return list(map(Column.of, self._report["columns"]))
 
-    def corrections(self, events: list[Event]) -> list[Corrected]:
+    def corrections(self, events: list[RowEvent]) -> list[RowCorrection]:
         keys = [event.key for event in events]
         return list(corrections_of(self._report["corrections"], self.columns(), keys))
 
-    def shown(self) -> Shown:
-        found, began = self._report.get("counts", {}), self._report.get("began")
+    def shown(self) -> ShowResult:
+        found, since = self._report.get("counts", {}), self._report.get("complete_from")
         counts = {name: found[name] for name in ("new", "changed", "deleted") if found}
-        columns, since = self.columns(), self._report.get("complete_from")
+        columns, question = self.columns(), self._question
         key, names = _key_names(columns), [column.name for column in columns]
-        return Shown(
+        return ShowResult(
             self._node.name,
-            self._question,
+            key,
             columns=list(dict.fromkeys([*key, *self._chosen])) if self._chosen else names,
-            key=key,
             total=self._report.get("total", sum(counts.values())),
-            counts=counts,
-            asked=self._asked,
-            numbers=[column.name for column in columns if column.is_number],
-            has_other_key=key != self._present_key,
-            began=parse_as_of(began) if began else None,
+            _display=self._display(columns),
+            as_of=question.as_of,
+            start=question.start,
+            end=question.end,
             complete_from=since and parse_as_of(since),
+            **counts,
+        )
+
+    def _display(self, columns: list[Column]) -> Display:
+        began = self._report.get("began")
+        return Display(
+            self._question.view,
+            self._asked,
+            are_columns_chosen=bool(self._chosen),
+            numbers=[column.name for column in columns if column.is_number],
+            has_other_key=_key_names(columns) != self._present_key,
+            began=parse_as_of(began) if began else None,
         )
 
     def exported_columns(self) -> dict[int, Column]:
@@ -178,7 +157,7 @@ def _key_names(columns: Iterable[Column]) -> list[str]:
     return [column.name for column in columns if "key" in column.roles]
 
 
-def _story(columns: list[Column], versions: list[dict[str, Any]]) -> Iterator[Event]:
+def _story(columns: list[Column], versions: list[dict[str, Any]]) -> Iterator[RowEvent]:
     """Each version has its neighbours' times, so a limit cannot make a gap look like a delete."""
     previous: dict[str, Any] | None = None
     for version in versions:
@@ -186,13 +165,15 @@ def _story(columns: list[Column], versions: list[dict[str, Any]]) -> Iterator[Ev
         at = parse_as_of(began)
         if previous is None:
             key = key_of(columns, version)  # once, since 1.0 and 1.00 are one key
-            yield Event(at, "earlier" if before_ended else "new", key, None, version, [])
+            yield RowEvent(at, "earlier" if before_ended else "new", key, None, version, [])
         else:
             changed = changed_names(columns, previous, version)
             is_back = before_ended != began
-            yield Event(at, "returned" if is_back else "changed", key, previous, version, changed)
+            yield RowEvent(
+                at, "returned" if is_back else "changed", key, previous, version, changed
+            )
         if ended != next_began and not ended.startswith("2999-12-31"):
-            yield Event(parse_as_of(ended), "deleted", key, version, None, [])
+            yield RowEvent(parse_as_of(ended), "deleted", key, version, None, [])
         previous = version if next_began else None
 
 

@@ -1,29 +1,17 @@
 """The corrections in a row's story."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 from typing import Any
 
+from elt_dbt.commands.show.result import RowCorrection
 from elt_dbt.commands.show.values import Column, plain_rows
 from elt_dbt.values.times import parse_as_of
 
 
-@dataclass(frozen=True)
-class Corrected:
-    key: dict[str, Any]
-    columns: list[str]
-    start: datetime
-    end: datetime | None
-    corrected_at: datetime
-    who: str
-    reason: str | None
-    kept_in: str
-
-
 def corrections_of(
     found: Sequence[Mapping[str, Any]], columns: Sequence[Column], shown: Sequence[dict[str, Any]]
-) -> Iterator[Corrected]:
+) -> Iterator[RowCorrection]:
     """From the macro story_corrections, for the `shown` keys and as those are spelled."""
     key = [column for column in columns if "key" in column.roles]
     stories = {tuple(map(repr, each.values())): each for each in shown}.values()
@@ -31,7 +19,7 @@ def corrections_of(
         theirs = plain_rows(key, each["key_texts"]) or [{}]
         for ours in stories:
             if any(not any(c.differs(ours[c.name], row[c.name]) for c in key) for row in theirs):
-                yield Corrected(
+                yield RowCorrection(
                     ours,
                     each["columns"],
                     parse_as_of(each["start"]),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import compute, csv, parquet
 
+from elt_dbt.commands.show.result import ExportedFile
 from elt_dbt.commands.show.values import Column
 from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.lake.parts import GROUP_BYTES, row_groups
@@ -19,14 +19,6 @@ Rows = Sequence[Sequence[Any]]
 # What a spreadsheet would run, even after spaces. A plain number is no formula.
 _FORMULA, _NUMBER = r"^\s*[-=+@＝＋－＠]|^[\t\r]", r"^[-+]?\d+([.,]\d+)?$"  # noqa: RUF001
 _TYPED = ("integer", "decimal", "float", "date", "time", "timestamp", "instant", "binary")
-
-
-@dataclass
-class Export:
-    path: str
-    rows: int = 0
-    guarded: int = 0  # values of a CSV that got a ' in front
-    as_text: list[str] = field(default_factory=list)  # columns that no type of Parquet's holds
 
 
 def check_path(path: Path) -> Path:
@@ -42,9 +34,9 @@ def export(
     path: Path,
     read: Callable[[Callable[[Rows], None]], None],
     columns: Callable[[], dict[int, Column]],
-) -> Export:
+) -> ExportedFile:
     """The file appears whole or not at all. The columns are known once reading has begun."""
-    result = Export(str(path))
+    result = ExportedFile(str(path))
     kind = _Csv if path.suffix.lower() == ".csv" else _Parquet
     with _writing(path), ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix=".elt-dbt-", dir=path.parent))
@@ -79,7 +71,7 @@ def _writing(path: Path) -> Iterator[None]:
 class _Csv:
     """Every value is quoted, so a bare empty field is NULL."""
 
-    def __init__(self, path: Path, columns: list[Column], result: Export) -> None:
+    def __init__(self, path: Path, columns: list[Column], result: ExportedFile) -> None:
         self._columns, self._result = columns, result
         self._schema = _text_schema(self._guarded(pa.array(c.name for c in columns)).to_pylist())
         self._file = pa.OSFile(str(path), "wb")
@@ -109,7 +101,7 @@ class _Csv:
 class _Parquet:
     """The last row may rule a type out, so the rows wait on disk as text."""
 
-    def __init__(self, path: Path, columns: list[Column], result: Export) -> None:
+    def __init__(self, path: Path, columns: list[Column], result: ExportedFile) -> None:
         self._path, self._columns, self._result = path, columns, result
         self._types = list(map(_types, columns))
         self._schema = _text_schema(column.name for column in columns)

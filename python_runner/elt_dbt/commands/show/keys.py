@@ -6,6 +6,7 @@ from datetime import datetime, time
 from fractions import Fraction
 from typing import Any
 
+from elt_dbt.commands.shared.row_values import Exact, Filters, Keys, Value
 from elt_dbt.commands.show.values import family_of
 from elt_dbt.errors import ConfigError, did_you_mean
 from elt_dbt.names import column_named, find_column
@@ -30,10 +31,19 @@ _ENDLESS = {
 _FRACTION = re.compile(r"(?<=:\d\d:\d\d)[.,]([0-9]+)")
 
 
-def read_keys(
+def read_keys(table: str, keys: Keys, names: Sequence[str], key: Sequence[str]) -> Filters:
+    """By the table's own names for its columns."""
+    if not isinstance(keys, Mapping):
+        return _read_words(table, keys, names, key)
+    filters = {find_column(table, name, names): values for name, values in keys.items()}
+    if len(filters) < len(keys):
+        raise ConfigError("--key names one column twice. Name it once, with a list of values.")
+    return filters
+
+
+def _read_words(
     table: str, words: Sequence[str], names: Sequence[str], key: Sequence[str]
-) -> dict[str, list[str]]:
-    """For each column that is asked about, the values of which it must have one."""
+) -> Filters:
     pairs = [pair for word in words for pair in _split(table, word, names, key)]
     bare = [value for name, value in pairs if name is None]
     unnamed = [name for name in key if name not in dict(pairs)]
@@ -52,37 +62,47 @@ def read_keys(
     return wanted
 
 
-def as_filter(column: Mapping[str, Any], texts: Sequence[str]) -> dict[str, Any]:
+def as_filter(column: Mapping[str, Any], texts: Sequence[Value]) -> dict[str, Any]:
     """For the macro filter_sql. `column` is as the macros describe it."""
     type = {**column["type"], "family": family_of(column["type"])}
     values = []
     for text in texts:
-        if re.search("[\0\ud800-\udfff]", text):
-            raise ConfigError("--key holds bytes that are no text. Type the value again.")
+        check_is_text(text, "--key")
         try:
             values += _values(text, type)
         except (ValueError, KeyError, ArithmeticError):
             raise ConfigError(
                 f"--key gives {text or 'nothing'} for {column['name']}."
-                f" Write {_EXPECTED[type['family']]}, or NULL."
+                f" Write {_expected(type)}, or {'None' if isinstance(text, Exact) else 'NULL'}."
             ) from None
     return {"column": {**column, "type": type}, "values": values}
 
 
-def exact_value(column: Mapping[str, Any], text: str, flag: str, may_be_null: bool) -> str | None:
+def check_is_text(text: Value, flag: str) -> None:
+    if re.search("[\0\ud800-\udfff]", text or ""):
+        raise ConfigError(f"{flag} holds bytes that are no text. Type the value again.")
+
+
+def exact_value(column: Mapping[str, Any], text: Value, flag: str, may_be_null: bool) -> str | None:
     """A spelling that a cast to the column's type neither cuts nor rounds, or None for NULL."""
+    if text is None:
+        return None
     type = {**column["type"], "family": family_of(column["type"])}
     start = f"{flag} gives {text or 'nothing'} for {column['name']}, which {column['declared']}"
     try:
         values = _values(text, type)
     except (ValueError, KeyError, ArithmeticError):
-        expected = _EXPECTED[type["family"]]
+        expected = _expected(type)
         raise ConfigError(f"{start} cannot hold as it is written. Write {expected}.") from None
     if None in values and may_be_null:
         return None
     if not values or not isinstance(values[0], str):
         raise ConfigError(f"{start} cannot hold. Give a value that fits.")
     return _with_offset(values[0], text) if type.get("zoned") else values[0]
+
+
+def _expected(type: Mapping[str, Any]) -> str:
+    return _EXPECTED.get(type["family"], "a text")
 
 
 def _with_offset(in_utc: str, text: str) -> str:
@@ -130,13 +150,18 @@ def _check_no_typo(table: str, word: str, names: Sequence[str], key: Sequence[st
             raise ConfigError(f"{error} For a key with = in it, write {key[0]}={word}.") from None
 
 
-def _values(text: str, type: Mapping[str, Any]) -> list[Any]:
+def _values(text: Value, type: Mapping[str, Any]) -> list[Any]:
     """Those that the text may mean, less any that the type cannot hold."""
-    family = type["family"]
+    if text is None:
+        return [None]
+    family, is_typed = type["family"], not isinstance(text, Exact)
+    if isinstance(text, Exact) and not text.suits(family):
+        raise ValueError(text)
     if family not in _EXPECTED:
-        return [text.rstrip(" ") if type.get("padded") else text] + [None] * (text == "NULL")
+        own = text.rstrip(" ") if type.get("padded") else str(text)
+        return [own] + [None] * (is_typed and text == "NULL")
     text = text.strip()
-    if text.upper() == "NULL":
+    if is_typed and text.upper() == "NULL":
         return [None]
     if endless := [each for each in _ENDLESS.get(family, ()) if each.lower() == text.lower()]:
         return [{"text": endless[0]}]
