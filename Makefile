@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest -n 2
 export DO_NOT_TRACK = 1
 
 # What the whole suite needs. A run on an account starts no stand-in, so the adapters are enough.
-TOOLS := $(patsubst %,.venv/%/installed,scriptdom azurite dlt)
+TOOLS := $(patsubst %,.venv/%/installed,scriptdom azurite dlt dbt-1.12)
 EVERYTHING := $(if $(findstring --account,$(ARGS)),.venv/with-dev,programs .venv/with-dev $(TOOLS))
 
 .PHONY: demo test test-all test-long programs lint format bench bench-more

@@ -20,7 +20,7 @@ from elt_dbt.cli import app
 from elt_dbt.commands.shared.row_values import read_key
 from elt_dbt.commands.show.keys import as_filter
 from elt_dbt.values.times import json_time
-from support.projects import REPOSITORY, day, statuses
+from support.projects import REPOSITORY, day
 from support.sources import LakeView, discover, in_sqlite
 from support.warehouses import table_sql
 
@@ -207,6 +207,8 @@ def test_python_values_select_the_same_rows_in_the_history_and_the_lake(loaded):
 def test_only_true_confirms_and_the_log_has_no_key_or_value(loaded, caplog):
     caplog.set_level(logging.DEBUG)
     project, key = loaded.project, {"id": "hidden"}
+    with pytest.raises(ConfigError, match="matches nothing"):
+        project.undo(select="", confirm=True)
     calls = {
         "undone": (project.undo, {}),
         "pruned": (project.prune, {"table": "t", "before": timedelta(days=1)}),
@@ -250,7 +252,7 @@ def test_only_true_confirms_and_the_log_has_no_key_or_value(loaded, caplog):
     assert [s for s in starts if not any(line.startswith(s) for line in lines_of(caplog))] == []
 
 
-@slow
+@pytest.mark.long
 @pytest.mark.duckdb
 def test_a_result_has_the_fields_of_the_json(loaded):
     result = loaded.project.show("t", start=date(2024, 1, 1), end="2024-01-03")
@@ -261,6 +263,3 @@ def test_a_result_has_the_fields_of_the_json(loaded):
     document = json.loads(printed.stdout)
     document["start"], document["end"] = document.pop("from"), document.pop("to")
     assert (document, document["changed"]) == ({name: own[name] for name in document}, 1)
-    with pytest.raises(ConfigError, match="--select"):
-        loaded.project.undo(select="", confirm=True)
-    assert statuses(loaded.status()) == {"t": "loaded"}

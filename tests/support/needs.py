@@ -11,6 +11,7 @@ DESCRIPTIONS = {
     "mariadb": "MariaDB",
     "browser": "Chromium",
     "dlt": "dlt",
+    "dbt-1.12": "dbt 1.12",
     "git": "git",
     "postgres": "PostgreSQL, which is not installed",
     "time": "more time than make test has: races, capture, rewrites, remedies, the demo, the walk",
