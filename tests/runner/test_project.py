@@ -82,7 +82,7 @@ def bare(tmp_path):
         ("erase", {"key": {"id": [], "v": "x"}}, "--key is empty"),
         ("erase", {"key": "", "columns": "v"}, "--key must be a mapping"),
         ("erase", {"key": 0, "columns": "v"}, "--key must be a mapping"),
-        ("erase", {"key": {"id": range(3)}}, "a value of type range for id"),
+        ("erase", {"key": {"id": bytearray(1)}}, "a value of type bytearray for id"),
         ("erase", {"key": {"id": 7}, "columns": []}, "--columns is empty"),
         ("erase", {"key": {"id": 7}, "columns": [None]}, "other than text"),
         ("erase", {"key": {"id": 7}, "before": ""}, "not an ISO date"),

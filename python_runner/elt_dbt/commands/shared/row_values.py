@@ -4,7 +4,7 @@ What is typed at the command line has a syntax, in which NULL, a comma and = mea
 A Python value has none.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import date, time
 from decimal import Decimal
 from numbers import Integral
@@ -64,7 +64,7 @@ def read_values(values: Mapping[str, Any]) -> Mapping[str, Value] | Typed:
 
 
 def _alternatives(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
+    return list(given) if isinstance(given, list | tuple | range | Set) else [given]
 
 
 def _exact(value: Any, flag: str, name: str) -> Exact | None:
