@@ -1,7 +1,5 @@
 """Keep the full history of every table in a source system, with dbt."""
 
-from typing import TYPE_CHECKING
-
 from elt_dbt.commands.copy import CopiedTable, CopyResult
 from elt_dbt.commands.rewrite.erase_result import ErasedPlace, EraseResult
 from elt_dbt.commands.rewrite.rewriter import RewriteResult
@@ -17,6 +15,7 @@ from elt_dbt.results import (
     DiscoverResult,
     IdleResult,
     PlanResult,
+    Problem,
     RowChange,
     RunResult,
     TablePlan,
@@ -24,20 +23,9 @@ from elt_dbt.results import (
     TransferredFile,
     TransferResult,
     TransfersResult,
+    Verdict,
+    VerifyResult,
 )
-
-if TYPE_CHECKING:
-    from elt_dbt.commands.verify import Problem, Verdict, VerifyResult
-else:
-
-    def __getattr__(name: str) -> type:
-        """The results of verify, whose module imports Arrow."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from elt_dbt.commands import verify
-
-        return getattr(verify, name)
-
 
 __all__ = [
     "Activity",

@@ -41,6 +41,7 @@ from elt_dbt.results import (
     Progress,
     RunResult,
     TransfersResult,
+    VerifyResult,
 )
 from elt_dbt.sources.project_modules import sharing_imports
 from elt_dbt.values.times import parse_as_of
@@ -51,7 +52,6 @@ from elt_dbt.warehouse.selection import Selection, find_history
 if TYPE_CHECKING:
     from elt_dbt.commands.capture import Action, CaptureResult
     from elt_dbt.commands.doctor.report import DoctorResult
-    from elt_dbt.commands.verify import VerifyResult
 
 
 class Project:
@@ -246,7 +246,7 @@ class Project:
         select: str | Sequence[str] = (),
         exclude: str | Sequence[str] = (),
         progress: Progress | None = None,
-    ) -> "VerifyResult":
+    ) -> VerifyResult:
         """Check histories, dimensions and the lake. With `source`, compare with that too."""
         from elt_dbt.commands.verify import verify
 

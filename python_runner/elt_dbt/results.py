@@ -185,6 +185,31 @@ class IdleResult:
         return self.status == "signalled"
 
 
+@dataclass(frozen=True)
+class Problem:
+    check: str
+    message: str
+    count: int = 1
+    keys: list[dict[str, Any]] = field(default_factory=list)  # the first few
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    status: Literal["ok", "damaged", "erasing", "differs", "failed", "skipped"]
+    problems: list[Problem] = field(default_factory=list)
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class VerifyResult:
+    tables: list[Verdict]
+
+    @property
+    def ok(self) -> bool:
+        return all(table.status in ("ok", "skipped") for table in self.tables)
+
+
 def run_document(result: RunResult | PlanResult) -> dict[str, Any]:
     return {
         "batch": result.batch,

@@ -125,6 +125,20 @@ def test_an_external_table_is_copied_from_another_file_and_by_a_manifest(sandbox
     assert [table.new for table in laptop.status().tables] == [1]
 
 
+@pytest.mark.duckdb
+def test_an_undo_in_a_copy_leaves_the_originals_batch_in_a_shared_lake(sandbox):
+    url = in_sqlite(sandbox, table_sql("a", "id integer primary key, v text", [[1, "a"]]))
+    sandbox.write("elt.yml", {"sources": {"s": {"url": url}}})
+    sandbox.discover()
+    sandbox.run(1, land_only=True)  # so it is for no stated target
+    sandbox.run(load_only=True)
+    dev = sandbox.other_target("dev")
+    copy(dev)
+    assert statuses(dev.undo()) == {"a": "undone"}
+    dev.run(2)
+    assert list(sandbox.root.glob("lake/**/*.undone")) == []
+
+
 @pytest.mark.postgres
 def test_a_clone_is_read_and_never_written_to(sandbox):
     sandbox.write("models/news.sql", "select * from {{ elt_dbt.changes(ref('s_a_hist')) }}")

@@ -155,10 +155,12 @@ def _mark_lake(
     warnings = []
     for _, _, entry in lock.entries():
         if entry.active and entry.staged and (load := undone.get(entry.node)):
-            landing = records[entry.node].loads[0].state.get("landing")
+            record = records[entry.node]
+            ids = list(filter(None, [record.loads[0].state.get("landing")]))
             try:
                 archive = TableArchive(open_lake(context.config.lake, context.root), entry.name)
-                OwnLandings(archive, options).mark_undone([landing] if landing else [], load.batch)
+                own = OwnLandings(archive, options)
+                own.mark_undone(ids, load.batch, is_copy=bool(record.copy))
             except EltError as error:
                 warnings.append(f"{entry.node}: the next run marks its batch in the lake. {error}")
     return warnings

@@ -1,7 +1,6 @@
 """`elt-dbt verify`: tables against their rules and the audit, the lake against its manifests."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from elt_dbt.commands.context import CommandContext
@@ -12,7 +11,7 @@ from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.storage import open_lake
 from elt_dbt.names import counted
 from elt_dbt.parallel import each_at_once
-from elt_dbt.results import Progress, TablePlan
+from elt_dbt.results import Problem, Progress, TablePlan, Verdict, VerifyResult
 from elt_dbt.values.times import spell_time
 from elt_dbt.warehouse.audit import Record, describe_unfinished, read_records, read_unfinished
 from elt_dbt.warehouse.package.materializations import of_families
@@ -33,31 +32,6 @@ _DAMAGE = {
     "type1_columns_agree": "Type 1 values that differ between versions",
     "first_version_is_backdated": "a first version that is not backdated",
 }
-
-
-@dataclass(frozen=True)
-class Problem:
-    check: str
-    message: str
-    count: int = 1
-    keys: list[dict[str, Any]] = field(default_factory=list)  # the first few
-
-
-@dataclass(frozen=True)
-class Verdict:
-    name: str
-    status: Literal["ok", "damaged", "erasing", "differs", "failed", "skipped"]
-    problems: list[Problem] = field(default_factory=list)
-    message: str | None = None
-
-
-@dataclass(frozen=True)
-class VerifyResult:
-    tables: list[Verdict]
-
-    @property
-    def ok(self) -> bool:
-        return all(table.status in ("ok", "skipped") for table in self.tables)
 
 
 def verify(

@@ -79,9 +79,14 @@ class OwnLandings:
                 own = [each for each, tie in ties if tie is Tie.SAME_SOURCE]
         return own, [each for each in later if each not in own]
 
-    def mark_undone(self, ids: Collection[str], batch: str) -> None:
-        """Also the other batches of those times, which a rebuild from dated files has left."""
+    def mark_undone(self, ids: Collection[str], batch: str, *, is_copy: bool) -> None:
+        """Also the other batches of those times, which a rebuild from dated files has left.
+
+        A history that `is_copy` has loads whose batches are still the original's.
+        """
         for landing in filter(None, map(self.archive.find, ids)):
+            if is_copy and landing.label and target_of(landing.label) != self.options.target:
+                continue
             if landing.is_in("landing"):  # its run stopped before the archive
                 self.archive.keep(landing, batch, None)
             if not landing.was_undone and self._tie(landing) in (Tie.OWN, Tie.HANDED_OVER):

@@ -42,7 +42,8 @@ class WaitingLandings:
         archive, record, last = self.own.archive, self.position.record, self.position.last
         archive.finish_archiving()
         if record and record.undo:
-            self.own.mark_undone(record.undo.state["undone_landings"], record.undo.batch)
+            undone = record.undo.state["undone_landings"]
+            self.own.mark_undone(undone, record.undo.batch, is_copy=bool(record.copy))
         landing = archive.find(last.state.get("landing", "")) if last else None
         if last and landing and landing.is_in("landing"):
             self.archive_loaded(landing, last.batch, last.state.get("chain"))

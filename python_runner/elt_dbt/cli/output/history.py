@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -12,11 +11,8 @@ from elt_dbt.cli.output.terminal import STYLES, print_table, say, spell_count, t
 from elt_dbt.commands.status import StatusResult, TableStatus
 from elt_dbt.commands.undo import TableUndo, UndoResult
 from elt_dbt.names import counted, first_of
-from elt_dbt.results import AdoptResult
+from elt_dbt.results import AdoptResult, VerifyResult
 from elt_dbt.values.times import spell_age, spell_time
-
-if TYPE_CHECKING:
-    from elt_dbt.commands.verify import VerifyResult
 
 
 def print_status(result: StatusResult, max_age: str | None) -> None:
@@ -63,7 +59,7 @@ def print_undo(result: UndoResult) -> None:
     say("The next run reads the source again, as it then is.")
 
 
-def print_verdicts(result: "VerifyResult") -> None:
+def print_verdicts(result: VerifyResult) -> None:
     for table in result.tables:
         if table.status == "ok" and not table.message:
             continue
