@@ -1,5 +1,6 @@
 macros:
   - name: publish_stage
+    config: {docs: {show: false}}
     description: Internal. Replaces a stage with a landing's rows. Returns why it cannot, or none.
     arguments:
       - {name: stage, type: relation}

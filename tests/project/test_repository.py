@@ -11,6 +11,7 @@ from dbt_common.semver import versions_compatible
 from elt_dbt.cli import app
 from elt_dbt.config import Source, Table
 from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
+from support.private_macros import LIST, described_in, macros_in, public_macros, wanted_files
 from support.projects import REPOSITORY
 
 MACROS = REPOSITORY / "macros"
@@ -18,14 +19,6 @@ MACROS = REPOSITORY / "macros"
 
 def page(name):
     return (REPOSITORY / "docs" / name).read_text()
-
-
-def macros_in(*paths):
-    text = "".join(path.read_text() for path in paths)
-    return {
-        f"test_{name}" if kind == "test" else name
-        for kind, name in re.findall(r"{%-? *(macro|test) (\w+)", text)
-    }
 
 
 def test_every_command_and_flag_is_documented():
@@ -54,19 +47,29 @@ def test_every_refusal_is_raised_and_documented():
 
 
 def test_public_and_dialect_macros_are_documented_in_yaml():
-    documented = {
-        m["name"]
-        for path in MACROS.rglob("*.yml")
-        for m in yaml.safe_load(path.read_bytes())["macros"]
-    }
-    public = macros_in(
-        MACROS / "dialects/interface.sql",
-        *MACROS.glob("public/*.sql"),
-    )
-    assert public - documented == {"materializations"}
+    documented = described_in(*{*MACROS.rglob("*.yml")} - {LIST}).keys()
+    assert macros_in(MACROS / "dialects/interface.sql") - documented == set()
+    assert macros_in(*MACROS.glob("public/*.sql")) - public_macros().keys() == {"materializations"}
     assert documented - macros_in(*MACROS.rglob("*.sql")) == {
         f"materialization_{name}_default" for name in MATERIALIZATIONS
     }
+
+
+def test_private_macros_are_hidden_from_the_docs_site():
+    outdated = [path.name for path, text in wanted_files().items() if path.read_text() != text]
+    assert outdated == [], "Run: .venv/bin/python tests/support/private_macros.py"
+    described = described_in(*MACROS.rglob("*.yml"))
+    shown = {n for n, m in described.items() if m.get("config") != {"docs": {"show": False}}}
+    assert shown == public_macros().keys()
+
+
+def test_each_public_macro_has_an_example_of_its_own_use():
+    def has_example(name, description):
+        name = re.sub(r"^test_|^materialization_(\w+)_default$", r"\1", name)
+        examples = re.findall(r"(?s)```\w+\n(.*?)```", description)
+        return re.search(rf'elt_dbt\.{name}\b|materialized="{name}"', "".join(examples))
+
+    assert [n for n, m in public_macros().items() if not has_example(n, m["description"])] == []
 
 
 def test_only_the_dialects_name_a_warehouse():

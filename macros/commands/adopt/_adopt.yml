@@ -1,5 +1,6 @@
 macros:
   - name: adopt_history
+    config: {docs: {show: false}}
     description: |
       Internal. `elt-dbt adopt`: copies another tool's history into the model's, which must have no
       rows. It reads the old table once, checks that copy, and writes it with a row of `elt_loads`
