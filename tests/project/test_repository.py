@@ -11,7 +11,13 @@ from dbt_common.semver import versions_compatible
 from elt_dbt.cli import app
 from elt_dbt.config import Source, Table
 from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
-from support.private_macros import LIST, described_in, macros_in, public_macros, wanted_files
+from support.private_macros import (
+    described_in,
+    macros_in,
+    public_macros,
+    wanted_files,
+    written_by_hand,
+)
 from support.projects import REPOSITORY
 
 MACROS = REPOSITORY / "macros"
@@ -47,7 +53,7 @@ def test_every_refusal_is_raised_and_documented():
 
 
 def test_public_and_dialect_macros_are_documented_in_yaml():
-    documented = described_in(*{*MACROS.rglob("*.yml")} - {LIST}).keys()
+    documented = described_in(*written_by_hand()).keys()
     assert macros_in(MACROS / "dialects/interface.sql") - documented == set()
     assert macros_in(*MACROS.glob("public/*.sql")) - public_macros().keys() == {"materializations"}
     assert documented - macros_in(*MACROS.rglob("*.sql")) == {
