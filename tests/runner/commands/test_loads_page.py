@@ -11,6 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from elt_dbt.cli import app
+from elt_dbt.commands.docs.loads_page import render
 from elt_dbt.commands.docs.site import LOADS_PAGE, site_server
 from support.projects import history_model
 from support.warehouses import literal, quoted
@@ -37,7 +38,7 @@ def cli(sandbox, *arguments):
 
 @pytest.fixture(scope="module")
 def pages(new_sandbox):
-    """The page at three ages of one project. All but the loads of `busy` really happen."""
+    """The page at four ages of one project. All but the rows of `busy` really happen."""
     sandbox = new_sandbox()
     execute = sandbox.warehouse.execute
 
@@ -72,7 +73,11 @@ def pages(new_sandbox):
     cli(sandbox, "undo", "--yes", "--select", "s_orders_hist")
     cli(sandbox, "adopt", "moved", "--from", "raw.old")
     execute(BUSY_LOADS)
-    return pages | {"full": build(LOADS_PAGE)}
+    pages["full"] = build(LOADS_PAGE)
+    execute("update ods.elt_loads set status = 'erasing' where rows_new = 3000")
+    pages["erasing"] = pages["full"].with_name("erasing.html")
+    pages["erasing"].write_text(render(sandbox.project._dbt.parsed(), ""), "utf-8")
+    return pages
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +133,11 @@ def test_the_file_has_every_table_and_escapes_their_data(pages):
     assert (MARKUP in html.unescape(text), "<img" in text) == (True, False)
 
 
+def test_an_erasure_that_has_not_ended_is_a_problem(pages):
+    text = pages["erasing"].read_text("utf-8")
+    assert re.search(r'(?s)<tbody id="row/busy" data-status="erasing".*?has not ended', text)
+
+
 def test_problems_come_first(page):
     assert list(
         zip(names(page), texts(page, "#overview td:first-of-type > .badge"), strict=True)
@@ -156,6 +166,55 @@ def test_the_overview_filters_and_sorts(page):
     assert names(page) == ["s_orders_hist"]
     find(page, "label:has([value=refused])").click()
     assert (names(page), texts(page, "output")) == ([], ["None of 5 match"])
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [("lineage", []), ("figures", []), ("onerror", ["s_twins_hist", "s_orders_hist"])],
+)
+def test_the_filter_reads_messages_and_no_labels(page, words, found):
+    find(page, "[type=search]").send_keys(words)
+    assert names(page) == found
+    # The refusal shows its message anyway. The new column's is only in the table's own section.
+    assert [MARKUP in text for text in texts(page, ".match")] == [True] * bool(found)
+    assert page.find_elements(CSS, "img") == []
+
+
+def test_figures_of_an_earlier_load_are_labelled(page):
+    assert texts(page, "[data-status=refused] .n")[0] == "2024-01-01 00:00"
+    assert texts(page, ".caption") == [
+        "The figures above are those of the last accepted load, as of 2024-01-01 00:00.",
+        "The figures above are those of the last load that has not been undone, as of"
+        " 2024-01-02 00:00.",
+    ]
+
+
+def test_an_event_is_dated_by_its_as_of_time(page):
+    click(page, "s_twins_hist")
+    assert re.fullmatch(r"2024-01-02 00:00 recorded 20\d\d-\S+ \S+", *texts(page, ".when"))
+
+
+@pytest.mark.parametrize("is_served", [False, True])
+def test_filter_and_sort_outlast_a_reload(page, served, is_served):
+    if is_served:
+        page.get(served + LOADS_PAGE)
+    find(page, "[type=search]").send_keys("s_ hist")
+    find(page, "th:nth-child(1) button").click()
+    click(page, "s_moved_hist")
+    page.refresh()
+    click(page, "← All tables")
+    assert names(page) == ["s_moved_hist", "s_orders_hist", "s_twins_hist"]
+    find(page, "th:nth-child(1) button").click()
+    page.refresh()
+    assert names(page) == ["s_twins_hist", "s_orders_hist", "s_moved_hist"]
+    find(page, "label:has([value=undone])").click()
+    page.refresh()
+    assert names(page) == ["s_orders_hist"]
+
+
+def test_an_address_with_an_unknown_status_or_sort_shows_all(page, pages):
+    page.get(pages["full"].as_uri() + "?status=failed&sort=nothing")
+    assert (names(page)[0], len(names(page)), page.get_log("browser")) == ("s_twins_hist", 5, [])
 
 
 def test_a_table_tells_its_loads_and_events(page):
@@ -224,9 +283,19 @@ def test_the_link_opens_the_models_lineage(page, served, is_served):
     )
     assert wait.until(lambda _: page.execute_script(graph)) == [
         "model.sandbox.s_orders_hist",
+        "source.elt_dbt.elt_dbt.sandbox.s_orders_hist.diff",
         "source.sandbox.s.orders",
     ]
     assert page.find_elements(CSS, "img[onerror]") == []  # from the column's name
+
+
+def test_a_site_without_an_overview_of_its_own_links_here(page, served):
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    page.get(served)
+    wait = WebDriverWait(page, 30, 0.1)
+    wait.until(lambda _: page.find_element("link text", "page of loads")).click()
+    wait.until(lambda _: page.title == "Loads of sandbox")
 
 
 @pytest.mark.parametrize("path", ["manifest.json", "bare.html", "../profiles.yml", "compiled/"])

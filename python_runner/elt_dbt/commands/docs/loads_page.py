@@ -23,7 +23,9 @@ from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection, our_nodes
 
 _TEMPLATES = Path(__file__).parents[2] / "templates" / "loads"
-_WORST_FIRST = ("failed", "refused", "missing", "late", "undone", "unloaded", "adopted", "loaded")
+_WORST_FIRST = (
+    "failed", "refused", "missing", "erasing", "late", "undone", "unloaded", "adopted", "loaded",
+)  # fmt: skip
 _MOST_EVENTS = 10  # refusals of one table, and as many failures, undos and rewrites
 _MOST_CHARACTERS = 1500  # of one message
 _TREND = 30  # loads in the overview's small chart
@@ -62,6 +64,11 @@ class Table:
     @property
     def events(self) -> list[tuple[str, Load]]:
         return [(kind, entry) for entry in self.entries if (kind := _event(entry))]
+
+    @property
+    def shows_earlier_load(self) -> bool:
+        """Whether the overview's figures are of another load than its status is."""
+        return bool(self.latest.as_of) and self.status in ("failed", "refused", "undone")
 
     @property
     def lineage(self) -> str:
