@@ -28,6 +28,15 @@ pytestmark = [pytest.mark.duckdb, pytest.mark.usefixtures("artifacts")]
 
 VENDORED, INSTALLED = "vendor/elt_dbt", "dbt_packages/elt_dbt"
 CONTRACT = "macros/common/runner_contract.sql"
+# What discover now writes otherwise than the first release did. No stub is among them.
+REDESCRIBED = [
+    "elt.lock",
+    "models/elt/shop/shop_customers_hist.yml",
+    "models/elt/shop/shop_orders_hist.yml",
+    "models/elt/vendor/_sources.yml",
+    "models/elt/vendor/vendor_prices_hist.yml",
+    "models/elt/vendor/vendor_rates_hist.yml",
+]
 # The days of each table's loads that are in effect, once day 5 is loaded.
 LOADS = {
     "shop_customers_hist": [1, 2, 3, 5],
@@ -131,8 +140,10 @@ def test_a_project_of_the_first_release_is_loaded_verified_undone_and_rebuilt(ro
     assert versions(root, "customer_dim") == versions(root, "shop_customers_hist")
     assert {*keys} < {*sql(root, "from ods.customer_dim select columns('_sk$'), id, valid_from")}
     assert {*statuses(root, "verify", "--source").values()} == {"ok"}
-    assert cli(root, "discover")[1] == ""
     assert settings.items() <= contents(root).items()
+    assert cli(root, "discover")[1] == ""
+    now = contents(root)
+    assert sorted(name for name in settings if now[name] != settings[name]) == REDESCRIBED
 
     # Today's load, and then one of the first release's.
     for _ in range(2):
@@ -153,8 +164,10 @@ def test_a_project_of_the_first_release_is_loaded_verified_undone_and_rebuilt(ro
 
 def test_a_command_that_reads_changes_no_file(root):
     before = contents(root)
-    for command in ["discover --check", "plan", "verify", "docs"]:
-        document, said = cli(root, *command.split())
+    document, said = cli(root, "discover", "--check", code=1)
+    assert (document["written"], "uses a temporary copy" in said) == (REDESCRIBED, True)
+    for command in ["plan", "verify", "docs"]:
+        document, said = cli(root, command)
         assert "vendor/elt_dbt is out of date, so this command uses a temporary copy" in said
     assert Path(document["path"]) == root / "target/static_index.html"
     assert "runner_contract" in (root / "target/manifest.json").read_text()

@@ -142,9 +142,12 @@ def test_comments_reach_the_docs_site_as_text(found):
         (parent,) = model["depends_on"]["nodes"]
         assert manifest["sources"][parent]["identifier"] == name
         assert list(catalog["sources"][parent]["columns"]) == [name]
-        for node in (model, manifest["sources"][parent]):
-            assert node["description"] == node["columns"][name]["description"] == COMMENT
-    assert manifest["nodes"]["model.sandbox.s_stated_hist"]["description"] == "Mine."
+        source = manifest["sources"][parent]
+        assert source["description"] == source["columns"][name]["description"] == COMMENT
+        assert model["description"].partition("\n\n- Key: ")[0] == COMMENT
+        assert model["columns"][name]["description"] == f"Key. {COMMENT}"
+    stated = manifest["nodes"]["model.sandbox.s_stated_hist"]
+    assert stated["description"].startswith("Mine.\n\n- Key: ")
 
 
 def test_a_second_discovery_changes_nothing(found):

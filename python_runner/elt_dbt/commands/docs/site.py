@@ -1,5 +1,6 @@
 """Builds and serves dbt's docs site, with the page of loads beside it."""
 
+import json
 import re
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -7,42 +8,64 @@ from pathlib import Path
 from typing import Any
 
 from elt_dbt.commands.docs import loads_page
+from elt_dbt.commands.docs.artifacts import LOADS_PAGE, Artifacts, Json
+from elt_dbt.commands.docs.companion_pages import add_companions, explain_stages
+from elt_dbt.commands.docs.companions import Companion, posing_as_models, possible_companions
+from elt_dbt.commands.docs.model_pages import describe_models
+from elt_dbt.commands.docs.package_pages import add_welcome, drop_private_macros
 from elt_dbt.errors import ConfigError, WarehouseError
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.dbt_errors import tidy
 
-LOADS_PAGE = "loads.html"
+__all__ = ["LOADS_PAGE", "build_site", "site_server"]
 
 
 def build_site(dbt: Dbt) -> Path:
     """The site as one page that opens from disk."""
-    written: dict[str, Path] = {}
-
-    def listen(event: Any) -> None:
-        if event.info.name == "CatalogWritten":
-            written["catalog"] = dbt.root / event.data.path
-
     # Compiled apart, because only then does dbt read the catalog by schema. By table, it puts
     # their names into SQL unescaped.
     dbt = dbt.parsed()
     dbt.invoke(["compile", "--write-json"])  # even under DBT_WRITE_JSON=false
-    catalog = dbt.invoke(["docs", "generate", "--no-compile"], listen)
-    if catalog.errors:
-        raise WarehouseError(f"dbt could not read the catalog: {tidy(catalog.errors[0])}")
-    page = _write_one_page(written["catalog"].parent)
+    target, catalog, companions = _read_catalog(dbt)
+    site = Artifacts(json.loads((target / "manifest.json").read_bytes()), catalog)
+    explain_stages(site)
+    add_companions(site, companions)
+    describe_models(site)
+    drop_private_macros(site.manifest)
+    add_welcome(site.manifest)
+    page = _write_one_page(target, site)
     page.with_name(LOADS_PAGE).write_text(loads_page.render(dbt, page.name), "utf-8")
     return page
 
 
-def _write_one_page(target: Path) -> Path:
+def _read_catalog(dbt: Dbt) -> tuple[Path, Json, dict[Companion, Json]]:
+    """dbt's target folder, the catalog of the project's nodes, and that of their companions."""
+    written: list[Path] = []
+
+    def listen(event: Any) -> None:
+        if event.info.name == "CatalogWritten":
+            written.append(dbt.root / event.data.path)
+
+    tables = possible_companions(dbt)
+    with posing_as_models(dbt, tables):
+        result = dbt.invoke(["docs", "generate", "--no-compile"], listen)
+    if result.errors:
+        raise WarehouseError(f"dbt could not read the catalog: {tidy(result.errors[0])}")
+    catalog = json.loads(written[0].read_bytes())
+    found = {t: entry for t in tables if (entry := catalog["nodes"].pop(t.unique_id, None))}
+    written[0].write_text(json.dumps(catalog), "utf-8")  # other tools pair it with the manifest
+    return written[0].parent, catalog, found
+
+
+def _write_one_page(target: Path, site: Artifacts) -> Path:
     """As dbt's --static does, except that a </script> in a comment stays text."""
 
     def inline(marker: re.Match[str]) -> str:
-        return (target / marker[1].lower()).read_text("utf-8").replace("<", "\\u003c")
+        return json.dumps(getattr(site, marker[1].lower())).replace("<", "\\u003c")
 
-    page, site = target / "static_index.html", (target / "index.html").read_text("utf-8")
-    site = _escape_search_results(site)
-    page.write_text(re.sub(r'"(MANIFEST\.JSON|CATALOG\.JSON) INLINE DATA"', inline, site), "utf-8")
+    page = target / "static_index.html"
+    html = _escape_search_results((target / "index.html").read_text("utf-8"))
+    page.write_text(re.sub(r'"(MANIFEST|CATALOG)\.JSON INLINE DATA"', inline, html), "utf-8")
     return page
 
 
