@@ -42,7 +42,7 @@ macros:
       -1 if the dimension has no such member. Give it an alias.
 
       ```sql
-      {% raw %}select order_id, customer_dim_sk
+      {% raw %}select order_id, customer_id, customer_dim_sk
       from {{ elt_dbt.lookup(ref("orders"), ref("customer_dim"), time="ordered_at") }} as orders{% endraw %}
       ```
     arguments:

@@ -37,6 +37,9 @@ FILES = {
         materialized="dimension_t2",
         unique_key="product",
     ),
+    "models/fill.sql": model(
+        "select 1 as id", materialized="elt_map", unique_key="id", meta={"elt_target": "raw.t"}
+    ),
     "models/overview.md": "{% docs __overview__ %}Our own words.{% enddocs %}",
     "macros/ours.sql": "{% macro our_macro() %}{% endmacro %}",
 }
@@ -44,11 +47,11 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def built(new_sandbox):
-    sandbox = new_sandbox()
+    sandbox = new_sandbox(is_vendored=True)  # with every warehouse's macros
     discover(sandbox, url=in_sqlite(sandbox, TABLES), tables=SETTINGS)
     for path, text in FILES.items():
         sandbox.write(path, text)
-    assert {*statuses(sandbox.run(1)).values()} <= {"loaded", "built"}
+    assert {*statuses(sandbox.run(1, exclude="fill")).values()} <= {"loaded", "built"}
     sandbox.project.docs()
     return sandbox
 
@@ -185,7 +188,8 @@ def test_the_diff_the_log_and_the_audit_have_pages(analyst):
     analyst.follow("s_clicks_hist", "s_clicks_hist")
     analyst.follow("s_clicks_log", "elt_dbt.s_clicks_log")
     assert analyst.columns()["_elt_changed_at"] == "When the change was made, in UTC."
-    assert "elt_dbt.elt_loads source" in analyst.search("elt_loads")[:2]
+    found = analyst.search("elt_loads")  # which every history's description names too
+    assert found.index("elt_dbt.elt_loads source") < found.index("s_stock_hist model")
     analyst.open("elt_dbt.elt_loads")
     columns = analyst.columns()
     assert (len(columns), [name for name in columns if not columns[name]]) == (18, [])
@@ -198,6 +202,8 @@ def test_models_without_yaml_tell_the_same(analyst):
     analyst.open("product_dim")
     assert analyst.facts()[0] == "Key: product."
     assert analyst.columns()["product_dim_sk"].startswith("Surrogate key.")
+    analyst.open("fill")
+    assert analyst.facts()[:2] == ["Key: id.", "Target: raw.t. This model has no table of its own."]
     analyst.open("taken_hist")
     assert analyst.facts()[0] == "Key: none, so the whole row is the identity."
     analyst.open("by_hand")

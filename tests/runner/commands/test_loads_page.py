@@ -194,7 +194,7 @@ def test_an_event_is_dated_by_its_as_of_time(page):
     assert re.fullmatch(r"2024-01-02 00:00 recorded 20\d\d-\S+ \S+", *texts(page, ".when"))
 
 
-@pytest.mark.parametrize("is_served", [False, True])
+@pytest.mark.parametrize("is_served", [False, pytest.param(True, marks=pytest.mark.long)])
 def test_filter_and_sort_outlast_a_reload(page, served, is_served):
     if is_served:
         page.get(served + LOADS_PAGE)

@@ -21,9 +21,8 @@ def code(text: str) -> str:
 
 def link(name: str, address: str) -> str:
     """The site does not colour a link whose text is code."""
-    if not re.fullmatch(r"[\w.]+", name):
-        return f"{code(name)} ([page]({address}))"
-    return "[{}]({})".format(name.replace("_", "\\_"), address)
+    is_plain = re.fullmatch(r"[^\W_]+([._][^\W_]+)*", name)
+    return f"[{name}]({address})" if is_plain else f"{code(name)} ([page]({address}))"
 
 
 def paragraphs(*texts: str | None) -> str:
