@@ -37,6 +37,7 @@ format: .venv/with-lint
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/sqlfmt $(SQL)
+	$(BIN)/python tests/support/private_macros.py
 
 bench: .venv/with-test .venv/dlt/installed .venv/sqlmesh/installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/loads.py $(ARGS); loads=$$?; \

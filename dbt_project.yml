@@ -12,7 +12,7 @@ flags:
 on-run-start:
   - "{{ elt_dbt.warn_of_past_as_of() }}{{ elt_dbt.create_audit_table() }}"
 on-run-end:
-  - "{{ elt_dbt.audit_failures(results) }}"
+  - "{{ elt_dbt.tell_of_unextracted(results) }}{{ elt_dbt.audit_failures(results) }}"
 
 # Everything below is the demo, which is off in a project that installs this package.
 seeds:

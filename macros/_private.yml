@@ -19,6 +19,7 @@ macros:
   - {name: as_opened_sql, config: {docs: {show: false}}}
   - {name: as_text_sql, config: {docs: {show: false}}}
   - {name: audit_columns, config: {docs: {show: false}}}
+  - {name: audit_copy_writes, config: {docs: {show: false}}}
   - {name: audit_erasing_writes, config: {docs: {show: false}}}
   - {name: audit_failures, config: {docs: {show: false}}}
   - {name: audit_format_version, config: {docs: {show: false}}}
@@ -30,11 +31,14 @@ macros:
   - {name: audit_table_sql, config: {docs: {show: false}}}
   - {name: audit_texts, config: {docs: {show: false}}}
   - {name: audited_state, config: {docs: {show: false}}}
+  - {name: await_adoption, config: {docs: {show: false}}}
   - {name: batch, config: {docs: {show: false}}}
   - {name: begin_erasure, config: {docs: {show: false}}}
   - {name: beginning_of_time, config: {docs: {show: false}}}
   - {name: begins_spell, config: {docs: {show: false}}}
   - {name: begun_anew, config: {docs: {show: false}}}
+  - {name: blank_stage, config: {docs: {show: false}}}
+  - {name: blank_type, config: {docs: {show: false}}}
   - {name: blanked_columns, config: {docs: {show: false}}}
   - {name: blanked_in, config: {docs: {show: false}}}
   - {name: blanked_members_sql, config: {docs: {show: false}}}
@@ -82,6 +86,7 @@ macros:
   - {name: check_ownership, config: {docs: {show: false}}}
   - {name: check_reads_back, config: {docs: {show: false}}}
   - {name: check_rebuild, config: {docs: {show: false}}}
+  - {name: check_replacement, config: {docs: {show: false}}}
   - {name: check_respelled_columns, config: {docs: {show: false}}}
   - {name: check_rewrites, config: {docs: {show: false}}}
   - {name: check_setting_needs, config: {docs: {show: false}}}
@@ -128,9 +133,11 @@ macros:
   - {name: configure_map, config: {docs: {show: false}}}
   - {name: configured_roles, config: {docs: {show: false}}}
   - {name: converted_sql, config: {docs: {show: false}}}
+  - {name: copied_pairs, config: {docs: {show: false}}}
   - {name: copy_adopted_rows, config: {docs: {show: false}}}
   - {name: copy_history, config: {docs: {show: false}}}
   - {name: copy_rows, config: {docs: {show: false}}}
+  - {name: copy_table, config: {docs: {show: false}}}
   - {name: correct_log, config: {docs: {show: false}}}
   - {name: correct_rewrite, config: {docs: {show: false}}}
   - {name: corrected_versions, config: {docs: {show: false}}}
@@ -154,11 +161,15 @@ macros:
   - {name: counted_steps_sql, config: {docs: {show: false}}}
   - {name: counts_before, config: {docs: {show: false}}}
   - {name: create_audit_table, config: {docs: {show: false}}}
+  - {name: create_blank_stage, config: {docs: {show: false}}}
   - {name: create_scratch_schema, config: {docs: {show: false}}}
   - {name: create_to_plan, config: {docs: {show: false}}}
   - {name: data_columns, config: {docs: {show: false}}}
   - {name: dated_identities_sql, config: {docs: {show: false}}}
   - {name: dated_members_sql, config: {docs: {show: false}}}
+  - {name: deferred_schemas, config: {docs: {show: false}}}
+  - {name: deferred_table, config: {docs: {show: false}}}
+  - {name: defers_to_another_target, config: {docs: {show: false}}}
   - {name: delete_by_key_sql, config: {docs: {show: false}}}
   - {name: delete_flag_sql, config: {docs: {show: false}}}
   - {name: depends_on, config: {docs: {show: false}}}
@@ -173,6 +184,7 @@ macros:
   - {name: describe_other, config: {docs: {show: false}}}
   - {name: describe_source, config: {docs: {show: false}}}
   - {name: detects_deletes, config: {docs: {show: false}}}
+  - {name: diff_of, config: {docs: {show: false}}}
   - {name: diff_sql, config: {docs: {show: false}}}
   - {name: difference_from_manifest, config: {docs: {show: false}}}
   - {name: differing_versions, config: {docs: {show: false}}}
@@ -181,11 +193,13 @@ macros:
   - {name: dimension_materialization, config: {docs: {show: false}}}
   - {name: dimension_of, config: {docs: {show: false}}}
   - {name: dimension_reserved_names, config: {docs: {show: false}}}
+  - {name: discovered_columns, config: {docs: {show: false}}}
   - {name: distinct_rows_sql, config: {docs: {show: false}}}
   - {name: doubt_of_link, config: {docs: {show: false}}}
   - {name: draw_keys, config: {docs: {show: false}}}
   - {name: drop_leftovers, config: {docs: {show: false}}}
   - {name: drop_probe_table, config: {docs: {show: false}}}
+  - {name: drop_replaced, config: {docs: {show: false}}}
   - {name: drop_scratch, config: {docs: {show: false}}}
   - {name: drop_scratch_schema, config: {docs: {show: false}}}
   - {name: drop_service_tables, config: {docs: {show: false}}}
@@ -244,6 +258,7 @@ macros:
   - {name: has_forms_in, config: {docs: {show: false}}}
   - {name: has_key_in, config: {docs: {show: false}}}
   - {name: has_overlaps, config: {docs: {show: false}}}
+  - {name: has_role, config: {docs: {show: false}}}
   - {name: has_text_sql, config: {docs: {show: false}}}
   - {name: has_value_sql, config: {docs: {show: false}}}
   - {name: has_values_sql, config: {docs: {show: false}}}
@@ -292,12 +307,14 @@ macros:
   - {name: is_pruned_under, config: {docs: {show: false}}}
   - {name: is_retired_sql, config: {docs: {show: false}}}
   - {name: is_short_float_and_fraction, config: {docs: {show: false}}}
+  - {name: is_there, config: {docs: {show: false}}}
   - {name: join_members_sql, config: {docs: {show: false}}}
   - {name: join_old_rows_sql, config: {docs: {show: false}}}
   - {name: joined_delete_sql, config: {docs: {show: false}}}
   - {name: joining_type, config: {docs: {show: false}}}
   - {name: judge_versions, config: {docs: {show: false}}}
   - {name: judged_changes_sql, config: {docs: {show: false}}}
+  - {name: keep_replaced, config: {docs: {show: false}}}
   - {name: keep_rows, config: {docs: {show: false}}}
   - {name: kept_columns, config: {docs: {show: false}}}
   - {name: key_for_joins, config: {docs: {show: false}}}
@@ -337,6 +354,7 @@ macros:
   - {name: logged_at_sql, config: {docs: {show: false}}}
   - {name: logged_changes_sql, config: {docs: {show: false}}}
   - {name: logged_rows_sql, config: {docs: {show: false}}}
+  - {name: looks_cloned, config: {docs: {show: false}}}
   - {name: looks_ours, config: {docs: {show: false}}}
   - {name: lost_rows, config: {docs: {show: false}}}
   - {name: lower_bound_sql, config: {docs: {show: false}}}
@@ -401,6 +419,7 @@ macros:
   - {name: open_end, config: {docs: {show: false}}}
   - {name: open_versions, config: {docs: {show: false}}}
   - {name: open_versions_sql, config: {docs: {show: false}}}
+  - {name: origin_loads, config: {docs: {show: false}}}
   - {name: outcome_of, config: {docs: {show: false}}}
   - {name: outlasting_changes, config: {docs: {show: false}}}
   - {name: overlaps_sql, config: {docs: {show: false}}}
@@ -417,12 +436,13 @@ macros:
   - {name: pending_renames, config: {docs: {show: false}}}
   - {name: plan_adopted_columns, config: {docs: {show: false}}}
   - {name: plan_columns, config: {docs: {show: false}}}
-  - {name: plan_empty_tables, config: {docs: {show: false}}}
   - {name: plan_load, config: {docs: {show: false}}}
   - {name: plan_mapped_columns, config: {docs: {show: false}}}
   - {name: plan_roles, config: {docs: {show: false}}}
   - {name: planned_columns, config: {docs: {show: false}}}
   - {name: precedence_sql, config: {docs: {show: false}}}
+  - {name: prepare_copies, config: {docs: {show: false}}}
+  - {name: prepare_copy, config: {docs: {show: false}}}
   - {name: prepare_erasure, config: {docs: {show: false}}}
   - {name: prepare_load, config: {docs: {show: false}}}
   - {name: prepare_plans, config: {docs: {show: false}}}
@@ -448,6 +468,7 @@ macros:
   - {name: pruned_log_state, config: {docs: {show: false}}}
   - {name: publish, config: {docs: {show: false}}}
   - {name: quote_names, config: {docs: {show: false}}}
+  - {name: reached, config: {docs: {show: false}}}
   - {name: read_as, config: {docs: {show: false}}}
   - {name: read_catalog, config: {docs: {show: false}}}
   - {name: read_dimension, config: {docs: {show: false}}}
@@ -478,7 +499,9 @@ macros:
   - {name: removed_versions_sql, config: {docs: {show: false}}}
   - {name: replace_versions, config: {docs: {show: false}}}
   - {name: replaced_rows_sql, config: {docs: {show: false}}}
+  - {name: replaced_table, config: {docs: {show: false}}}
   - {name: replacing_writes, config: {docs: {show: false}}}
+  - {name: report_awaited_adoption, config: {docs: {show: false}}}
   - {name: report_former_place, config: {docs: {show: false}}}
   - {name: report_last_change, config: {docs: {show: false}}}
   - {name: require_audit, config: {docs: {show: false}}}
@@ -542,6 +565,7 @@ macros:
   - {name: split_versions_sql, config: {docs: {show: false}}}
   - {name: spread_type1_values, config: {docs: {show: false}}}
   - {name: stage_columns, config: {docs: {show: false}}}
+  - {name: stage_with, config: {docs: {show: false}}}
   - {name: staged_landing, config: {docs: {show: false}}}
   - {name: staged_name, config: {docs: {show: false}}}
   - {name: stale_members_sql, config: {docs: {show: false}}}
@@ -564,6 +588,7 @@ macros:
   - {name: story_versions, config: {docs: {show: false}}}
   - {name: surrogate_name, config: {docs: {show: false}}}
   - {name: survey_erasure, config: {docs: {show: false}}}
+  - {name: table_at, config: {docs: {show: false}}}
   - {name: table_changes, config: {docs: {show: false}}}
   - {name: table_layouts, config: {docs: {show: false}}}
   - {name: table_to_adopt, config: {docs: {show: false}}}
@@ -571,6 +596,7 @@ macros:
   - {name: take_back, config: {docs: {show: false}}}
   - {name: take_lock, config: {docs: {show: false}}}
   - {name: target_agrees, config: {docs: {show: false}}}
+  - {name: tell_of_unextracted, config: {docs: {show: false}}}
   - {name: tested_dimension, config: {docs: {show: false}}}
   - {name: tested_key, config: {docs: {show: false}}}
   - {name: tested_names, config: {docs: {show: false}}}
@@ -578,6 +604,8 @@ macros:
   - {name: time_literal, config: {docs: {show: false}}}
   - {name: time_reached, config: {docs: {show: false}}}
   - {name: traced_columns, config: {docs: {show: false}}}
+  - {name: try_rows, config: {docs: {show: false}}}
+  - {name: try_unextracted, config: {docs: {show: false}}}
   - {name: type1_columns, config: {docs: {show: false}}}
   - {name: type_for_both, config: {docs: {show: false}}}
   - {name: type_holding_both, config: {docs: {show: false}}}
@@ -626,6 +654,7 @@ macros:
   - {name: window_input, config: {docs: {show: false}}}
   - {name: with_absent_sql, config: {docs: {show: false}}}
   - {name: with_alterations, config: {docs: {show: false}}}
+  - {name: with_blank_mark, config: {docs: {show: false}}}
   - {name: with_columns, config: {docs: {show: false}}}
   - {name: with_corrections, config: {docs: {show: false}}}
   - {name: with_detected_deletes, config: {docs: {show: false}}}
@@ -643,11 +672,14 @@ macros:
   - {name: with_next_start_sql, config: {docs: {show: false}}}
   - {name: with_scratch, config: {docs: {show: false}}}
   - {name: with_settings, config: {docs: {show: false}}}
+  - {name: with_stage, config: {docs: {show: false}}}
+  - {name: with_trial_stage, config: {docs: {show: false}}}
   - {name: with_upstream_rewrites, config: {docs: {show: false}}}
   - {name: with_validity, config: {docs: {show: false}}}
   - {name: with_value_sql, config: {docs: {show: false}}}
   - {name: withdrawn_members, config: {docs: {show: false}}}
   - {name: without_identical, config: {docs: {show: false}}}
+  - {name: without_load, config: {docs: {show: false}}}
   - {name: without_pruned, config: {docs: {show: false}}}
   - {name: work_table, config: {docs: {show: false}}}
   - {name: write_adoption, config: {docs: {show: false}}}

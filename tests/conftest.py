@@ -129,6 +129,8 @@ def package_for(tmp_path_factory):
         Copy.own().write(folder)
         for other in set(ENGINES) - {engine}:
             shutil.rmtree(folder / "macros/dialects" / other)
+        for path in folder.rglob("_private.yml"):  # only the docs site needs these long lists
+            path.unlink()
         return folder
 
     return package

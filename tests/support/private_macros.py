@@ -1,4 +1,4 @@
-"""Hides the package's private macros from dbt's docs site. Run this file after adding a macro.
+"""Hides the package's private macros from dbt's docs site. `make format` runs this file.
 
 dbt hides a macro only if a YAML file names it, and no two files may name the same one.
 """

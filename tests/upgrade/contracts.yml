@@ -2,6 +2,7 @@
 2:
   macros:
     adopt_history: [report, old, scratch]
+    audit_relation: []
     audit_rows: [relations, most, with_state]
     audit_stopped_extract: [report, status, message]
     begin_erasure: [report, digest, signature]

@@ -10,6 +10,7 @@ macros:
   - {name: duckdb__create_work_table, config: {docs: {show: false}}}
   - {name: duckdb__exact_forms, config: {docs: {show: false}}}
   - {name: duckdb__fill_stage, config: {docs: {show: false}}}
+  - {name: duckdb__reach_database, config: {docs: {show: false}}}
   - {name: duckdb__rename_column, config: {docs: {show: false}}}
   - {name: duckdb__retype_column, config: {docs: {show: false}}}
   - {name: duckdb__select_columns, config: {docs: {show: false}}}

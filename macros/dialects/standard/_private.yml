@@ -25,6 +25,7 @@ macros:
   - {name: default__nestable, config: {docs: {show: false}}}
   - {name: default__plain_forms, config: {docs: {show: false}}}
   - {name: default__quote_name, config: {docs: {show: false}}}
+  - {name: default__reach_database, config: {docs: {show: false}}}
   - {name: default__read_in_batches, config: {docs: {show: false}}}
   - {name: default__rebuild_notes, config: {docs: {show: false}}}
   - {name: default__rename_column, config: {docs: {show: false}}}
