@@ -10,6 +10,7 @@
     {% set lock = elt_dbt.take_lock(request) %}
     {% set request, stored, plan, result = elt_dbt.prepare_load(request) %}
     {% if plan %} {% do elt_dbt.write_load(request, stored, plan, result, lock) %} {% endif %}
+    {% set result = elt_dbt.with_contract_warnings(request, stored, plan, result) %}
     {# A load with a lock table has committed by now, whatever becomes of the steps below. #}
     {% if lock %} {% do elt_dbt.announce(request, result) %} {% endif %}
 
