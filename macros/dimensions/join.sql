@@ -1,9 +1,23 @@
-{# The model that builds a relation. Under --defer, its schema may be another. #}
+{# The model that builds a relation. #}
 {% macro node_of(relation) %}
-    {% set named = graph.nodes.values() | selectattr("alias", "eq", relation.identifier) %}
-    {% set nodes = named | selectattr("resource_type", "eq", "model") | list %}
-    {% set in_schema = nodes | selectattr("schema", "eq", relation.schema) | list %}
-    {{ return((in_schema or nodes or [none])[0]) }}
+    {% set place = (relation.database, relation.schema, relation.identifier) %}
+    {# The caller's own inputs come first, since --defer may give one the place of another model. #}
+    {% for id in model.depends_on.nodes + graph.nodes | list if id in graph.nodes %}
+        {% set node = graph.nodes[id] %}
+        {% if node.resource_type == "model" and place in elt_dbt.places_of(node) %}
+            {{ return(node) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+{# Where a node's ref() may point: into this target and, under --defer, into the other. #}
+{% macro places_of(node) %}
+    {% set places = [] %}
+    {% for table in [node, node.get("defer_relation")] if table %}
+        {% do places.append((table.database, table.schema, table.alias)) %}
+    {% endfor %}
+    {{ return(places) }}
 {% endmacro %}
 
 {# The facts' SQL for each column of the natural key. #}

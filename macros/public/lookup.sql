@@ -1,12 +1,8 @@
 {# A join and not a scalar subquery, which the cloud warehouses cannot correlate on a range. #}
 {% macro lookup(facts, dimension, key=none, time=none, name=none) -%}
     {%- set rows = facts if facts is string else "(select * from " ~ facts ~ ")" -%}
-    {%- if not elt_dbt.can_describe_inputs() -%}
+    {%- if not elt_dbt.can_read_inputs("lookup") -%}
         {{ return("/* joined to the dimension once that is built */ " ~ rows) }}
-        {%- elif "nodes" not in graph -%}
-        {%- do exceptions.raise_compiler_error(
-            "A unit test hides the dimension's settings from lookup. Give elt_dbt.lookup a subquery under the test's overrides."
-        ) -%}
     {%- endif -%}
     {%- set relation = dimension -%}
     {%- set found = elt_dbt.describe_dimension(relation.render(), elt_dbt.node_of(relation)) -%}

@@ -1,0 +1,76 @@
+{# What the macros that write SQL from their inputs' columns share. #}
+{# Whether those inputs can be described. If not, dbt is parsing, or compiling before they are built. #}
+{% macro can_read_inputs(caller_name) %}
+    {% if execute and "nodes" not in graph %}
+        {% do exceptions.raise_compiler_error(
+            "A unit test hides the inputs' columns and settings from {0}. Give elt_dbt.{0} a subquery under the test's overrides.".format(
+                caller_name
+            )
+        ) %}
+    {% endif %}
+    {{ return(elt_dbt.can_describe_inputs() or (execute and elt_dbt.is_rest_deferred())) }}
+{% endmacro %}
+
+{# Whether --defer supplies every input that this target lacks. #}
+{% macro is_rest_deferred() %}
+    {% for id in model.depends_on.nodes if id in graph.nodes %}
+        {% set node, built = graph.nodes[id], [] %}
+        {% for place in elt_dbt.places_of(node) if adapter.get_relation(*place) %}
+            {% do built.append(place) %}
+        {% endfor %}
+        {% if not built and node.config.materialized not in ["ephemeral", "elt_map"] %}
+            {{ return(false) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(true) }}
+{% endmacro %}
+
+{# No valid SQL, so that nobody takes a result from it. #}
+{% macro unbuilt_sql(caller_name) %}
+    {{ return("(/* " ~ caller_name ~ " follows once its inputs are built */)") }}
+{% endmacro %}
+
+{#
+    A relation or a subquery with versions: its `rows`, which need an alias, its `label` for messages,
+    all `columns` by name, the `data` among them, and the SQL of its `start` and `end` in UTC.
+#}
+{% macro describe_versions(input, caller_name) %}
+    {% set text = input | trim if input is string else input.render() if input.render else "" %}
+    {% set label = "The subquery given to " ~ caller_name if text.startswith("(") else text %}
+    {% if "__dbt__cte__" in text or not (text.startswith("(") or "." in text) %}
+        {% do exceptions.raise_compiler_error(
+            "{} cannot read the columns of {}. Give it the ref() of a table or view, or a subquery in brackets that reads no CTE and no ephemeral model.".format(
+                caller_name, text | truncate(80) or input
+            )
+        ) %}
+    {% endif %}
+    {% set columns, times = elt_dbt.comparable_columns(text ~ " as versions"), {} %}
+    {% for name in ["valid_from", "valid_to"] %}
+        {% set column = columns.get(elt_dbt.find_name(name, columns | list)) %}
+        {% if not column or column.type.family not in ["date", "timestamp", "instant"] %}
+            {% do exceptions.raise_compiler_error(
+                "{} has no timestamp {}, which {} needs. Give it a history, or select that column too.".format(
+                    label, name, caller_name
+                )
+            ) %}
+        {% endif %}
+        {% do times.update({name: elt_dbt.read_as(column, elt_dbt.standard_type("timestamp"))}) %}
+    {% endfor %}
+    {# Under --empty, a relation is itself a subquery, which may have an alias. #}
+    {% set described = {
+        "rows": "(select * from " ~ input ~ ")" if not text.startswith("(") else text,
+        "label": label,
+        "columns": columns,
+        "data": elt_dbt.data_columns(columns.values() | list, times | list),
+        "start": times.valid_from,
+        "end": times.valid_to,
+    } %}
+    {{ return(described) }}
+{% endmacro %}
+
+{# The first of these names that another one repeats in any letter case, or none. #}
+{% macro repeated_name(names) %}
+    {% set folded = names | map("lower") | list %}
+    {% for name in names if folded.count(name | lower) > 1 %} {{ return(name) }} {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
