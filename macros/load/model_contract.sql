@@ -7,7 +7,9 @@
     {% if not (has_table and model.config.contract and model.config.contract.enforced) %}
         {{ return(result) }}
     {% endif %}
-    {# The graph has the types as they were written, and `model` with sizes that the adapter adds. #}
+    {#
+        The graph has the types as they were written, and `model` with sizes that the adapter adds.
+    #}
     {% set node, notes = graph.nodes[model.unique_id], [] %}
     {% set columns = elt_dbt.select_columns("select * from " ~ request.target) %}
     {% set breaches = elt_dbt.contract_breaches(node.columns, columns) %}
@@ -31,7 +33,10 @@
     {{ return(dict(result, notes=result.notes + notes)) }}
 {% endmacro %}
 
-{# How a table's `columns` differ from the `promised` ones, in words. Our hidden ones need no promise. #}
+{#
+    How a table's `columns` differ from the `promised` ones, in words. Our hidden ones need no
+    promise.
+#}
 {% macro contract_breaches(promised, columns) %}
     {% set types = dict(
         zip(columns | map(attribute="name"), columns | map(attribute="type.name"))
@@ -54,7 +59,10 @@
     {{ return(breaches) }}
 {% endmacro %}
 
-{# By their text, since a cast to a misspelt type would fail the load. Sizes count where both have one. #}
+{#
+    By their text, since a cast to a misspelt type would fail the load. Sizes count where both have
+    one.
+#}
 {% macro names_same_type(one, other) %}
     {% set synonyms, read = elt_dbt.dialect("type_synonyms")(), [] %}
     {% for name in [one, other] %}

@@ -1,6 +1,6 @@
 {# A join and not a scalar subquery, which the cloud warehouses cannot correlate on a range. #}
 {% macro lookup(facts, dimension, key=none, time=none, name=none) -%}
-    {%- set rows = facts if facts is string else "(select * from " ~ facts ~ ")" -%}
+    {%- set rows = facts if facts is string else elt_dbt.as_subquery(facts) -%}
     {%- if not elt_dbt.can_read_inputs("lookup") -%}
         {{ return("/* joined to the dimension once that is built */ " ~ rows) }}
     {%- endif -%}

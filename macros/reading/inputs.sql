@@ -1,5 +1,8 @@
 {# What the macros that write SQL from their inputs' columns share. #}
-{# Whether those inputs can be described. If not, dbt is parsing, or compiling before they are built. #}
+{#
+    Whether those inputs can be described. If not, dbt is parsing, or compiling before they are
+    built.
+#}
 {% macro can_read_inputs(caller_name) %}
     {% if execute and "nodes" not in graph %}
         {% do exceptions.raise_compiler_error(
@@ -56,9 +59,8 @@
         {% endif %}
         {% do times.update({name: elt_dbt.read_as(column, elt_dbt.standard_type("timestamp"))}) %}
     {% endfor %}
-    {# Under --empty, a relation is itself a subquery, which may have an alias. #}
     {% set described = {
-        "rows": "(select * from " ~ input ~ ")" if not text.startswith("(") else text,
+        "rows": text if text.startswith("(") else elt_dbt.as_subquery(input),
         "label": label,
         "columns": columns,
         "data": elt_dbt.data_columns(columns.values() | list, times | list),
@@ -66,6 +68,15 @@
         "end": times.valid_to,
     } %}
     {{ return(described) }}
+{% endmacro %}
+
+{#
+    Under --empty, dbt's own SQL for a relation may have an alias, or a LIMIT that the warehouse
+    lacks.
+#}
+{% macro as_subquery(relation) %}
+    {% set rows = relation.render() ~ " where 1 = 0" if relation.limit == 0 else relation %}
+    {{ return("(select * from " ~ rows ~ ")") }}
 {% endmacro %}
 
 {# The first of these names that another one repeats in any letter case, or none. #}

@@ -49,7 +49,9 @@
     {{ return(keys) }}
 {% endmacro %}
 
-{# The type that holds both columns. Text and a number have none, since 007 may or may not mean 7. #}
+{#
+    The type that holds both columns. Text and a number have none, since 007 may or may not mean 7.
+#}
 {% macro meeting_type(one, other) %}
     {% set kinds = {
         "integer": "decimal",

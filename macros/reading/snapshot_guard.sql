@@ -1,4 +1,6 @@
-{# A view or table that takes a snapshot's name makes dbt drop the snapshot, and its past with it. #}
+{#
+    A view or table that takes a snapshot's name makes dbt drop the snapshot, and its past with it.
+#}
 {% macro check_replaced_snapshot(history, described, names) %}
     {% set table = elt_dbt.table_to_be_replaced() %}
     {% set columns, own = elt_dbt.comparable_columns(table) if table else {}, {} %}

@@ -76,10 +76,20 @@
     {% endif %}
 {% endmacro %}
 
-{# Part 0 is the version, 1 the gap after it, and 2 the time before a key's first. A gap holds NULL. #}
+{#
+    Part 0 is the version, 1 the gap after it, and 2 the time before a key's first. A gap holds
+    NULL.
+#}
 {% macro version_or_gap_sql(columns) %}
     {% for column in columns -%}
-        case when _elt_part = 0 then {{ column.quoted }} end as {{ column.quoted }},
+        {% set value = "case when _elt_part = 0 then " ~ column.quoted ~ " end" -%}
+        {# A CASE may drop the size of a type. -#}
+        {% set is_plain = column.declared == column.type.name and column.type.family not in [
+            "nested",
+            "other",
+        ] -%}
+        {{ "cast({} as {})".format(value, column.declared) if is_plain else value }}
+        as {{ column.quoted }},
     {% endfor -%}
     case
         _elt_part

@@ -87,14 +87,16 @@ def test_a_snapshot_is_replaced_only_once_it_is_adopted(sandbox, engine):
 @long_on("postgres", *CLOUDS)
 def test_the_example_in_the_docs(sandbox, engine):
     write_snapshot(sandbox, "orders_snapshot", unique_key="id", **strategy(engine))
-    sandbox.write(
-        "models/shop_orders_hist.sql", history_model("select * from raw.t", unique_key="id")
-    )
     reader = model("select * from {{ ref('orders_snapshot') }}", materialized="table")
     sandbox.write("models/reader.sql", reader)
     # Synapse's stand-in has no MERGE, with which a snapshot is changed.
     take_snapshots(sandbox, FIRST, *([] if engine == "synapse" else [[SECOND[0], FIRST[1]]]))
     before = rows_of(sandbox, "orders_snapshot")
+    sandbox.warehouse.execute("create table raw.orders as select * from raw.t")
+    sandbox.write(
+        "elt.yml", {"sources": {"shop": {"schema": "raw", "key": "id", "exclude": ["t"]}}}
+    )
+    sandbox.project.discover()
     adopt(sandbox, "shop_orders_hist", "orders_snapshot")
     (sandbox.root / "snapshots/orders_snapshot.sql").unlink()
     page = (REPOSITORY / "docs/reading.md").read_text()

@@ -33,7 +33,8 @@ def project(sandbox):
     for name, arguments in CALLS.items():
         select = f"select * from {{{{ elt_dbt.{name}({arguments}) }}}} as versions"
         sandbox.write(f"models/{name}_inlined.sql", model(select, materialized="ephemeral"))
-        reader = f"select * from {{{{ ref('{name}_inlined') }}}}"
+        # Rendered, so that under --empty only the macro hides rows.
+        reader = f"select * from {{{{ ref('{name}_inlined').render() }}}}"
         sandbox.write(f"models/{name}_reader.sql", model(reader, materialized="table"))
     return sandbox
 
@@ -56,6 +57,8 @@ def test_before_the_inputs_are_built_and_under_empty(project):
     assert sizes(project) == [0, 0, 0]
     succeed(project, "build")
     assert sizes(project) == [1, 1, 1]
+    succeed(project, "run", "--empty", "--select", *READERS)
+    assert sizes(project) == [0, 0, 0]
 
 
 @pytest.mark.long
