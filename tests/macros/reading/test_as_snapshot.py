@@ -8,7 +8,7 @@ import pytest
 
 from elt_dbt.commands.adopt.old_table import OldTable
 from support.clouds import CLOUDS
-from support.marks import long_on, on_real_engines
+from support.marks import on_real_engines
 from support.projects import REPOSITORY, day, history_model, model
 from support.warehouses import table_sql
 
@@ -84,7 +84,7 @@ def test_a_snapshot_is_replaced_only_once_it_is_adopted(sandbox, engine):
     assert len(set(warehouse.rows("select dbt_scd_id from ods.unkeyed"))) == 2
 
 
-@long_on("postgres", *CLOUDS)
+@pytest.mark.long
 def test_the_example_in_the_docs(sandbox, engine):
     write_snapshot(sandbox, "orders_snapshot", unique_key="id", **strategy(engine))
     reader = model("select * from {{ ref('orders_snapshot') }}", materialized="table")
@@ -149,7 +149,7 @@ def test_a_snapshots_configs_give_its_rows(sandbox):
     assert len(ids) == len(set(ids)) == 3
 
 
-@long_on("postgres", *CLOUDS)
+@pytest.mark.long
 def test_without_a_key_ids_are_unique_and_last(sandbox):
     sandbox.write("models/t_hist.sql", history_model("select * from raw.t"))
     sandbox.write("models/reader.sql", reading("t_hist"))
