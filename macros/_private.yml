@@ -17,6 +17,7 @@ macros:
   - {name: ancestors_of, config: {docs: {show: false}}}
   - {name: announce, config: {docs: {show: false}}}
   - {name: as_opened_sql, config: {docs: {show: false}}}
+  - {name: as_subquery, config: {docs: {show: false}}}
   - {name: as_text_sql, config: {docs: {show: false}}}
   - {name: audit_columns, config: {docs: {show: false}}}
   - {name: audit_copy_writes, config: {docs: {show: false}}}
@@ -47,6 +48,7 @@ macros:
   - {name: bring_over_sql, config: {docs: {show: false}}}
   - {name: called_node, config: {docs: {show: false}}}
   - {name: can_describe_inputs, config: {docs: {show: false}}}
+  - {name: can_read_inputs, config: {docs: {show: false}}}
   - {name: captured_rows_sql, config: {docs: {show: false}}}
   - {name: captured_steps_sql, config: {docs: {show: false}}}
   - {name: captured_writes, config: {docs: {show: false}}}
@@ -79,6 +81,7 @@ macros:
   - {name: check_forbidden, config: {docs: {show: false}}}
   - {name: check_history_is_current, config: {docs: {show: false}}}
   - {name: check_incremental_extract, config: {docs: {show: false}}}
+  - {name: check_joined_names, config: {docs: {show: false}}}
   - {name: check_leftover_columns, config: {docs: {show: false}}}
   - {name: check_names, config: {docs: {show: false}}}
   - {name: check_open_rows, config: {docs: {show: false}}}
@@ -86,12 +89,14 @@ macros:
   - {name: check_ownership, config: {docs: {show: false}}}
   - {name: check_reads_back, config: {docs: {show: false}}}
   - {name: check_rebuild, config: {docs: {show: false}}}
+  - {name: check_replaced_snapshot, config: {docs: {show: false}}}
   - {name: check_replacement, config: {docs: {show: false}}}
   - {name: check_respelled_columns, config: {docs: {show: false}}}
   - {name: check_rewrites, config: {docs: {show: false}}}
   - {name: check_setting_needs, config: {docs: {show: false}}}
   - {name: check_setting_values, config: {docs: {show: false}}}
   - {name: check_snapshot_clock, config: {docs: {show: false}}}
+  - {name: check_snapshot_names, config: {docs: {show: false}}}
   - {name: check_source_table, config: {docs: {show: false}}}
   - {name: check_source_unchanged, config: {docs: {show: false}}}
   - {name: check_span, config: {docs: {show: false}}}
@@ -108,6 +113,7 @@ macros:
   - {name: column_names, config: {docs: {show: false}}}
   - {name: column_records, config: {docs: {show: false}}}
   - {name: columns_and_total, config: {docs: {show: false}}}
+  - {name: columns_as_in_source, config: {docs: {show: false}}}
   - {name: committed_states_sql, config: {docs: {show: false}}}
   - {name: common_type, config: {docs: {show: false}}}
   - {name: companion, config: {docs: {show: false}}}
@@ -132,6 +138,7 @@ macros:
   - {name: condition_sql, config: {docs: {show: false}}}
   - {name: configure_map, config: {docs: {show: false}}}
   - {name: configured_roles, config: {docs: {show: false}}}
+  - {name: contract_breaches, config: {docs: {show: false}}}
   - {name: converted_sql, config: {docs: {show: false}}}
   - {name: copied_pairs, config: {docs: {show: false}}}
   - {name: copy_adopted_rows, config: {docs: {show: false}}}
@@ -154,6 +161,7 @@ macros:
   - {name: count_selected, config: {docs: {show: false}}}
   - {name: count_strangers, config: {docs: {show: false}}}
   - {name: count_stuck, config: {docs: {show: false}}}
+  - {name: count_unadopted, config: {docs: {show: false}}}
   - {name: count_unchanged, config: {docs: {show: false}}}
   - {name: count_validity_columns, config: {docs: {show: false}}}
   - {name: count_where, config: {docs: {show: false}}}
@@ -183,6 +191,7 @@ macros:
   - {name: describe_erasable, config: {docs: {show: false}}}
   - {name: describe_other, config: {docs: {show: false}}}
   - {name: describe_source, config: {docs: {show: false}}}
+  - {name: describe_versions, config: {docs: {show: false}}}
   - {name: detects_deletes, config: {docs: {show: false}}}
   - {name: diff_of, config: {docs: {show: false}}}
   - {name: diff_sql, config: {docs: {show: false}}}
@@ -245,6 +254,7 @@ macros:
   - {name: footprint, config: {docs: {show: false}}}
   - {name: for_mode, config: {docs: {show: false}}}
   - {name: foresee_closing, config: {docs: {show: false}}}
+  - {name: form_names, config: {docs: {show: false}}}
   - {name: format_version_of, config: {docs: {show: false}}}
   - {name: former_place_notes, config: {docs: {show: false}}}
   - {name: former_places_sql, config: {docs: {show: false}}}
@@ -308,8 +318,10 @@ macros:
   - {name: is_retired_sql, config: {docs: {show: false}}}
   - {name: is_short_float_and_fraction, config: {docs: {show: false}}}
   - {name: is_there, config: {docs: {show: false}}}
+  - {name: join_keys, config: {docs: {show: false}}}
   - {name: join_members_sql, config: {docs: {show: false}}}
   - {name: join_old_rows_sql, config: {docs: {show: false}}}
+  - {name: joined_columns, config: {docs: {show: false}}}
   - {name: joined_delete_sql, config: {docs: {show: false}}}
   - {name: joining_type, config: {docs: {show: false}}}
   - {name: judge_versions, config: {docs: {show: false}}}
@@ -381,6 +393,8 @@ macros:
   - {name: may_be_backdated_sql, config: {docs: {show: false}}}
   - {name: may_quote_sql, config: {docs: {show: false}}}
   - {name: meeting_members_sql, config: {docs: {show: false}}}
+  - {name: meeting_type, config: {docs: {show: false}}}
+  - {name: meets_in_time_sql, config: {docs: {show: false}}}
   - {name: meets_open_row, config: {docs: {show: false}}}
   - {name: member_changes_sql, config: {docs: {show: false}}}
   - {name: members_sql, config: {docs: {show: false}}}
@@ -389,12 +403,15 @@ macros:
   - {name: merge_corrected, config: {docs: {show: false}}}
   - {name: merge_versions, config: {docs: {show: false}}}
   - {name: merged_changes_sql, config: {docs: {show: false}}}
+  - {name: merged_timeline_sql, config: {docs: {show: false}}}
   - {name: merging_notes, config: {docs: {show: false}}}
   - {name: misfit_sql, config: {docs: {show: false}}}
   - {name: missed_key_notes, config: {docs: {show: false}}}
   - {name: moment_sql, config: {docs: {show: false}}}
   - {name: moments_sql, config: {docs: {show: false}}}
+  - {name: name_pairs, config: {docs: {show: false}}}
   - {name: named_column, config: {docs: {show: false}}}
+  - {name: names_same_type, config: {docs: {show: false}}}
   - {name: near_versions_sql, config: {docs: {show: false}}}
   - {name: nearest_name, config: {docs: {show: false}}}
   - {name: net_diff, config: {docs: {show: false}}}
@@ -434,6 +451,7 @@ macros:
   - {name: past_notes, config: {docs: {show: false}}}
   - {name: past_watermark_sql, config: {docs: {show: false}}}
   - {name: pending_renames, config: {docs: {show: false}}}
+  - {name: places_of, config: {docs: {show: false}}}
   - {name: plan_adopted_columns, config: {docs: {show: false}}}
   - {name: plan_columns, config: {docs: {show: false}}}
   - {name: plan_load, config: {docs: {show: false}}}
@@ -497,6 +515,7 @@ macros:
   - {name: refuse_mismatch, config: {docs: {show: false}}}
   - {name: relation_of, config: {docs: {show: false}}}
   - {name: removed_versions_sql, config: {docs: {show: false}}}
+  - {name: repeated_name, config: {docs: {show: false}}}
   - {name: replace_versions, config: {docs: {show: false}}}
   - {name: replaced_rows_sql, config: {docs: {show: false}}}
   - {name: replaced_table, config: {docs: {show: false}}}
@@ -540,15 +559,22 @@ macros:
   - {name: shared_columns, config: {docs: {show: false}}}
   - {name: shared_rows_sql, config: {docs: {show: false}}}
   - {name: shared_settings, config: {docs: {show: false}}}
+  - {name: shared_times_sql, config: {docs: {show: false}}}
   - {name: show_changes, config: {docs: {show: false}}}
   - {name: show_history, config: {docs: {show: false}}}
   - {name: show_rows, config: {docs: {show: false}}}
   - {name: show_story, config: {docs: {show: false}}}
+  - {name: side_sql, config: {docs: {show: false}}}
   - {name: signed, config: {docs: {show: false}}}
   - {name: site_conditions, config: {docs: {show: false}}}
   - {name: site_filter_sql, config: {docs: {show: false}}}
   - {name: site_writes, config: {docs: {show: false}}}
   - {name: skipped, config: {docs: {show: false}}}
+  - {name: sliced_sql, config: {docs: {show: false}}}
+  - {name: snapshot_id_sql, config: {docs: {show: false}}}
+  - {name: snapshot_key_parts, config: {docs: {show: false}}}
+  - {name: snapshot_names, config: {docs: {show: false}}}
+  - {name: snapshot_rows_sql, config: {docs: {show: false}}}
   - {name: some_of, config: {docs: {show: false}}}
   - {name: sortable_relation, config: {docs: {show: false}}}
   - {name: sound_validity, config: {docs: {show: false}}}
@@ -592,6 +618,7 @@ macros:
   - {name: table_changes, config: {docs: {show: false}}}
   - {name: table_layouts, config: {docs: {show: false}}}
   - {name: table_to_adopt, config: {docs: {show: false}}}
+  - {name: table_to_be_replaced, config: {docs: {show: false}}}
   - {name: tables_beside, config: {docs: {show: false}}}
   - {name: take_back, config: {docs: {show: false}}}
   - {name: take_lock, config: {docs: {show: false}}}
@@ -611,6 +638,7 @@ macros:
   - {name: type_holding_both, config: {docs: {show: false}}}
   - {name: type_holds, config: {docs: {show: false}}}
   - {name: typed_columns, config: {docs: {show: false}}}
+  - {name: unbuilt_sql, config: {docs: {show: false}}}
   - {name: uncorrected_rows_sql, config: {docs: {show: false}}}
   - {name: under_present_names, config: {docs: {show: false}}}
   - {name: undo_changes, config: {docs: {show: false}}}
@@ -642,6 +670,7 @@ macros:
   - {name: verify_versions, config: {docs: {show: false}}}
   - {name: version_changes_sql, config: {docs: {show: false}}}
   - {name: version_identity, config: {docs: {show: false}}}
+  - {name: version_or_gap_sql, config: {docs: {show: false}}}
   - {name: versioned_columns, config: {docs: {show: false}}}
   - {name: versions_sql, config: {docs: {show: false}}}
   - {name: versions_where_sql, config: {docs: {show: false}}}
@@ -653,9 +682,11 @@ macros:
   - {name: widest_decimal, config: {docs: {show: false}}}
   - {name: window_input, config: {docs: {show: false}}}
   - {name: with_absent_sql, config: {docs: {show: false}}}
+  - {name: with_alias, config: {docs: {show: false}}}
   - {name: with_alterations, config: {docs: {show: false}}}
   - {name: with_blank_mark, config: {docs: {show: false}}}
   - {name: with_columns, config: {docs: {show: false}}}
+  - {name: with_contract_warnings, config: {docs: {show: false}}}
   - {name: with_corrections, config: {docs: {show: false}}}
   - {name: with_detected_deletes, config: {docs: {show: false}}}
   - {name: with_drift, config: {docs: {show: false}}}

@@ -6,10 +6,10 @@
     {% if not execute or not elt_dbt.is_only_compiling() %} {{ return(execute) }} {% endif %}
     {% for id in model.depends_on.nodes if id in graph.nodes %}
         {% set node = graph.nodes[id] %}
-        {% if node.config.materialized not in [
-            "ephemeral",
-            "elt_map",
-        ] and not adapter.get_relation(node.database, node.schema, node.alias) %}
+        {% set is_built = elt_dbt.table_at(
+            [node.database, node.schema, node.alias]
+        ) or elt_dbt.deferred_table(node) %}
+        {% if not is_built and node.config.materialized not in ["ephemeral", "elt_map"] %}
             {{ return(false) }}
         {% endif %}
     {% endfor %}

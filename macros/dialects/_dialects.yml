@@ -251,6 +251,10 @@ macros:
       a cast gives none) and `textless` (has no exact text).
     arguments: [*name]
 
+  - name: type_synonyms
+    config: {docs: {show: false}}
+    description: The usual name for each other name of a type, in lower case.
+
   - name: text_holding
     config: {docs: {show: false}}
     description: The text type that holds the text of both types.

@@ -150,6 +150,8 @@
 
 {% macro type_facts(name) %} {{ return(elt_dbt.dialect("type_facts")(name)) }} {% endmacro %}
 
+{% macro type_synonyms() %} {{ return(elt_dbt.dialect("type_synonyms")()) }} {% endmacro %}
+
 {% macro text_holding(old, new) %}
     {{ return(elt_dbt.dialect("text_holding")(old, new)) }}
 {% endmacro %}

@@ -64,7 +64,7 @@
     one.
 #}
 {% macro names_same_type(one, other) %}
-    {% set synonyms, read = elt_dbt.dialect("type_synonyms")(), [] %}
+    {% set synonyms, read = elt_dbt.type_synonyms(), [] %}
     {% for name in [one, other] %}
         {% set base, sizes = elt_dbt.split_type(name | lower) %}
         {% set element = base.partition("[")[0].split() | join(" ") %}

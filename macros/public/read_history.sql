@@ -1,10 +1,14 @@
 {% macro current(history) -%}
-    (select * from {{ history }} where valid_to = {{ elt_dbt.open_end() }})
+    (select * from {{ elt_dbt.with_alias(history) }} where valid_to = {{ elt_dbt.open_end() }})
 {%- endmacro %}
 
 {% macro as_of(history, time) -%}
     {%- set moment = elt_dbt.moment_sql(time) -%}
-    (select * from {{ history }} where valid_from <= {{ moment }} and {{ moment }} < valid_to)
+    (
+        select *
+        from {{ elt_dbt.with_alias(history) }}
+        where valid_from <= {{ moment }} and {{ moment }} < valid_to
+    )
 {%- endmacro %}
 
 {% macro changes(history) %} {{ return(elt_dbt.diff_of(history)) }} {% endmacro %}

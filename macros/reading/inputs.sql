@@ -11,21 +11,7 @@
             )
         ) %}
     {% endif %}
-    {{ return(elt_dbt.can_describe_inputs() or (execute and elt_dbt.is_rest_deferred())) }}
-{% endmacro %}
-
-{# Whether --defer supplies every input that this target lacks. #}
-{% macro is_rest_deferred() %}
-    {% for id in model.depends_on.nodes if id in graph.nodes %}
-        {% set node, built = graph.nodes[id], [] %}
-        {% for place in elt_dbt.places_of(node) if adapter.get_relation(*place) %}
-            {% do built.append(place) %}
-        {% endfor %}
-        {% if not built and node.config.materialized not in ["ephemeral", "elt_map"] %}
-            {{ return(false) }}
-        {% endif %}
-    {% endfor %}
-    {{ return(true) }}
+    {{ return(elt_dbt.can_describe_inputs()) }}
 {% endmacro %}
 
 {# No valid SQL, so that nobody takes a result from it. #}
@@ -77,6 +63,17 @@
 {% macro as_subquery(relation) %}
     {% set rows = relation.render() ~ " where 1 = 0" if relation.limit == 0 else relation %}
     {{ return("(select * from " ~ rows ~ ")") }}
+{% endmacro %}
+
+{# A relation as it is, or a subquery with the alias that some warehouses ask for. #}
+{% macro with_alias(input) %}
+    {{
+        return(
+            input ~ " as _elt_versions"
+            if input is string and input.rstrip().endswith(")")
+            else input
+        )
+    }}
 {% endmacro %}
 
 {# The first of these names that another one repeats in any letter case, or none. #}

@@ -22,10 +22,10 @@ THEIRS = {
     ),
 }
 TICKETS = """
-    select orders.id, count(*) as tickets
-    from {{ elt_dbt.current(ref('desk_tickets_hist')) }} as tickets
-    inner join {{ ref('open_orders') }} as orders on orders.id = tickets.order_id
-    group by orders.id
+    {% set orders, tickets = ref('s_orders_hist'), ref('desk_tickets_hist') %}
+    {% set on = {'id': 'order_id'} %}
+    {% set timeline = elt_dbt.join_over_time(orders, tickets, on, right_columns='note') %}
+    select id, count(*) as tickets from {{ elt_dbt.current(timeline) }} as noted group by id
 """
 
 

@@ -17,6 +17,7 @@ macros:
   - {name: duckdb__stage_type, config: {docs: {show: false}}}
   - {name: duckdb__table_columns, config: {docs: {show: false}}}
   - {name: duckdb__type_facts, config: {docs: {show: false}}}
+  - {name: duckdb__type_synonyms, config: {docs: {show: false}}}
   - {name: duckdb__values_fit, config: {docs: {show: false}}}
   - {name: duckdb__warehouse_facts, config: {docs: {show: false}}}
   - {name: duckdb__wider_struct, config: {docs: {show: false}}}

@@ -24,6 +24,7 @@ macros:
   - {name: snowflake__text_holding, config: {docs: {show: false}}}
   - {name: snowflake__text_literal, config: {docs: {show: false}}}
   - {name: snowflake__type_facts, config: {docs: {show: false}}}
+  - {name: snowflake__type_synonyms, config: {docs: {show: false}}}
   - {name: snowflake__warehouse_facts, config: {docs: {show: false}}}
   - {name: snowflake__write_atomically, config: {docs: {show: false}}}
   - {name: snowflake_column_problem, config: {docs: {show: false}}}

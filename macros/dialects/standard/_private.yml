@@ -38,6 +38,7 @@ macros:
   - {name: default__table_design, config: {docs: {show: false}}}
   - {name: default__text_holding, config: {docs: {show: false}}}
   - {name: default__text_literal, config: {docs: {show: false}}}
+  - {name: default__type_synonyms, config: {docs: {show: false}}}
   - {name: default__values_fit, config: {docs: {show: false}}}
   - {name: default__write_atomically, config: {docs: {show: false}}}
   - {name: described_columns, config: {docs: {show: false}}}

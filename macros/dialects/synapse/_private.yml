@@ -32,6 +32,7 @@ macros:
   - {name: synapse__text_holding, config: {docs: {show: false}}}
   - {name: synapse__text_literal, config: {docs: {show: false}}}
   - {name: synapse__type_facts, config: {docs: {show: false}}}
+  - {name: synapse__type_synonyms, config: {docs: {show: false}}}
   - {name: synapse__warehouse_facts, config: {docs: {show: false}}}
   - {name: synapse__write_atomically, config: {docs: {show: false}}}
   - {name: synapse_column_problem, config: {docs: {show: false}}}

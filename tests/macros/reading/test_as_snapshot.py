@@ -6,7 +6,6 @@ from datetime import datetime
 
 import pytest
 
-from elt_dbt.commands.adopt.old_table import OldTable
 from support.clouds import CLOUDS
 from support.marks import on_real_engines
 from support.projects import REPOSITORY, day, history_model, model
@@ -49,7 +48,7 @@ def take_snapshots(sandbox, *states):
 
 
 def adopt(sandbox, history, snapshot):
-    result = sandbox.project.adopt(history, OldTable(snapshot, timezone="UTC"))
+    result = sandbox.project.adopt(history, from_table=snapshot, timezone="UTC")
     assert result.status == "adopted", result.message
 
 
