@@ -141,7 +141,8 @@ def test_a_project_of_the_first_release_is_loaded_verified_undone_and_rebuilt(ro
     assert {*keys} < {*sql(root, "from ods.customer_dim select columns('_sk$'), id, valid_from")}
     assert {*statuses(root, "verify", "--source").values()} == {"ok"}
     assert settings.items() <= contents(root).items()
-    assert cli(root, "discover")[1] == ""
+    (warning,) = cli(root, "discover")[1].splitlines()
+    assert warning.endswith("set state_modified_compare_more_unrendered_values: true.")
     now = contents(root)
     assert sorted(name for name in settings if now[name] != settings[name]) == REDESCRIBED
 

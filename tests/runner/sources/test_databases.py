@@ -267,7 +267,8 @@ def test_the_catalog_of_postgres_is_imported(sandbox, postgres):
         "seen": [],
     }
     node = sandbox.project._dbt.parsed().model("s_order_s_hist")
-    assert (node.description, node.columns["a"].description) == ("Holds {{ orders }}", "An a")
+    assert node.description.startswith("Holds {{ orders }}\n\n- Key: `b:x`, `a`.")
+    assert node.columns["a"].description.endswith("2 of 2. An a")
     results = sandbox.run(1)
     assert [results[name].new for name in ("order_s", "parts", "seen", "coded")] == [1, 2, 2, 0]
 
