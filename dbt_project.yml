@@ -10,7 +10,7 @@ flags:
   send_anonymous_usage_stats: false
 
 on-run-start:
-  - "{{ elt_dbt.warn_of_past_as_of() }}{{ elt_dbt.create_audit_table() }}"
+  - "{{ elt_dbt.warn_of_past_as_of() }}{{ elt_dbt.record_unchanged() }}{{ elt_dbt.create_audit_table() }}"
 on-run-end:
   - "{{ elt_dbt.tell_of_unextracted(results) }}{{ elt_dbt.audit_failures(results) }}"
 

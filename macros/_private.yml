@@ -10,9 +10,11 @@ macros:
   - {name: adopted_open_rows_sql, config: {docs: {show: false}}}
   - {name: adopted_rows_sql, config: {docs: {show: false}}}
   - {name: advance_lock, config: {docs: {show: false}}}
+  - {name: advance_locks, config: {docs: {show: false}}}
   - {name: after_rewrites, config: {docs: {show: false}}}
   - {name: agrees_now, config: {docs: {show: false}}}
   - {name: all_compared_sql, config: {docs: {show: false}}}
+  - {name: already_loaded, config: {docs: {show: false}}}
   - {name: alter_table, config: {docs: {show: false}}}
   - {name: ancestors_of, config: {docs: {show: false}}}
   - {name: announce, config: {docs: {show: false}}}
@@ -25,12 +27,14 @@ macros:
   - {name: audit_failures, config: {docs: {show: false}}}
   - {name: audit_format_version, config: {docs: {show: false}}}
   - {name: audit_insert_sql, config: {docs: {show: false}}}
+  - {name: audit_inserts_sql, config: {docs: {show: false}}}
   - {name: audit_name, config: {docs: {show: false}}}
   - {name: audit_relation, config: {docs: {show: false}}}
   - {name: audit_rows, config: {docs: {show: false}}}
   - {name: audit_stopped_extract, config: {docs: {show: false}}}
   - {name: audit_table_sql, config: {docs: {show: false}}}
   - {name: audit_texts, config: {docs: {show: false}}}
+  - {name: audit_values, config: {docs: {show: false}}}
   - {name: audited_state, config: {docs: {show: false}}}
   - {name: await_adoption, config: {docs: {show: false}}}
   - {name: batch, config: {docs: {show: false}}}
@@ -235,12 +239,15 @@ macros:
   - {name: feed_columns_sql, config: {docs: {show: false}}}
   - {name: feed_spells, config: {docs: {show: false}}}
   - {name: feed_sql, config: {docs: {show: false}}}
+  - {name: fetch_each, config: {docs: {show: false}}}
   - {name: fill_test_source, config: {docs: {show: false}}}
   - {name: filter_sql, config: {docs: {show: false}}}
   - {name: find_damage, config: {docs: {show: false}}}
   - {name: find_name, config: {docs: {show: false}}}
   - {name: find_table, config: {docs: {show: false}}}
+  - {name: find_unchanged, config: {docs: {show: false}}}
   - {name: finish_tables, config: {docs: {show: false}}}
+  - {name: finish_unchanged, config: {docs: {show: false}}}
   - {name: first_diff_sql, config: {docs: {show: false}}}
   - {name: first_keys, config: {docs: {show: false}}}
   - {name: first_moment_sql, config: {docs: {show: false}}}
@@ -261,7 +268,9 @@ macros:
   - {name: forms_agree, config: {docs: {show: false}}}
   - {name: fresh_changes_sql, config: {docs: {show: false}}}
   - {name: fresh_stage, config: {docs: {show: false}}}
+  - {name: give_up_shortcut, config: {docs: {show: false}}}
   - {name: grouping_of, config: {docs: {show: false}}}
+  - {name: has_all_tables, config: {docs: {show: false}}}
   - {name: has_audit, config: {docs: {show: false}}}
   - {name: has_bare_keys, config: {docs: {show: false}}}
   - {name: has_duplicates, config: {docs: {show: false}}}
@@ -274,6 +283,7 @@ macros:
   - {name: has_values_sql, config: {docs: {show: false}}}
   - {name: hashing_of_landing, config: {docs: {show: false}}}
   - {name: hex_spellings, config: {docs: {show: false}}}
+  - {name: histories_of, config: {docs: {show: false}}}
   - {name: history_columns, config: {docs: {show: false}}}
   - {name: history_feed_sql, config: {docs: {show: false}}}
   - {name: history_materialization, config: {docs: {show: false}}}
@@ -295,11 +305,13 @@ macros:
   - {name: inspect_tables, config: {docs: {show: false}}}
   - {name: integer_facts, config: {docs: {show: false}}}
   - {name: is_after_sql, config: {docs: {show: false}}}
+  - {name: is_as_left, config: {docs: {show: false}}}
   - {name: is_audit_of_sql, config: {docs: {show: false}}}
   - {name: is_audited, config: {docs: {show: false}}}
   - {name: is_before_sql, config: {docs: {show: false}}}
   - {name: is_built, config: {docs: {show: false}}}
   - {name: is_change_row_sql, config: {docs: {show: false}}}
+  - {name: is_claimed, config: {docs: {show: false}}}
   - {name: is_copy, config: {docs: {show: false}}}
   - {name: is_counted_sql, config: {docs: {show: false}}}
   - {name: is_data_sql, config: {docs: {show: false}}}
@@ -356,8 +368,10 @@ macros:
   - {name: list_history_writes, config: {docs: {show: false}}}
   - {name: listed_relations, config: {docs: {show: false}}}
   - {name: live_members_sql, config: {docs: {show: false}}}
+  - {name: load_directly, config: {docs: {show: false}}}
   - {name: load_is_selected, config: {docs: {show: false}}}
   - {name: loads_in_effect, config: {docs: {show: false}}}
+  - {name: loads_to_rest_on, config: {docs: {show: false}}}
   - {name: loads_with_traces, config: {docs: {show: false}}}
   - {name: lock_subject, config: {docs: {show: false}}}
   - {name: log_extent_sql, config: {docs: {show: false}}}
@@ -391,6 +405,7 @@ macros:
   - {name: materializations, config: {docs: {show: false}}}
   - {name: materialize, config: {docs: {show: false}}}
   - {name: may_be_backdated_sql, config: {docs: {show: false}}}
+  - {name: may_follow, config: {docs: {show: false}}}
   - {name: may_quote_sql, config: {docs: {show: false}}}
   - {name: meeting_members_sql, config: {docs: {show: false}}}
   - {name: meeting_type, config: {docs: {show: false}}}
@@ -485,6 +500,7 @@ macros:
   - {name: pruned_code, config: {docs: {show: false}}}
   - {name: pruned_log_state, config: {docs: {show: false}}}
   - {name: publish, config: {docs: {show: false}}}
+  - {name: publish_outcome, config: {docs: {show: false}}}
   - {name: quote_names, config: {docs: {show: false}}}
   - {name: reached, config: {docs: {show: false}}}
   - {name: read_as, config: {docs: {show: false}}}
@@ -504,6 +520,7 @@ macros:
   - {name: reasoned_corrections, config: {docs: {show: false}}}
   - {name: rebuild_table, config: {docs: {show: false}}}
   - {name: reconcile_members, config: {docs: {show: false}}}
+  - {name: record_unchanged, config: {docs: {show: false}}}
   - {name: recorded_columns, config: {docs: {show: false}}}
   - {name: recorded_forms, config: {docs: {show: false}}}
   - {name: recorded_plan, config: {docs: {show: false}}}
@@ -560,6 +577,7 @@ macros:
   - {name: shared_rows_sql, config: {docs: {show: false}}}
   - {name: shared_settings, config: {docs: {show: false}}}
   - {name: shared_times_sql, config: {docs: {show: false}}}
+  - {name: shortcut_state, config: {docs: {show: false}}}
   - {name: show_changes, config: {docs: {show: false}}}
   - {name: show_history, config: {docs: {show: false}}}
   - {name: show_rows, config: {docs: {show: false}}}
@@ -619,8 +637,10 @@ macros:
   - {name: table_layouts, config: {docs: {show: false}}}
   - {name: table_to_adopt, config: {docs: {show: false}}}
   - {name: table_to_be_replaced, config: {docs: {show: false}}}
+  - {name: tables_at_once, config: {docs: {show: false}}}
   - {name: tables_beside, config: {docs: {show: false}}}
   - {name: take_back, config: {docs: {show: false}}}
+  - {name: take_idle_locks, config: {docs: {show: false}}}
   - {name: take_lock, config: {docs: {show: false}}}
   - {name: target_agrees, config: {docs: {show: false}}}
   - {name: tell_of_unextracted, config: {docs: {show: false}}}
@@ -639,6 +659,10 @@ macros:
   - {name: type_holds, config: {docs: {show: false}}}
   - {name: typed_columns, config: {docs: {show: false}}}
   - {name: unbuilt_sql, config: {docs: {show: false}}}
+  - {name: unchanged_extent_sql, config: {docs: {show: false}}}
+  - {name: unchanged_landing, config: {docs: {show: false}}}
+  - {name: unchanged_request, config: {docs: {show: false}}}
+  - {name: unchanged_result, config: {docs: {show: false}}}
   - {name: uncorrected_rows_sql, config: {docs: {show: false}}}
   - {name: under_present_names, config: {docs: {show: false}}}
   - {name: undo_changes, config: {docs: {show: false}}}
@@ -672,6 +696,7 @@ macros:
   - {name: version_identity, config: {docs: {show: false}}}
   - {name: version_or_gap_sql, config: {docs: {show: false}}}
   - {name: versioned_columns, config: {docs: {show: false}}}
+  - {name: versions_extent_sql, config: {docs: {show: false}}}
   - {name: versions_sql, config: {docs: {show: false}}}
   - {name: versions_where_sql, config: {docs: {show: false}}}
   - {name: wanted_versions, config: {docs: {show: false}}}

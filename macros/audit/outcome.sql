@@ -1,5 +1,32 @@
 {# How a load ends: a row in the audit, a line in dbt's output and an outcome for the runner. #}
 {% macro audit_insert_sql(request, result) %}
+    {{
+        return(
+            elt_dbt.audit_inserts_sql(request.audit, [elt_dbt.audit_values(request, result)])[0]
+        )
+    }}
+{% endmacro %}
+
+{# One statement for all rows that fill the same columns, so that no NULL needs a type. #}
+{% macro audit_inserts_sql(audit, rows) %}
+    {% set selects, statements = {}, [] %}
+    {% for row in rows %}
+        {% do selects.setdefault(row | join(", "), []).append(
+            "select " ~ row.values() | join(", ")
+        ) %}
+    {% endfor %}
+    {% for columns, alike in selects.items() %}
+        {% do statements.append(
+            "insert into {} ({})\n{}".format(
+                audit, columns, alike | join("\nunion all\n")
+            )
+        ) %}
+    {% endfor %}
+    {{ return(statements) }}
+{% endmacro %}
+
+{# The SQL for each column of a load's row that is not NULL. #}
+{% macro audit_values(request, result) %}
     {% set now, text_literal = elt_dbt.utc_now(), elt_dbt.dialect("text_literal") %}
     {% set row = {
         "load_number": result.number or "null",
@@ -14,8 +41,7 @@
     {% for name, count in result.counts.items() %}
         {% do row.update({"rows_" ~ name: count}) %}
     {% endfor %}
-    insert into {{ request.audit }} ({{ row | join(", ") }})
-    select {{ row.values() | join(", ") }}
+    {{ return(row) }}
 {% endmacro %}
 
 {% macro audit_texts(request, result) %}
@@ -86,7 +112,7 @@
         {% do elt_dbt.discard_load() %}
         {% do elt_dbt.run_sql(elt_dbt.audit_insert_sql(request, result)) %}
         {% do elt_dbt.commit_load() %}
-        {% do elt_dbt.publish(dict(outcome, as_of=request.as_of.isoformat())) %}
+        {% do elt_dbt.publish_outcome(request, outcome) %}
     {% endif %}
     {% set start = "Load refused; the " ~ request.materialization.noun ~ " is unchanged. " %}
     {% do exceptions.raise_database_error(start ~ outcome.message) %}
@@ -103,8 +129,13 @@
         code=result.status,
         rows_affected=counts.new + counts.changed + counts.deleted if counts else 0,
     ) %}
-    {% do elt_dbt.publish(dict(outcome, as_of=request.as_of.isoformat())) %}
+    {% do elt_dbt.publish_outcome(request, outcome) %}
     {% if outcome.message %}
         {% do log(request.audited.identifier ~ ": " ~ outcome.message, info=true) %}
     {% endif %}
+{% endmacro %}
+
+{% macro publish_outcome(request, outcome) %}
+    {% set tell = elt_dbt.publish if request.outcome is none else request.outcome.update %}
+    {% do tell(dict(outcome, as_of=request.as_of.isoformat())) %}
 {% endmacro %}

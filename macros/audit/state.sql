@@ -18,6 +18,9 @@
     - holds: what that landing says that it holds.
     - chain: the earlier loads on which that one rests. See chain_of.
     - needs_all_rows: whether incremental extracts were loaded on top of less than they follow.
+    - shortcut: if an equal extract needs no comparison, a digest of the `model`, and how many
+      `versions` and `open_versions` the history has after this load.
+    - is_unstaged: whether this load was of such an extract, so that the stage holds an earlier one.
     - hashing: how that landing's values were hashed, as in its manifest.
     - span: of captured changes, the time `after` which they are dated, and how many versions
       were `opened` and `closed`.

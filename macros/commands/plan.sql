@@ -15,7 +15,7 @@
         ) %}
     {% endif %}
     {% if applies %} {% set lock = elt_dbt.take_lock(request) %}
-    {% else %} {% do elt_dbt.lock_table(request.target) %}
+    {% else %} {% do elt_dbt.lock_tables([request.target]) %}
     {% endif %}
     {% set request, stored, plan, result = elt_dbt.prepare_load(request) %}
     {% if result.diff %}

@@ -96,21 +96,21 @@ macros:
     config: {docs: {show: false}}
     description: Runs before the pre-hooks, so that they and the load can share one transaction.
 
-  - name: lock_table
+  - name: lock_tables
     config: {docs: {show: false}}
     description: |
-      Runs after the pre-hooks. With transactional DDL, it keeps other loads of this table out until
-      the commit. The table may not exist yet.
-    arguments: [*relation]
+      Runs after the pre-hooks. With transactional DDL, it keeps other loads of these tables out until
+      the commit. They may not exist yet.
+    arguments: [{name: relations, type: "list[relation]"}]
 
   - name: write_atomically
     config: {docs: {show: false}}
     description: |
       Runs each write's `sql`, all or none. A write may state the row count that is `expected`, and
       a table and condition that find the rows `written`. At the first other count, it stops and
-      returns that `write` and the count `found`; otherwise none. Given a `lock_table`, it makes a
-      transaction of its own, in which it holds that table, and leaves none open.
-    arguments: [{name: writes, type: "list[any]"}, {name: lock_table, type: "optional[relation]"}]
+      returns that `write` and the count `found`; otherwise none. Given `lock_tables`, it makes a
+      transaction of its own, in which it holds those, and leaves none open.
+    arguments: [{name: writes, type: "list[any]"}, {name: lock_tables, type: "list[relation]"}]
 
   - name: discard_load
     config: {docs: {show: false}}

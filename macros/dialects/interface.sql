@@ -60,12 +60,12 @@
 
 {% macro begin_load() %} {{ return(elt_dbt.dialect("begin_load")()) }} {% endmacro %}
 
-{% macro lock_table(relation) %}
-    {{ return(elt_dbt.dialect("lock_table")(relation)) }}
+{% macro lock_tables(relations) %}
+    {{ return(elt_dbt.dialect("lock_tables")(relations)) }}
 {% endmacro %}
 
-{% macro write_atomically(writes, lock_table=none) %}
-    {{ return(elt_dbt.dialect("write_atomically")(writes, lock_table)) }}
+{% macro write_atomically(writes, lock_tables=[]) %}
+    {{ return(elt_dbt.dialect("write_atomically")(writes, lock_tables)) }}
 {% endmacro %}
 
 {% macro discard_load() %} {{ return(elt_dbt.dialect("discard_load")()) }} {% endmacro %}

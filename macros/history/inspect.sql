@@ -58,20 +58,23 @@
     {% endfor %}
 {% endmacro %}
 
-{# How many versions the history has, how many are dated as we date them or are open, and its last change. #}
 {% macro extent_sql(request, columns) %}
+    {% if elt_dbt.count_validity_columns(request, columns) == 2 %}
+        {{ return(elt_dbt.versions_extent_sql(request.target)) }}
+    {% endif %}
+    select {{ elt_dbt.warehouse_facts().count ~ "(*)" if columns else 0 }} as versions, 0 as sound
+    {% if columns %} from {{ request.target }} {% endif %}
+{% endmacro %}
+
+{# How many versions there are, how many are dated as we date them or are open, and the last change. #}
+{% macro versions_extent_sql(versions) %}
     {% set open_end, count = elt_dbt.open_end(), elt_dbt.warehouse_facts().count %}
     select
-        {{ count ~ "(*)" if columns else 0 }} as versions,
-        {% if elt_dbt.count_validity_columns(request, columns) == 2 %}
-            {{ count }} (
-                case when valid_from < valid_to and valid_to <= {{ open_end }} then 1 end
-            ) as sound,
-            {{ count }} (case when valid_to = {{ open_end }} then 1 end) as open_versions,
-            max(
-                case when valid_to = {{ open_end }} then valid_from else valid_to end
-            ) as last_change
-        {% else %} 0 as sound
-        {% endif %}
-    {% if columns %} from {{ request.target }} {% endif %}
+        {{ count }} (*) as versions,
+        {{ count }} (
+            case when valid_from < valid_to and valid_to <= {{ open_end }} then 1 end
+        ) as sound,
+        {{ count }} (case when valid_to = {{ open_end }} then 1 end) as open_versions,
+        max(case when valid_to = {{ open_end }} then valid_from else valid_to end) as last_change
+    from {{ versions }}
 {% endmacro %}

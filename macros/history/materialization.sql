@@ -56,6 +56,7 @@
     {% do state.update(elt_dbt.spell_state(request, stored, result.state.logged)) %}
     {% if request.landing %}
         {% do state.update(elt_dbt.landing_state(request, stored, plan, result)) %}
+        {% do state.update(elt_dbt.shortcut_state(request, stored, result)) %}
     {% endif %}
     {{ return(state) }}
 {% endmacro %}

@@ -6,7 +6,7 @@
     {% set columns = elt_dbt.stage_columns(landing) %}
     {% for column in columns if column.problem %} {{ return(column.problem) }} {% endfor %}
     {% do elt_dbt.begin_load() %}
-    {% do elt_dbt.lock_table(stage) %}
+    {% do elt_dbt.lock_tables([stage]) %}
     {% set existing = elt_dbt.table_columns([stage])[0] %}
     {% if existing and not elt_dbt.landing_of(existing) %}
         {{ return(elt_dbt.refusal_messages().name_taken.format(stage.identifier, "stage")) }}

@@ -26,6 +26,10 @@
     {% elif landing.id in stored.undone_landings %}
         {% set message = "Not loaded: the staged landing was undone. Run elt-dbt run." %}
         {{ return((request, elt_dbt.skipped("landing_undone", message))) }}
+    {% elif not expected and stored.last and stored.last.get(
+        "is_unstaged"
+    ) and landing.as_of < stored.last.as_of %}
+        {{ return((request, elt_dbt.already_loaded(stored.last.as_of))) }}
     {% endif %}
     {% set request = dict(request, settings=dict(request.settings, **landing.settings)) %}
     {{ return((dict(request, stage=stage, landing=landing, as_of=landing.as_of), none)) }}

@@ -21,6 +21,7 @@
     - checks_time: false if the source is only compared, so that any as-of time will do.
     - uses_watermark: false if all rows must be read.
     - report: for one of the runner's commands, the dict that takes a refusal in the audit's place.
+    - outcome: for a load outside dbt's build, the dict that takes its outcome in the log's place.
     - work_tables: the names given to work tables so far. This list grows.
 #}
 {% macro new_request(name, report=none) %}
@@ -43,6 +44,7 @@
         "checks_time": true,
         "uses_watermark": true,
         "report": report,
+        "outcome": none,
         "work_tables": [],
     } %}
     {{ return(fields) }}

@@ -14,7 +14,7 @@
 
 {# Keeps other loads of the target out. Returns a lock, or none if the transaction holds one. #}
 {% macro take_lock(request) %}
-    {% do elt_dbt.lock_table(request.target) %}
+    {% do elt_dbt.lock_tables([request.target]) %}
     {% if elt_dbt.warehouse_facts().transactional_ddl %} {{ return(none) }} {% endif %}
     {% set lock = elt_dbt.new_lock(
         elt_dbt.service_table(request.lock_subject or request.target, "lock")
@@ -32,7 +32,7 @@
         {% do elt_dbt.refuse(request, "name_taken", lock.table.identifier, "lock") %}
     {% endif %}
     {% do lock.update(token=rows[0].mark) %}
-    {% if lock.token.endswith(("claimed", "clearing")) %}
+    {% if elt_dbt.is_claimed(lock.token) %}
         {# Its holder may be dead or alive. A swap waits for its writes, or shuts them out. #}
         {% if elt_dbt.advance_lock(lock, "clearing") %} {{ return(false) }} {% endif %}
         {% do elt_dbt.drop_service_tables(request.target, "next_") %}
@@ -40,7 +40,32 @@
     {% endif %}
     {# Where reads see uncommitted rows, only a write shows that this token is committed. #}
     {% set is_unsure = elt_dbt.warehouse_facts().reads_uncommitted %}
-    {{ return(not (is_unsure and elt_dbt.compare_and_swap(lock, lock.token))) }}
+    {{ return(not (is_unsure and elt_dbt.compare_and_swap([lock], [lock.token]))) }}
+{% endmacro %}
+
+{% macro is_claimed(token) %} {{ return(token.endswith(("claimed", "clearing"))) }} {% endmacro %}
+
+{# take_lock for many tables that have been loaded. Returns their locks, or none if one is in use. #}
+{% macro take_idle_locks(relations) %}
+    {% do elt_dbt.lock_tables(relations) %}
+    {% set facts, locks, selects = elt_dbt.warehouse_facts(), [], [] %}
+    {% if facts.transactional_ddl %} {{ return([]) }} {% endif %}
+    {% for relation in relations %}
+        {% do locks.append(elt_dbt.new_lock(elt_dbt.service_table(relation, "lock"))) %}
+        {% do selects.append("select mark from " ~ locks[-1].table) %}
+    {% endfor %}
+    {% for lock, rows in zip(locks, elt_dbt.fetch_each(selects)) %}
+        {% if rows | length != 1 or elt_dbt.is_claimed(rows[0].mark) %}
+            {{ return(none) }}
+        {% endif %}
+        {% do lock.update(token=rows[0].mark) %}
+    {% endfor %}
+    {% set tokens = locks | map(attribute="token") | list %}
+    {{
+        return(
+            none if facts.reads_uncommitted and elt_dbt.compare_and_swap(locks, tokens) else locks
+        )
+    }}
 {% endmacro %}
 
 {# Comes before the first change. It commits, so even a later rollback leaves the token swapped. #}
@@ -55,23 +80,38 @@
     {% do elt_dbt.refuse_mismatch(request, elt_dbt.advance_lock(lock, "claimed")) %}
 {% endmacro %}
 
-{# No token is used twice, so a transaction that a driver sends again finds its token gone. #}
 {% macro advance_lock(lock, progress, writes=[]) %}
-    {% do lock.update(swaps=lock.swaps + 1) %}
-    {% set token = [invocation_id, lock.swaps, progress] | join(" ") %}
-    {{ return(elt_dbt.compare_and_swap(lock, token, writes)) }}
+    {{ return(elt_dbt.advance_locks([lock], progress, writes)) }}
 {% endmacro %}
 
-{# One transaction that swaps the token and does `writes`. Returns what stopped it, or none. #}
-{% macro compare_and_swap(lock, token, writes=[]) %}
-    {% set old, new = elt_dbt.text_literal(lock.token), elt_dbt.text_literal(token) %}
-    {% set swap = {
-        "sql": "update {} set mark = {} where mark = {}".format(lock.table, new, old),
-        "expected": 1,
-        "written": lock.table ~ " where mark = " ~ new,
-        "swaps_token": true,
-    } %}
-    {% set mismatch = elt_dbt.write_atomically([swap] + writes, lock.table) %}
-    {% if not mismatch %} {% do lock.update(token=token) %} {% endif %}
+{# No token is used twice, so a transaction that a driver sends again finds its token gone. #}
+{% macro advance_locks(locks, progress, writes) %}
+    {% set tokens = [] %}
+    {% for lock in locks %}
+        {% do lock.update(swaps=lock.swaps + 1) %}
+        {% do tokens.append([elt_dbt.batch(), lock.swaps, progress] | join(" ")) %}
+    {% endfor %}
+    {{ return(elt_dbt.compare_and_swap(locks, tokens, writes)) }}
+{% endmacro %}
+
+{# One transaction that swaps each token and does `writes`. Returns what stopped it, or none. #}
+{% macro compare_and_swap(locks, tokens, writes=[]) %}
+    {% set swaps = [] %}
+    {% for lock, token in zip(locks, tokens) %}
+        {% set old, new = elt_dbt.text_literal(lock.token), elt_dbt.text_literal(token) %}
+        {% set swap = {
+            "sql": "update {} set mark = {} where mark = {}".format(lock.table, new, old),
+            "expected": 1,
+            "written": lock.table ~ " where mark = " ~ new,
+            "swaps_token": true,
+        } %}
+        {% do swaps.append(swap) %}
+    {% endfor %}
+    {% set mismatch = elt_dbt.write_atomically(
+        swaps + writes, locks | map(attribute="table") | list
+    ) %}
+    {% for lock, token in zip(locks, tokens) if not mismatch %}
+        {% do lock.update(token=token) %}
+    {% endfor %}
     {{ return(mismatch) }}
 {% endmacro %}

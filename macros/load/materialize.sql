@@ -1,6 +1,8 @@
 {# A load that writes, with what dbt expects around it. commands/plan.sql is the dry run. #}
-{% macro materialize(name) %}
-    {% set request = elt_dbt.new_request(name) %}
+{% macro materialize(name, outcome=none) %}
+    {% set request = dict(elt_dbt.new_request(name), outcome=outcome) %}
+    {% set unchanged = var("_elt_unchanged", {}).get(model.name) %}
+    {% if unchanged %} {{ return(elt_dbt.finish_unchanged(request, unchanged)) }} {% endif %}
 
     {{ run_hooks(pre_hooks, inside_transaction=false) }}
     {% do elt_dbt.begin_load() %}
@@ -23,6 +25,11 @@
 
     {# For dbt's cache, in which a later model may look for the lock table. #}
     {{ return({"relations": relations + ([lock.table] if lock and lock.token else [])}) }}
+{% endmacro %}
+
+{# For the runner, between two of dbt's builds. #}
+{% macro load_directly(report) %}
+    {% do elt_dbt.materialize(model.config.materialized, report) %}
 {% endmacro %}
 
 {# Grants, indexes and docs. Returns our tables that now exist. #}

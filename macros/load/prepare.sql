@@ -57,10 +57,13 @@
         {% set message = "Not loaded: " ~ flag ~ " hides rows of the source." %}
         {{ return(elt_dbt.skipped("partial_source", message)) }}
     {% elif is_loaded and request.checks_time and not stored.upstream_undo %}
-        {% set message = "Already loaded as of " ~ request.as_of ~ " UTC." %}
-        {{ return(elt_dbt.skipped("already_loaded", message)) }}
+        {{ return(elt_dbt.already_loaded(request.as_of)) }}
     {% endif %}
     {{ return(none) }}
+{% endmacro %}
+
+{% macro already_loaded(as_of) %}
+    {{ return(elt_dbt.skipped("already_loaded", "Already loaded as of " ~ as_of ~ " UTC.")) }}
 {% endmacro %}
 
 {# The flag of dbt's that hides rows of the source, or none. #}

@@ -2,7 +2,7 @@
 {% macro verify_dimension(report) %}
     {% set request = elt_dbt.new_request(model.config.materialized, report) %}
     {% do elt_dbt.begin_load() %}
-    {% do elt_dbt.lock_table(request.target) %}
+    {% do elt_dbt.lock_tables([request.target]) %}
     {% if not load_cached_relation(this) %}
         {% do elt_dbt.refuse(request, "not_loaded") %}
     {% endif %}

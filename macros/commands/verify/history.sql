@@ -2,7 +2,7 @@
 {% macro verify_history(report) %}
     {% set request = elt_dbt.history_request(report) %}
     {% do elt_dbt.begin_load() %}
-    {% do elt_dbt.lock_table(request.target) %}
+    {% do elt_dbt.lock_tables([request.target]) %}
     {% set stored, plan, loads = elt_dbt.read_history(request) %}
     {% do elt_dbt.verify_versions(report, stored, plan) %}
     {% set loads = elt_dbt.loads_with_traces(loads) %}

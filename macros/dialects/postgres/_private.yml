@@ -13,7 +13,7 @@ macros:
   - {name: postgres__exact_forms, config: {docs: {show: false}}}
   - {name: postgres__fill_stage, config: {docs: {show: false}}}
   - {name: postgres__index_table, config: {docs: {show: false}}}
-  - {name: postgres__lock_table, config: {docs: {show: false}}}
+  - {name: postgres__lock_tables, config: {docs: {show: false}}}
   - {name: postgres__move_table_sql, config: {docs: {show: false}}}
   - {name: postgres__read_in_batches, config: {docs: {show: false}}}
   - {name: postgres__retype_column, config: {docs: {show: false}}}

@@ -3,11 +3,13 @@
     {% do elt_dbt.run_sql("commit; begin isolation level read committed") %}
 {% endmacro %}
 
-{% macro postgres__lock_table(relation) %}
+{% macro postgres__lock_tables(relations) %}
     {# The lock is advisory because the table may not exist yet. #}
-    {% do elt_dbt.run_sql(
-        elt_dbt.postgres_settings_sql() ~ ";\n" ~ elt_dbt.postgres_lock_sql(relation)
-    ) %}
+    {% set statements = [elt_dbt.postgres_settings_sql()] %}
+    {% for relation in relations %}
+        {% do statements.append(elt_dbt.postgres_lock_sql(relation)) %}
+    {% endfor %}
+    {% do elt_dbt.run_sql(statements | join(";\n")) %}
 {% endmacro %}
 
 {% macro postgres__begin_reading() %}

@@ -15,7 +15,7 @@ macros:
   - {name: redshift__fetch_rows, config: {docs: {show: false}}}
   - {name: redshift__fill_stage, config: {docs: {show: false}}}
   - {name: redshift__lake_problem, config: {docs: {show: false}}}
-  - {name: redshift__lock_table, config: {docs: {show: false}}}
+  - {name: redshift__lock_tables, config: {docs: {show: false}}}
   - {name: redshift__move_table_sql, config: {docs: {show: false}}}
   - {name: redshift__plain_forms, config: {docs: {show: false}}}
   - {name: redshift__read_in_batches, config: {docs: {show: false}}}

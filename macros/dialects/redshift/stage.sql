@@ -154,7 +154,7 @@
 {% macro redshift__replace_stage(stage, fresh, exists) %}
     {% if exists %}
         {% do elt_dbt.redshift__write_atomically(
-            elt_dbt.redshift_swap_writes(stage, fresh), stage
+            elt_dbt.redshift_swap_writes(stage, fresh), [stage]
         ) %}
     {% else %}
         {% do elt_dbt.run_sql("alter table " ~ fresh ~ " rename to " ~ elt_dbt.bare_name(stage)) %}

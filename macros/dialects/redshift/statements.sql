@@ -25,7 +25,7 @@
     {{ return(elt_dbt.named_rows(cursor.description | map("first"), cursor.fetchall())) }}
 {% endmacro %}
 
-{% macro redshift__lock_table(relation) %}
+{% macro redshift__lock_tables(relations) %}
     {# Ends the pre-hooks' transaction, whose snapshot would be older than the lock's token. #}
     {% do elt_dbt.redshift__begin_reading() %} {% do elt_dbt.redshift__commit_load() %}
 {% endmacro %}
@@ -45,9 +45,9 @@
     The lock comes before the snapshot. The transaction reads no table that another history's load
     writes, so inserting into elt_loads from several threads cannot violate serializability.
 #}
-{% macro redshift__write_atomically(writes, lock_table) %}
-    {% do elt_dbt.run_sql("commit; begin; lock " ~ lock_table) %}
-    {% set mismatch = elt_dbt.default__write_atomically(writes, lock_table) %}
+{% macro redshift__write_atomically(writes, lock_tables) %}
+    {% do elt_dbt.run_sql("commit; begin; lock " ~ lock_tables | join(", ")) %}
+    {% set mismatch = elt_dbt.default__write_atomically(writes, lock_tables) %}
     {% do elt_dbt.run_sql("rollback" if mismatch else "commit") %}
     {{ return(mismatch) }}
 {% endmacro %}

@@ -6,14 +6,16 @@
     One block, which rolls itself back. Sent one by one, a failed statement would leave the
     transaction open on a connection that dbt reuses, and the next model's DDL would commit it.
 #}
-{% macro snowflake__write_atomically(writes, lock_table) %}
+{% macro snowflake__write_atomically(writes, lock_tables) %}
     {% set block %}
         declare
             written integer;
         begin
             begin transaction;
             {# Waits for the lock, so that the next statement sees what its last holder wrote. -#}
-            update {{ lock_table }} set mark = mark;
+            {% for table in lock_tables -%}
+                update {{ table }} set mark = mark;
+            {% endfor -%}
             {% for write in writes -%}
                 {{ elt_dbt.snowflake_scriptable(write.sql) | trim }};
                 {% if write.expected -%}

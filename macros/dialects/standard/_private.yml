@@ -20,7 +20,7 @@ macros:
   - {name: default__index_table, config: {docs: {show: false}}}
   - {name: default__joined_update_sql, config: {docs: {show: false}}}
   - {name: default__lake_problem, config: {docs: {show: false}}}
-  - {name: default__lock_table, config: {docs: {show: false}}}
+  - {name: default__lock_tables, config: {docs: {show: false}}}
   - {name: default__move_table_sql, config: {docs: {show: false}}}
   - {name: default__nestable, config: {docs: {show: false}}}
   - {name: default__plain_forms, config: {docs: {show: false}}}

@@ -54,10 +54,10 @@
 
 {% macro default__begin_load() %} {% endmacro %}
 
-{% macro default__lock_table(relation) %} {% endmacro %}
+{% macro default__lock_tables(relations) %} {% endmacro %}
 
 {# Within the transaction that is open. A script ends at each write whose row count matters. #}
-{% macro default__write_atomically(writes, lock_table) %}
+{% macro default__write_atomically(writes, lock_tables) %}
     {% set script, one_by_one = [], not elt_dbt.warehouse_facts().takes_scripts %}
     {% for write in writes %}
         {% do script.append(write.sql) %}

@@ -8,7 +8,7 @@
     One batch with its own transaction: the adapter's BEGIN and COMMIT do nothing, and its pooled
     connections must never be left inside one. There is no @@ROWCOUNT, so the rows are counted.
 #}
-{% macro synapse__write_atomically(writes, lock_table) %}
+{% macro synapse__write_atomically(writes, lock_tables) %}
     {% set batch %}
         set xact_abort on;
         declare @stopped int = 0, @written bigint = 0, @failure nvarchar(4000);

@@ -1,7 +1,7 @@
 """A run of external tables, from top to bottom: extract, stage, load and archive.
 
-All tables move together. A round takes one landing of each through its stage and one dbt build.
-Tables with several landings catch up first, so that every last landing is part of one build.
+All tables move together, in rounds. Tables with several landings catch up first, so that every
+last landing is part of one dbt build.
 """
 
 import threading
@@ -21,6 +21,7 @@ from elt_dbt.ingest.lander import RowMeter
 from elt_dbt.ingest.options import RunOptions
 from elt_dbt.ingest.planner import TablePlanner
 from elt_dbt.ingest.retention import expire
+from elt_dbt.ingest.rounds import Rounds
 from elt_dbt.ingest.stages import Stages
 from elt_dbt.ingest.table_run import TableRun
 from elt_dbt.lake.claims import claimed
@@ -31,14 +32,12 @@ from elt_dbt.lake.storage import open_lake
 from elt_dbt.lake.storage.store import Store
 from elt_dbt.names import a_few_of_each
 from elt_dbt.parallel import each_at_once
-from elt_dbt.results import Progress, TableResult
+from elt_dbt.results import Progress
 from elt_dbt.sources.project_modules import sharing_imports
 from elt_dbt.values.times import spell_time
-from elt_dbt.warehouse.build import Build, BuildScope, build
+from elt_dbt.warehouse.build import Build, BuildScope
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.session import Session
-
-_UNBUILT = "Not loaded: dbt did not build this table."
 
 
 class Pipeline:
@@ -52,7 +51,7 @@ class Pipeline:
         """Takes these tables along. With a `scope`, the last build has that, and not only them."""
         if names and self._options.loads:
             with self._dbt.session() as session:
-                Stages(session, self._store, self._config.lake, self._options).check_lake()
+                self._stages(session).check_lake()
                 self._options = replace(self._options, target=session.target)
         with ExitStack() as cleanup, sharing_imports():
             if dry_run := self._options.dry_run:
@@ -65,13 +64,17 @@ class Pipeline:
             self._read_sources(self._look, [table for table in tables if not table.end])
             warnings = self._extract_all(planner, [table for table in tables if not table.end])
             built = self._load_all(tables, scope) if self._options.loads else self._land_all(tables)
-        built.tables = [t for t in built.tables if t.name not in names]
+        own = set(names)
+        built.tables = [table for table in built.tables if table.name not in own]
         built.tables += [table.result() for table in tables]
         built.warnings += warnings
         built.warnings += a_few_of_each([each for t in tables for each in t.doubts().items()])
         built.warnings += [f"{t.name}: {warning}" for t in tables for warning in t.pending.warnings]
         built.from_the_past = [t.name for t in tables if t.pending.files or not t.pending.landed]
         return built
+
+    def _stages(self, session: Session) -> Stages:
+        return Stages(session, self._store, self._config.lake, self._options)
 
     def _claim_lake(self, names: list[str], cleanup: ExitStack) -> None:
         entries = [entry for _, _, entry in self._lock.entries()]
@@ -128,17 +131,15 @@ class Pipeline:
         return Build(as_of=self._as_of(tables))
 
     def _load_all(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
-        built, errors, done = Build(), list[str](), 0
-        total = max((len(table.steps) for table in tables), default=0)
-        while behind := [table for table in tables if len(table.steps) > (1 if scope else 0)]:
-            if self._options.progress:
-                others = " and others" * (len(behind) > 1)
-                self._options.progress(done, total, f"loading {behind[0].name}{others}")
-            built = self._round(behind, None)
-            errors, done = errors + built.errors, done + 1
+        rounds = Rounds(
+            self._dbt, [t.name for t in tables], self._stages, self._options, self._stop
+        )
+        builds = [Build(), *self._catch_up(rounds, tables, left=1 if scope else 0)]
         if scope:
-            built = self._round(tables, scope)
-            errors += built.errors
+            self._take_steps(tables, self._options.progress)
+            builds.append(rounds.load(tables, scope))
+        built, errors = builds[-1], [error for each in builds for error in each.errors]
+        built.warnings += rounds.warnings
         built.batch = built.batch or self._options.batch
         built.warnings += self._audit_stops(tables, built.batch)
         if scope:
@@ -150,17 +151,31 @@ class Pipeline:
         as_of = self._as_of(tables) if is_now else max(times)
         return replace(built, as_of=as_of, errors=list(dict.fromkeys(errors)))
 
+    def _catch_up(self, rounds: Rounds, tables: list[TableRun], left: int) -> Iterator[Build]:
+        """Until each table has that many steps left. dbt builds a run's first and last rounds."""
+        total = max((len(table.steps) for table in tables), default=0)
+
+        def next_round(left: int) -> list[TableRun]:
+            most = max((len(table.steps) for table in tables), default=0)
+            behind = [table for table in tables if len(table.steps) > left]
+            if behind and self._options.progress:
+                others = " and others" * (len(behind) > 1)
+                self._options.progress(total - most, total, f"loading {behind[0].name}{others}")
+            self._take_steps(behind, None)
+            return behind
+
+        if behind := next_round(left):
+            yield rounds.load(behind, None)
+        if not self._options.dry_run and any(len(table.steps) > 1 for table in tables):
+            with self._dbt.session() as session:
+                while behind := next_round(1):
+                    yield rounds.load_in(session, behind)
+        while behind := next_round(left):
+            yield rounds.load(behind, None)
+
     def _as_of(self, tables: list[TableRun]) -> datetime:
         """A captured source is read as of its own instant, a moment after the run's start."""
         return max([self._options.as_of, *(table.pending.as_of for table in tables)])
-
-    def _round(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
-        progress = self._options.progress if scope else None
-        self._take_steps(tables, progress)
-        self._stage_all([table for table in tables if table.staged], progress)
-        built = self._build(tables, scope)
-        each_at_once(partial(self._archive, built), tables, self._threads, self._stop)
-        return built
 
     def _take_steps(self, tables: list[TableRun], progress: Progress | None) -> None:
         meter = RowMeter(progress, self._stop)
@@ -183,74 +198,6 @@ class Pipeline:
                     raise RefusedError(
                         f"The file of {spell_time(step)} has no row and no column. Move it away."
                     )
-
-    def _stage_all(self, tables: list[TableRun], progress: Progress | None) -> None:
-        if not tables:
-            return
-        with self._dbt.session() as session:
-            stages = Stages(session, self._store, self._config.lake, self._options)
-            stages.prepare([table.name for table in tables])
-            work = partial(self._stage, stages, tables, progress)
-            each_at_once(work, tables, session.threads, self._stop)
-
-    def _stage(
-        self, stages: Stages, tables: list[TableRun], progress: Progress | None, table: TableRun
-    ) -> None:
-        if progress:
-            progress(tables.index(table), len(tables), f"staging {table.name}")
-        with table.working():
-            assert table.staged
-            table.check_hashing(table.staged)
-            stages.fill(table.entry, table.staged)
-
-    def _build(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
-        """Loads the stages. Without a scope, they are a batch of their own, and others follow."""
-        staged = {table.name: table.staged.id if table.staged else None for table in tables}
-        failed = {table.name: False for table in tables if table.has_failed}  # so their nodes fail
-        dbt, dry_run = self._dbt.with_late(_elt_staged=staged | failed), self._options.dry_run
-        # The lake's own record has vouched for a replayed landing, whatever the audit knows.
-        if replayed := [t.name for t in tables if t.staged and t.pending.is_replayed(t.staged)]:
-            dbt = dbt.with_late(_elt_replayed=replayed)
-        labels = {table.name: table.staged.label for table in tables if table.staged}
-        if gaps := {name: [label.gap] for name, label in labels.items() if label and label.gap}:
-            dbt = dbt.with_late(_elt_gaps=gaps)
-        if erased := {t.name: t.staged.erased for t in tables if t.staged and t.staged.erased}:
-            dbt = dbt.with_late(_elt_erased=erased)
-        if blanked := {table.name: own for table in tables if (own := table.blanked_columns())}:
-            dbt = dbt.with_late(_elt_blanked=blanked)
-        changes = {t.name: t.hash_change.for_macros() for t in tables if t.staged and t.hash_change}
-        if hashing := {name: change for name, change in changes.items() if change}:
-            dbt = dbt.with_late(_elt_hashing=hashing)
-        if scope:
-            if dry_run:
-                return dry_run.build(dbt, scope.tables)
-            return build(dbt, scope, self._options.progress)
-        if not (names := [name for name in staged if staged[name]]):
-            return Build()
-        if dry_run:
-            return dry_run.build(dbt, names, applies=True)
-        flags = ["--select", *names, "--resource-type", "model"]
-        flags += [] if self._options.is_backfill else ["--no-write-json"]  # the last build does
-        return build(dbt.with_late(_elt_batch=None), BuildScope(names, flags))
-
-    def _archive(self, built: Build, table: TableRun) -> None:
-        """Takes in what dbt made of the table, and archives its landing if that is loaded."""
-        unbuilt = TableResult(table.name, "failed", message=_UNBUILT)
-        result = next((each for each in built.tables if each.name == table.name), unbuilt)
-        table.seconds += result.seconds
-        outcome = built.outcomes.get(table.name, {})
-        if not (landing := table.staged):
-            if not table.end and result.status != "skipped":
-                table.stop(result)
-            return
-        if result.new is not None:  # committed, even if a hook has failed since
-            table.note_load(landing, result)
-            with table.working("The load was committed, and the next run archives it. "):
-                table.pending.waiting.archive_loaded(landing, built.batch, outcome.get("chain"))
-        if result.status == "skipped" and outcome.get("reason") == "already_loaded":
-            table.staged, table.pending.idle = None, result.message or ""  # by another run
-        elif result.status != "loaded":
-            table.stop(result)
 
     def _audit_stops(self, tables: list[TableRun], batch: str) -> list[str]:
         """A load is audited in dbt's build, and these never came to one. Returns warnings."""

@@ -1,15 +1,20 @@
 """One dbt build, and what became of each table."""
 
-from collections.abc import Collection, Sequence
+import time
+import uuid
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from elt_dbt.errors import EltError
+from elt_dbt.parallel import each_at_once
 from elt_dbt.results import Progress, TableResult
 from elt_dbt.values.times import parse_as_of
 from elt_dbt.warehouse.dbt import Dbt, published
 from elt_dbt.warehouse.dbt_errors import tidy
 from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
+from elt_dbt.warehouse.session import Session
 
 
 @dataclass(frozen=True)
@@ -32,9 +37,20 @@ class Build:
     nodes: int = 0  # how many were selected
 
 
-def build(dbt: Dbt, scope: BuildScope, progress: Progress | None = None) -> Build:
+def build(
+    dbt: Dbt,
+    scope: BuildScope,
+    progress: Progress | None = None,
+    on_false_start: Callable[[EltError], Build] | None = None,
+) -> Build:
+    """`on_false_start` takes over after an error that comes before any node has begun."""
     events = _Events(progress)
-    results = dbt.invoke(["build", *scope.flags], events).results
+    try:
+        results = dbt.invoke(["build", *scope.flags], events).results
+    except EltError as error:
+        if on_false_start and not events.has_started:
+            return on_false_start(error)
+        raise
     built = Build(
         batch=dbt.late.get("_elt_batch") or events.batch,
         as_of=max((parse_as_of(each["as_of"]) for each in events.outcomes.values()), default=None),
@@ -52,11 +68,31 @@ def build(dbt: Dbt, scope: BuildScope, progress: Progress | None = None) -> Buil
     return built
 
 
+def load_directly(session: Session, names: Sequence[str]) -> Build:
+    """A batch of loads with their models' hooks, but without the project's and without tests."""
+    built = Build(batch=str(uuid.uuid4()))
+    session.tell_macros(_elt_batch=built.batch)
+
+    def load(name: str) -> None:
+        node, outcome, failure = session.model(name), dict[str, Any](), None
+        started = time.monotonic()
+        try:
+            session.compile(node, again=True)
+            session.report("load_directly", node, outcome)
+        except EltError as error:
+            failure = str(error)
+        built.outcomes[name] = outcome
+        built.tables.append(_result_of(name, time.monotonic() - started, outcome, failure))
+
+    each_at_once(load, names, session.threads)
+    return built
+
+
 class _Events:
     """Collects from dbt's events what its results do not hold."""
 
     def __init__(self, progress: Progress | None) -> None:
-        self.batch = ""
+        self.batch, self.has_started = "", False
         self.outcomes: dict[str, dict[str, Any]] = {}
         self.unmatched: list[str] = []  # selectors
         self._progress, self._done = progress, 0
@@ -67,6 +103,8 @@ class _Events:
             self.outcomes[event.data.node_info.unique_id] = outcome
         elif event.info.name == "NoNodesForSelectionCriteria":
             self.unmatched.append(event.data.spec_raw)
+        elif event.info.name == "NodeStart":
+            self.has_started = True
         elif event.info.name == "NodeFinished":
             self._done += 1
         elif event.info.name == "LogStartLine" and self._progress:
@@ -74,15 +112,23 @@ class _Events:
 
 
 def _table_result(result: Any, outcome: dict[str, Any]) -> TableResult:
-    table = TableResult(result.node.name, "loaded", seconds=round(result.execution_time, 3))
+    failure = tidy(result.message) if result.status == "error" else None
+    table = _result_of(result.node.name, result.execution_time, outcome, failure)
+    if result.status == "skipped":
+        message = "Not loaded: a node that it depends on failed."
+        return replace(table, status="skipped", message=message)
+    return table
+
+
+def _result_of(
+    name: str, seconds: float, outcome: dict[str, Any], failure: str | None
+) -> TableResult:
+    table = TableResult(name, "loaded", seconds=round(seconds, 3))
     if outcome:
         table = replace(
             table, status=outcome["status"], message=outcome["message"], **outcome.get("counts", {})
         )
-    if result.status == "skipped":
-        message = "Not loaded: a node that it depends on failed."
-        return replace(table, status="skipped", message=message)
-    if result.status == "error" and table.status != "refused":
+    if failure is not None and table.status != "refused":
         done = "The load was committed, then a later step failed: " if outcome else ""
-        return replace(table, status="failed", message=done + tidy(result.message))
+        return replace(table, status="failed", message=done + failure)
     return table

@@ -36,6 +36,10 @@ class Session:
             }
         return [each.identifier.lower() in listed[each.database, each.schema] for each in relations]
 
+    def tell_macros(self, **variables: Any) -> None:
+        """Sets vars for the rest of the session."""
+        self._adapter.config.cli_vars = {**self._adapter.config.cli_vars, **variables}
+
     def forget_tables(self) -> None:
         """After a macro has created some."""
         self._adapter.cache.clear()
@@ -67,10 +71,10 @@ class Session:
                 raise
         return report
 
-    def compile(self, node: Any) -> None:
+    def compile(self, node: Any, *, again: bool = False) -> None:
         from dbt.compilation import Compiler
 
-        if not node.compiled:
+        if again or not node.compiled:
             with self._connected("compile", node):
                 Compiler(self._adapter.config).compile_node(node, self.manifest, write=False)
 

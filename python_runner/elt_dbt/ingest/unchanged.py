@@ -1,0 +1,90 @@
+"""Finds the extracts that equal their table's last loaded one, and so need no stage.
+
+macros/lake/unchanged.sql has the warehouse's side of the rule.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+from elt_dbt.config.generated import unedited_body
+from elt_dbt.ingest.options import RunOptions
+from elt_dbt.ingest.table_run import TableRun
+from elt_dbt.lake.landing import Landing
+from elt_dbt.lake.manifest import Manifest
+from elt_dbt.sources.capture.changes import OWN_COLUMNS
+from elt_dbt.warehouse.dbt import Dbt
+
+
+def model_digests(dbt: Dbt, names: Iterable[str], options: RunOptions) -> dict[str, str]:
+    """Of each model whose load depends on nothing but its extract and what is digested here."""
+    nodes = dbt.manifest.nodes.values()
+    tested = {id for node in nodes if node.resource_type == "test" for id in node.depends_on_nodes}
+    digests, release = {}, version("elt-dbt")
+    for node in map(dbt.model, names):
+        config = node.config.to_dict()
+        text = node.raw_code.replace("\r\n", "\n") + "\n"  # dbt has stripped the last line's end
+        # Each of these comes before a load, or could stop it.
+        is_preceded = (
+            config["pre-hook"] or config.get("sql_header") or node.config.contract.enforced
+        )
+        if (
+            unedited_body(text, ".sql")
+            and not is_preceded
+            and not tested & {*node.depends_on_nodes}
+        ):
+            deciding = [release, text, config, options.forbidden.get(node.name)]
+            spelled = json.dumps(deciding, sort_keys=True, default=str)
+            digests[node.name] = hashlib.sha256(spelled.encode()).hexdigest()[:16]
+    return digests
+
+
+def describe_if_unchanged(table: TableRun, node: str, model: str) -> dict[str, Any] | None:
+    """The table's next landing as the macros take it, if it adds nothing to the one before."""
+    landing, pending = table.staged, table.pending
+    before = table.loads[-1][0] if table.loads else pending.last_landing()
+    if not (landing and before and _is_intact(landing) and _is_intact(before)):
+        return None
+    manifest = landing.manifest
+    if manifest.follows not in (None, before.id) or not _adds_nothing(landing, before):
+        return None
+    # One that has waited in the lake may have been altered there, which staging would report.
+    if not any(each is landing for each in pending.landed) and any(landing.faults()):
+        return None
+    return {
+        "node": node,
+        "model": model,
+        "landing": {"id": landing.id, "follows": manifest.follows, "holds": manifest.holds},
+        "after": before.id,
+        "is_empty": not landing.rows,
+    }
+
+
+def _is_intact(landing: Landing) -> bool:
+    return landing.is_whole and landing.erased is None and not landing.manifest.gap
+
+
+def _adds_nothing(landing: Landing, before: Landing) -> bool:
+    now, then = landing.manifests, before.manifests
+    if now.keys() != then.keys() or any(_reading(now[e]) != _reading(then[e]) for e in now):
+        return False
+    manifest, earlier = landing.manifest, before.manifest
+    if manifest.holds == "changes":
+        return not landing.rows and earlier.holds in ("base", "changes")
+    if (manifest.holds, manifest.key) != (earlier.holds, earlier.key):
+        return False
+    # Without bare keys, an incremental extract says nothing of the rows that it leaves out.
+    is_silent = manifest.follows and not manifest.holds and not landing.rows
+    return bool(is_silent) or all(_rows(now[e]) == _rows(then[e]) for e in now)
+
+
+def _reading(manifest: Manifest) -> list[object]:
+    columns = [(c.name, c.type) for c in manifest.columns if c.name not in OWN_COLUMNS]
+    absent = [name for name in manifest.absent if name not in OWN_COLUMNS]
+    return [columns, absent, manifest.settings, manifest.hashing, manifest.watermark]
+
+
+def _rows(manifest: Manifest) -> list[object]:
+    return [manifest.file_format, *(part.sha256 for part in manifest.files)]

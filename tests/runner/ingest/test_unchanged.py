@@ -1,0 +1,215 @@
+"""An extract that equals the last loaded one is recorded without a stage, and nothing else is."""
+
+import json
+import shutil
+from collections import Counter
+from contextlib import contextmanager
+
+import pytest
+
+from support.projects import counts, day, model, outcome, statuses, warnings_of
+from support.sources import LakeView, discover, in_sqlite
+from support.statements import intercepted
+
+ROWS = (
+    "(id integer primary key, v text, n integer); insert into {0} values (1, 'a', 1), (2, 'b', 2);"
+)
+INCREMENTAL = {"load": "incremental", "watermark": "n"}
+
+
+def set_up(sandbox, tables, lake=None):
+    """Each table has the same two rows, and these settings."""
+    url = in_sqlite(sandbox, "".join(f"create table {t} {ROWS.format(t)}" for t in tables))
+    discover(sandbox, lake, url=url, tables=tables)
+    return url
+
+
+def unstaged(sandbox, number):
+    """The tables whose load of that day has taken the shortcut."""
+    rows = sandbox.warehouse.rows("select relation, as_of, status, column_state from ods.elt_loads")
+    return {
+        relation.lower().partition(".s_")[2].removesuffix("_hist")
+        for relation, as_of, status, state in rows
+        if (as_of, status) == (day(number), "loaded") and json.loads(state).get("is_unstaged")
+    }
+
+
+@contextmanager
+def counting_calls():
+    sent = Counter()
+    with intercepted(lambda name, *_: sent.update([name])):
+        yield sent
+
+
+@pytest.mark.duckdb
+def test_the_shortcut_leaves_what_a_comparison_would(new_sandbox):
+    """Two projects live alike, but for an edit that makes the second compare every extract."""
+    tables = {
+        "whole": {},
+        "keyless": {"key": []},
+        "recent": INCREMENTAL,
+        "with_keys": INCREMENTAL | {"detect_deletes": True},
+        "purged": INCREMENTAL,
+        "empty": {},
+    }
+    quick, slow = projects = new_sandbox(), new_sandbox()
+    for sandbox in projects:
+        set_up(sandbox, tables)
+        in_sqlite(sandbox, "delete from empty")
+    for path in slow.root.glob("models/elt/s/*.sql"):
+        path.write_text(path.read_text() + "-- edited\n")
+
+    def audit(sandbox):
+        rows = sandbox.warehouse.rows(
+            "select * exclude (batch, seconds, recorded_at, column_state), column_state"
+            " from ods.elt_loads order by relation, load_number"
+        )
+        own = {"shortcut", "is_unstaged", "landing"}
+        return [
+            (*row[:-1], {k: v for k, v in json.loads(row[-1]).items() if k not in own})
+            for row in rows
+        ]
+
+    changes = {
+        2: "delete from purged",
+        4: "update whole set v = 'c'; delete from with_keys where id = 1",
+    }
+    for number in range(1, 6):
+        for sandbox in projects:
+            in_sqlite(sandbox, changes.get(number, ""))
+        results = [{t: outcome(r) for t, r in each.run(number).items()} for each in projects]
+        assert results[0] == results[1]
+        for name in (f"s_{table}_{suffix}" for table in tables for suffix in ("hist", "diff")):
+            select = f"select * from ods.{name} order by all"
+            assert quick.warehouse.rows(select) == slow.warehouse.rows(select)
+    assert audit(quick) == audit(slow)
+    assert [{*tables} - unstaged(quick, number) for number in range(2, 6)] == [
+        {"recent", "with_keys"},  # their first incremental extracts
+        set(),
+        {"whole", "with_keys"},
+        set(),
+    ]
+    assert not any(unstaged(slow, number) for number in range(2, 6))
+
+    assert {*statuses(quick.verify(source=True)).values()} == {"ok"}
+    lake, versions = LakeView(quick), quick.versions("whole")
+    assert [len(manifest["files"]) for manifest in lake.manifests("whole").values()] == [1] * 5
+    assert len([key for key in lake.keys("whole", "archive") if key.endswith(".parquet")]) == 5
+    plain = quick.dbt("build")
+    assert {plain[f"s_{table}_hist"].message for table in tables} == {"skipped"}
+    quick.warehouse.execute("drop table ods.s_whole_hist")
+    assert quick.backfill(select="s_whole_hist")["whole"].status == "loaded"
+    assert quick.versions("whole") == versions
+
+
+@pytest.mark.duckdb
+def test_whatever_can_change_a_result_defeats_it(sandbox):
+    clock = "n < 0 and current_date > date '2000-01-01'"
+    never = {
+        "deleted_when": {"deleted_when": clock},
+        "skip_when": {"skip_when": clock},
+        "identical": {"keep_identical": True},
+        "pre_hook": {"config": {"pre_hook": "select 1"}},
+        "tested_source": {},
+        "duplicates": {"key": "v", "dedupe_by": "n"},
+    }
+    once = "setting stub type value dropped no_diff no_stage deleted added closed undone erased"
+    once = f"{once} pruned corrected no_batch no_audit".split()
+    tables = never | {name: {} for name in ["quiet", *once]}
+    url = set_up(sandbox, tables)
+    in_sqlite(sandbox, "update duplicates set v = 'a'")
+    test = "select * from {{ source('s', 'tested_source') }} where id < 0"
+    sandbox.write("tests/no_negative_id.sql", test)
+    sandbox.run(1)
+    in_sqlite(sandbox, "update pruned set v = 'p'; update corrected set v = 'c'")
+    sandbox.run(2)
+    assert unstaged(sandbox, 2) == {"quiet", *once} - {"pruned", "corrected"}
+
+    tables["setting"] = {"ignore": ["n"]}
+    discover(sandbox, url=url, tables=tables)
+    stub = "models/elt/s/s_stub_hist.sql"
+    sandbox.write(stub, sandbox.read(stub) + "where id = 1")
+    in_sqlite(
+        sandbox,
+        "drop table type; create table type (id integer primary key, v text, n real);"
+        " insert into type values (1, 'a', 1), (2, 'b', 2); update value set v = 'B' where id = 2",
+    )
+    sandbox.warehouse.execute("""
+        drop table ods.s_dropped_hist; drop table ods.s_no_diff_diff; drop table ods.s_no_stage_stg;
+        delete from ods.s_deleted_hist where id = 2;
+        insert into ods.s_added_hist select * replace (3 as id) from ods.s_added_hist where id = 2;
+        update ods.s_closed_hist set valid_to = '2024-01-01 12:00' where id = 2;
+        delete from ods.elt_loads where relation = 'ods.s_no_audit_hist'
+    """)
+    assert sandbox.undo("s_undone_hist")["undone"].status == "undone"
+    project = sandbox.project
+    assert project.erase("s_erased_hist", key=2, confirm=True).ok
+    assert project.prune("s_pruned_hist", before=day(2), confirm=True).ok
+    span = ["--from=2024-01-01", "--to=2024-01-02", "--yes"]
+    assert sandbox.cli("correct", "s_corrected_hist", "--key=1", "--set=v=x", *span).exit_code == 0
+    shutil.rmtree(sandbox.root / "lake/s_no_batch")
+    sandbox.warehouse.execute("drop table ods.s_dropped_diff")
+    shutil.rmtree(sandbox.root / "lake/s_dropped")
+
+    results = sandbox.run(3)
+    assert {*statuses(results).values()} == {"loaded"}
+    assert unstaged(sandbox, 3) == {"quiet"}
+    found = {
+        name: counts(results[name])[:3] for name in ("stub", "value", "deleted", "added", "closed")
+    }
+    assert found == {
+        "stub": (0, 0, 1),
+        "value": (0, 1, 0),
+        "deleted": (1, 0, 0),
+        "added": (0, 0, 1),
+        "closed": (1, 0, 0),
+    }
+    sandbox.run(4, full=True, select="s_quiet_hist")
+    assert unstaged(sandbox, 4) == set()
+
+
+@pytest.mark.duckdb
+@pytest.mark.parametrize("fault", ["a lost column", "a failed write"])
+def test_where_it_fails_each_extract_is_compared(sandbox, fault):
+    set_up(sandbox, {"t": {}, "u": {}})
+    sandbox.run(1)
+    if fault == "a lost column":
+        sandbox.warehouse.execute("alter table ods.s_t_hist drop v")
+    with intercepted(lambda _, sql, __: "select error('no')" if "is_unstaged" in sql else sql):
+        result = sandbox.project.run(as_of=day(2))
+    changed = 2 if fault == "a lost column" else 0
+    assert list(map(counts, result.tables)) == [(0, changed, 0, 2 - changed), (0, 0, 0, 2)]
+    (warning,) = warnings_of(result)
+    assert warning.startswith("The unchanged extracts were staged and compared after all")
+
+
+@pytest.mark.standin
+def test_every_warehouse_records_them_together(sandbox, readable_lake, engine, artifacts):
+    tables = {name: {} for name in ("t", "u", "w")}
+    tables["hooked"] = {"config": {"post_hook": "insert into ods.heard values (1)"}}
+    set_up(sandbox, tables, readable_lake)
+    sandbox.write("models/heard.sql", model("select 0 as n", materialized="table"))
+    sandbox.write("tests/has_rows.sql", "select id from {{ ref('s_t_hist') }} where id < 0")
+    sandbox.dbt("run", "--select", "heard")
+    sandbox.run(1)
+    second = sandbox.project.run(as_of=day(2))
+    assert (second.ok, warnings_of(second)) == (True, [])
+    assert list(map(counts, second.tables)) == [(0, 0, 0, 2)] * 4
+    assert unstaged(sandbox, 2) == {*tables}
+    assert sandbox.warehouse.rows("select * from ods.s_t_diff") == []
+    assert sandbox.warehouse.value("select count(*) from ods.heard") == 3
+    written = json.loads(sandbox.read("target/run_results.json"))
+    assert written["metadata"]["invocation_id"] == second.batch
+    assert "test.sandbox.has_rows" in [each["unique_id"] for each in written["results"]]
+    batches = sandbox.warehouse.rows("select batch from ods.elt_loads where load_number = 2")
+    assert batches == [(second.batch,)] * 4
+
+    totals = []
+    for number, select in enumerate(["s_t_hist", "s_t_hist s_u_hist s_w_hist"], 3):
+        with counting_calls() as sent:
+            sandbox.run(number, select=select)
+        totals.append(sent.total())
+    # Redshift takes one statement at a time, and each table's token must be swapped.
+    assert totals[1] - totals[0] == (2 if engine == "redshift" else 0)
+    assert sandbox.undo("s_t_hist")["t"].status == "undone"
+    assert {*statuses(sandbox.verify()).values()} == {"ok"}
