@@ -40,11 +40,13 @@ format: .venv/with-lint
 	$(BIN)/python tests/support/private_macros.py
 
 bench: .venv/with-test .venv/dlt/installed .venv/sqlmesh/installed
-	PYTHONPATH=tests $(BIN)/python benchmarks/loads.py $(ARGS); loads=$$?; \
-	PYTHONPATH=tests $(BIN)/python benchmarks/discovery.py $(ARGS) && exit $$loads
+	PYTHONPATH=tests $(BIN)/python benchmarks/loads.py $(ARGS) || missed=1; \
+	PYTHONPATH=tests $(BIN)/python benchmarks/backfill.py $(ARGS) || missed=1; \
+	PYTHONPATH=tests $(BIN)/python benchmarks/discovery.py $(ARGS) && exit $${missed:-0}
 
 bench-more: .venv/with-test .venv/dlt/installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/dimension_load.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/small_load.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/extract.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/changes.py $(ARGS)
 	PYTHONPATH=tests $(BIN)/python benchmarks/erasure.py $(ARGS)

@@ -80,7 +80,9 @@ def rows_sql(first: int, last: int, width: int = len(COLUMNS)) -> str:
 
 def create_tables(warehouse: Warehouse, tables: int, rows: int, width: int = len(COLUMNS)) -> None:
     select = rows_sql(1, rows, width)
-    warehouse.execute("".join(f"create table raw.t{n} as {select};" for n in range(tables)))
+    for first in range(0, tables, 200):  # PostgreSQL has only so many locks for a transaction
+        numbers = range(first, min(first + 200, tables))
+        warehouse.execute("".join(f"create table raw.t{n} as {select};" for n in numbers))
     settle(warehouse)
 
 

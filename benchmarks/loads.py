@@ -16,19 +16,23 @@ from common import (
     settle,
 )
 from report import Results, Runs, check_targets, is_in_a_target, show_workload
-from support.warehouses import postgres_server
+from support.warehouses import Postgres, postgres_server
 from tools import TOOLS, Tool
 from workloads import FIRST, SOURCES, Load, Source, add_past, change_source, check_history
 
 
 def set_up(kind: type[Tool], source: Source, port: int, projects: ExitStack) -> Tool:
     sandbox = projects.enter_context(scratch_project(source.engine, port))
-    tool = kind(sandbox, source.tables, list(columns_of(source.width)))
+    origin = Postgres(port) if source.is_external else None
+    tool = kind(sandbox, source.tables, list(columns_of(source.width)), origin)
     tool.open_warehouse()
-    create_tables(tool.warehouse, source.tables, source.rows, source.width)
+    if origin:
+        origin.execute("create schema raw")
+    for database in tool.databases:
+        create_tables(database, source.tables, source.rows, source.width)
     limit = {"settings": {"memory_limit": source.memory_limit}} if source.memory_limit else {}
     tool.write_project(**limit)
-    tool.warehouse.save()
+    tool.save()
     return tool
 
 
@@ -39,11 +43,11 @@ def keep_first_load(tool: Tool, source: Source) -> None:
     if source.past:
         add_past(tool, source)
     settle(tool.warehouse)
-    tool.warehouse.save()
+    tool.save()
 
 
 def load_once(tool: Tool, name: str, source: Source, load: Load, runs: Runs) -> None:
-    tool.warehouse.restore()
+    tool.restore()
     closed = (0, 0) if load == FIRST else change_source(tool, source, load)
     busy_before = seconds_in_sql(tool)
     cost = cost_of(tool.command(name, "first" if load == FIRST else "later"), tool.sandbox.root)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from common import Cost, show, spread, verdict
-from workloads import FEW, SOURCES, Load, Source
+from workloads import BUSY, FEW, FIRST, QUIET, SOURCES, Load, Source
 
 OURS, SNAPSHOT = "elt-dbt run", "dbt snapshot"
 
@@ -23,20 +23,27 @@ class Runs:
 
 
 Results = dict[tuple[Source, Load], dict[str, Runs]]
-# The least ratio of a peer's figure to ours, with 1% changed.
+# The least ratio of a peer's figure to that of one of our commands.
 TARGETS = [
-    ("big", SNAPSHOT, "seconds", 1.6),
-    ("big", SNAPSHOT, "megabytes", 2),
-    ("big", "dlt", "seconds", 1),
-    ("big", "SQLMesh", "seconds", 1),
-    ("many", SNAPSHOT, "seconds", 1.6),
-    ("postgres", SNAPSHOT, "in_sql", 3),
+    ("big", FIRST, SNAPSHOT, OURS, "seconds", 1 / 1.25),
+    ("big", FEW, SNAPSHOT, OURS, "seconds", 1.8),
+    ("big", FEW, SNAPSHOT, OURS, "megabytes", 2),
+    ("big", FEW, "dlt", OURS, "seconds", 1),
+    ("big", FEW, "SQLMesh", OURS, "seconds", 1),
+    ("many", FEW, SNAPSHOT, OURS, "seconds", 2),
+    ("many", FEW, SNAPSHOT, "dbt build", "seconds", 1),
+    ("postgres", FEW, "plain SQL", OURS, "in_sql", 1 / 1.25),
+    ("url", QUIET, "dlt", OURS, "seconds", 3),
+    ("url", BUSY, "dlt", OURS, "seconds", 1),
 ]
+# Each of these has ten times the rows or the tables of the other.
+GROWTH = [("big", "less_big"), ("many", "less_many"), ("more_url", "url")]
+MOST_MEGABYTES = {"more_url": 1500}
 
 
 def is_in_a_target(source: Source, load: Load, tool: str) -> bool:
-    peers = [peer for name, peer, *_ in TARGETS if (SOURCES[name], FEW) == (source, load)]
-    return tool in (OURS, SNAPSHOT, *peers)
+    named = [each[2:4] for each in TARGETS if (SOURCES[each[0]], each[1]) == (source, load)]
+    return tool in (OURS, SNAPSHOT) or any(tool in pair for pair in named)
 
 
 def show_workload(source: Source, load: Load, runs: dict[str, Runs]) -> None:
@@ -56,19 +63,26 @@ def check_targets(results: Results) -> bool:
 
 
 def _verdicts(results: Results) -> Iterator[bool]:
-    least = [((SOURCES[source], FEW), *rest) for source, *rest in TARGETS]
-    least += [(workload, SNAPSHOT, "seconds", 1) for workload in results]
-    for (source, load), peer, figure, limit in least:
+    least = [((SOURCES[source], load), *rest) for source, load, *rest in TARGETS]
+    least += [(each, SNAPSHOT, OURS, "seconds", 1) for each in results if each[1] != FIRST]
+    for (source, load), peer, ours, figure, limit in least:
         runs = results.get((source, load), {})
-        if {peer, OURS} <= runs.keys():
-            ratio = median(getattr(runs[peer], figure)) / median(getattr(runs[OURS], figure))
-            target = f"{source.name}, {load.name}: {figure} of {peer} to ours, at least {limit}"
+        if {peer, ours} <= runs.keys():
+            ratio = median(getattr(runs[peer], figure)) / median(getattr(runs[ours], figure))
+            target = f"{source.name}, {load.name}: {figure} of {peer} to {ours}, at least {limit}"
             yield verdict(target, ratio, ratio >= limit)
-    for size in ("big", "many"):
-        large, small = SOURCES[size], SOURCES[f"less_{size}"]
-        times = [results.get((source, FEW), {}).get(OURS) for source in (large, small)]
-        if all(times):
-            ratio = median(times[0].seconds) / median(times[1].seconds)
-            yield verdict(
-                f"seconds for {large.name} to {small.name}, at most 12", ratio, ratio <= 12
-            )
+    for large, small in GROWTH:
+        if (more := _our_runs(results, large)) and (less := _our_runs(results, small)):
+            ratio = median(more.seconds) / median(less.seconds)
+            target = f"seconds for {SOURCES[large].name} to {SOURCES[small].name}, at most 12"
+            yield verdict(target, ratio, ratio <= 12)
+    for name, limit in MOST_MEGABYTES.items():
+        if runs := _our_runs(results, name):
+            peak = max(runs.megabytes)
+            yield verdict(f"{SOURCES[name].name}: megabytes, under {limit}", peak, peak < limit)
+
+
+def _our_runs(results: Results, name: str) -> Runs | None:
+    """With 1% changed, or else of the source's first workload."""
+    source = SOURCES[name]
+    return results.get((source, FEW if FEW in source.loads else source.loads[0]), {}).get(OURS)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from common import cost_of
 from support.projects import Sandbox
+from support.sources import postgres_url
+from support.warehouses import Postgres
 
 PEERS, THREADS = Path(__file__).with_name("peers"), 4
 Command = list[str | Path]
@@ -18,10 +20,30 @@ class Tool:
     valid_from, valid_to, is_open = "valid_from", "valid_to", "valid_to is null"
     version_id: str | None = None  # a column that no two versions may share
 
-    def __init__(self, sandbox: Sandbox, tables: int, columns: list[str]) -> None:
+    def __init__(
+        self, sandbox: Sandbox, tables: int, columns: list[str], origin: Postgres | None = None
+    ) -> None:
+        """With an `origin`, the tables are read from there. The warehouse's are for the checks."""
         self.sandbox, self.tables, self.columns = sandbox, tables, columns
         self.warehouse = sandbox.warehouse
         self.profile = self.warehouse.profile()
+        self.databases = [self.warehouse, *filter(None, [origin])]
+        self.url = origin and postgres_url(origin)
+
+    def save(self) -> None:
+        for database in self.databases:
+            database.save()
+        self._mirror("lake", "lake.saved")
+
+    def restore(self) -> None:
+        for database in self.databases:
+            database.restore()
+        self._mirror("lake.saved", "lake")
+
+    def _mirror(self, original: str, copy: str) -> None:
+        shutil.rmtree(self.sandbox.root / copy, ignore_errors=True)
+        if (self.sandbox.root / original).exists():
+            shutil.copytree(self.sandbox.root / original, self.sandbox.root / copy)
 
     def open_warehouse(self) -> None:
         """Comes before the source's tables are made."""
@@ -47,7 +69,7 @@ class EltDbt(Tool):
 
     def write_project(self, **profile: object) -> None:
         self.sandbox.connect(threads=THREADS, **profile)
-        self.sandbox.configure(key="id")
+        self.sandbox.configure(key="id", **{"url": self.url} if self.url else {})
         cost_of(["elt-dbt", "discover"], self.sandbox.root)
         cost_of(["dbt", "parse"], self.sandbox.root)
 
@@ -86,7 +108,13 @@ class Dlt(Tool):
         if load == "first":
             shutil.rmtree(self.sandbox.root / "pipelines", ignore_errors=True)
         script = PEERS / "dlt_scd2.py"
-        return [peer_python("dlt"), script, json.dumps(self.profile), str(self.tables)]
+        return [
+            peer_python("dlt"),
+            script,
+            json.dumps(self.profile),
+            str(self.tables),
+            self.url or "",
+        ]
 
 
 class SqlMesh(Tool):

@@ -1,6 +1,6 @@
 """What is loaded, and what the history must hold afterwards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from common import COLUMNS, columns_of, rows_sql, settle
 from tools import TOOLS, Tool
@@ -16,6 +16,7 @@ class Load:
     changed: int = 0
     replaced: int = 0  # deleted, with as many new ones
     tools: tuple[str, ...] = tuple(TOOLS)
+    tables: int | None = None  # that change, unless all do
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Source:
     past: int = 0  # closed versions of each row
     engine: str = "duckdb"
     memory_limit: str | None = None
+    is_external: bool = False  # the tables are read from PostgreSQL
     tools: tuple[str, ...] = tuple(TOOLS)
 
 
@@ -35,12 +37,24 @@ FIRST, UNCHANGED = Load("first load"), Load("0% changed")
 FEW, HALF = Load("1% changed", 10), Load("50% changed", 500)
 OURS = ("elt-dbt run",)
 MIXED = Load("1% changed, 0.1% deleted and new", 10, 1, ("dbt snapshot", *OURS))
+QUIET, BUSY = Load("10 tables changed", 10, tables=10), Load("all tables changed", 10)
 SOURCES = {
     "big": Source("5M rows", (FIRST, UNCHANGED, FEW, HALF), 5_000_000),
     "many": Source("200 tables", (FEW,), 1_000, tables=200),
     "wide": Source("300 columns", (FEW,), 100_000, width=300),
     "deep": Source("5M versions of 500,000 rows", (FEW,), 500_000, past=9),
     "postgres": Source("PostgreSQL, 1M rows", (FEW, MIXED), 1_000_000, engine="postgres"),
+    "url": Source(
+        "200 tables by url", (QUIET, BUSY), 1_000, 200, is_external=True, tools=("dlt", *OURS)
+    ),
+    "more_url": Source(
+        "2,000 tables by url",
+        (replace(QUIET, name="100 tables changed", tables=100),),
+        1_000,
+        2_000,
+        is_external=True,
+        tools=OURS,
+    ),
     "less_big": Source("500,000 rows", (FEW,), 500_000, tools=OURS),
     "less_many": Source("20 tables", (FEW,), 1_000, tables=20, tools=OURS),
     "tight": Source("5M rows in 250 MB", (FEW,), 5_000_000, memory_limit="250MB", tools=OURS),
@@ -63,19 +77,19 @@ def add_past(tool: Tool, source: Source) -> None:
 
 def change_source(tool: Tool, source: Source, load: Load) -> Digest:
     """Returns the versions that must be closed once that change is loaded."""
-    place, tables = "id * 7 % 1000", source_tables(source)
+    place, tables = "id * 7 % 1000", source_tables(source)[: load.tables]
     touched = f"{place} < {load.changed + load.replaced}"
     closing = digest(tool, source, tables, touched)
     closed = digest(tool, source, tool.histories, f"not ({tool.is_open})")
     new = rows_sql(source.rows + 1, source.rows + source.rows * load.replaced // 1000, source.width)
-    tool.warehouse.execute(
-        "".join(
-            f"update {table} set revision = 1 where {place} < {load.changed};"
-            f"delete from {table} where {touched} and revision = 0; insert into {table} {new};"
-            for table in tables
-        )
+    script = "".join(
+        f"update {table} set revision = 1 where {place} < {load.changed};"
+        f"delete from {table} where {touched} and revision = 0; insert into {table} {new};"
+        for table in tables
     )
-    settle(tool.warehouse)
+    for database in tool.databases:
+        database.execute(script)
+        settle(database)
     return closed[0] + closing[0], closed[1] + closing[1]
 
 
@@ -85,29 +99,37 @@ def check_history(tool: Tool, source: Source, load: Load, closed: Digest) -> Non
         raise SystemExit(f"The open versions of {tool.names[0]} are not the source's rows.")
     if digest(tool, source, tables, f"not ({tool.is_open})") != closed:
         raise SystemExit(f"The closed versions of {tool.names[0]} are not the rows that changed.")
-    if successions(tool) != source.tables * source.rows * load.changed // 1000:
+    if successions(tool) != (load.tables or source.tables) * source.rows * load.changed // 1000:
         raise SystemExit(f"The new versions of {tool.names[0]} do not begin as the old ones end.")
 
 
 def successions(tool: Tool) -> int:
     """How many open versions begin at the instant at which an earlier one of their key ends."""
-    pairs = " union all ".join(
-        f"select id from {table} as old join (select * from {table} where {tool.is_open}) as new"
-        f" using (id) where old.{tool.valid_to} = new.{tool.valid_from}"
+    selects = [
+        f"select count(*) from {table} as old join (select * from {table} where {tool.is_open})"
+        f" as new using (id) where old.{tool.valid_to} = new.{tool.valid_from}"
         f" and old.{tool.valid_from} < old.{tool.valid_to}"
         for table in tool.histories
-    )
-    return tool.warehouse.value(f"select count(*) from ({pairs}) as pairs")
+    ]
+    return add_up(tool, selects)[0]
 
 
 def digest(tool: Tool, source: Source, tables: list[str], condition: str = "true") -> Digest:
     values = ", ".join(f"{name}::{type}" for name, (type, _) in columns_of(source.width).items())
     function = "hash({})" if source.engine == "duckdb" else "hash_record_extended(row({}), 0)"
-    hashes = " union all ".join(
-        f"select {function.format(f'{number}, {values}')} as hash from {table} where {condition}"
+    selects = [
+        f"select count(*), coalesce(sum({function.format(f'{number}, {values}')}), 0)"
+        f" from {table} where {condition}"
         for number, table in enumerate(tables)
-    )
-    return tool.warehouse.rows(f"select count(*), coalesce(sum(hash), 0) from ({hashes}) as h")[0]
+    ]
+    return add_up(tool, selects)
+
+
+def add_up(tool: Tool, selects: list[str]) -> tuple[int, ...]:
+    """Column by column. A union of thousands is more than a planner takes."""
+    unions = (" union all ".join(selects[n : n + 100]) for n in range(0, len(selects), 100))
+    rows = [row for union in unions for row in tool.warehouse.rows(union)]
+    return tuple(map(sum, zip(*rows, strict=True)))
 
 
 def source_tables(source: Source) -> list[str]:

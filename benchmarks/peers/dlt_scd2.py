@@ -1,12 +1,13 @@
 """dlt's scd2 merge, fed with Arrow tables and their row hashes, as its manual advises."""
 
 import json
+import os
 import sys
 
 import dlt
 import duckdb
 from dlt.sources.helpers.transform import add_row_hash_to_table
-from dlt.sources.sql_database import sql_table
+from dlt.sources.sql_database import sql_database, sql_table
 
 BATCH = 500_000
 profile, tables = json.loads(sys.argv[1]), [f"t{n}" for n in range(int(sys.argv[2]))]
@@ -17,7 +18,12 @@ def read_duckdb(table):
         yield from cursor.sql(f"select * from raw.{table}").to_arrow_reader(BATCH)
 
 
-if profile["type"] == "duckdb":
+if origin := sys.argv[3].replace(":", "+psycopg2:", 1):
+    os.environ["EXTRACT__NEXT_ITEM_MODE"] = "fifo"  # or it opens a connection for each table
+    destination, file_format = dlt.destinations.duckdb(profile["path"]), "parquet"
+    source = sql_database(origin, "raw", table_names=tables, backend="pyarrow", chunk_size=BATCH)
+    resources = list(source.resources.values())
+elif profile["type"] == "duckdb":
     database = duckdb.connect(profile["path"])
     destination, file_format = dlt.destinations.duckdb(database), "parquet"
     resources = [dlt.resource(read_duckdb(table), name=table) for table in tables]

@@ -60,15 +60,14 @@
         {% endif %}
         {% do lock.update(token=rows[0].mark) %}
     {% endfor %}
-    {% set tokens = locks | map(attribute="token") | list %}
-    {{
-        return(
-            none if facts.reads_uncommitted and elt_dbt.compare_and_swap(locks, tokens) else locks
-        )
-    }}
+    {% set is_lost = facts.reads_uncommitted and elt_dbt.advance_locks(locks, "claimed", []) %}
+    {{ return(none if is_lost else locks) }}
 {% endmacro %}
 
-{# Comes before the first change. It commits, so even a later rollback leaves the token swapped. #}
+{#
+    Comes before the first change that others could see ahead of the load's commit. It commits, so
+    even a later rollback leaves the token swapped.
+#}
 {% macro claim_lock(request, lock) %}
     {% if not lock.token %}
         {% set type = elt_dbt.warehouse_facts().short_text.format(64) %}

@@ -4,7 +4,12 @@
     {% set result = list_writes(request, stored, plan, result) if list_writes else result %}
     {% if lock %}
         {% do elt_dbt.check_source_unchanged(request, plan) %}
-        {% do elt_dbt.claim_lock(request, lock) %}
+        {% set has_ddl = (
+            [] in stored.tables.values() or plan.alterations.values() | select | list
+        ) %}
+        {% if has_ddl or not lock.token or elt_dbt.warehouse_facts().reads_uncommitted %}
+            {% do elt_dbt.claim_lock(request, lock) %}
+        {% endif %}
     {% endif %}
     {% do elt_dbt.shape_tables(request, stored, plan, lock) %}
     {% do elt_dbt.write_rows(request, result, lock) %}

@@ -27,11 +27,12 @@
 
 {% macro redshift__lock_tables(relations) %}
     {# Ends the pre-hooks' transaction, whose snapshot would be older than the lock's token. #}
-    {% do elt_dbt.redshift__begin_reading() %} {% do elt_dbt.redshift__commit_load() %}
+    {% if pre_hooks %} {% do adapter.add_query("commit") %} {% do adapter.commit() %} {% endif %}
+    {% do elt_dbt.redshift__begin_reading() %}
 {% endmacro %}
 
 {% macro redshift__begin_reading() %}
-    {% do adapter.add_query("set extra_float_digits to 2") %}
+    {% do elt_dbt.run_sql("set extra_float_digits to 2") %}
 {% endmacro %}
 
 {# A cluster of one node fetches at most 1,000 rows at a time. #}
@@ -53,6 +54,6 @@
 {% endmacro %}
 
 {% macro redshift__commit_load() %}
-    {# Whether or not a hook has begun a transaction, both the server and dbt end up with none. #}
-    {% do adapter.add_query("commit") %} {% do adapter.commit() %}
+    {# Not adapter.commit(), which fails unless a hook has begun a transaction. #}
+    {% do elt_dbt.run_sql("commit") %}
 {% endmacro %}

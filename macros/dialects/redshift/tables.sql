@@ -37,7 +37,6 @@
         elt_dbt.redshift_columns_sql(0, "cast('" ~ work ~ "' as regclass)")
         ~ "order by attnum"
     ) %}
-    {% do elt_dbt.run_sql("drop table " ~ work) %}
     {{ return(elt_dbt.described_columns(rows, 1)[0]) }}
 {% endmacro %}
 
