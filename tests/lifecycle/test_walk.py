@@ -18,4 +18,5 @@ def test_every_history_stays_right_and_every_remedy_works(seed, sandbox, monkeyp
     for _ in range(STEPS):
         walker.step()
     walker.run()
-    print(f"Remedies followed: {dict(walker.remedies)}")
+    assert walker.shortcuts
+    print(f"Remedies followed: {dict(walker.remedies)}. Shortcuts: {len(walker.shortcuts)}")

@@ -114,6 +114,13 @@ class Estate:
         rows = self.warehouse.rows(f"select id, v, valid_from, valid_to from {schema}.{name}")
         return [(int(key), v, day_of(start), day_of(end)) for key, v, start, end in rows]
 
+    def unstaged_loads(self):
+        """Those of unchanged extracts."""
+        if "elt_loads" not in self.warehouse.tables("ods"):
+            return set()
+        select = "select relation, as_of from ods.elt_loads where column_state like '%is_unstaged%'"
+        return set(self.warehouse.rows(select))
+
     def loaded_days(self, table):
         """Those for which the audit says that a load is in the history."""
         if not {"elt_loads", f"{self.names[table]}_hist"} <= set(self.warehouse.tables("ods")):

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 SHARED_KEYS = (1, 2, 3)
-FIRST_PERSON = 10  # the key of someone who changes daily. Once erased, the next one takes over.
+QUIET_DAYS = 0.4  # the share on which a source with every row does not change
+FIRST_PERSON = 10  # the key of someone who changes often. Once erased, the next one takes over.
 
 
 @dataclass
@@ -48,6 +49,9 @@ class States(Source):
     def advance(self, day, chance):
         rows = dict(self.held[max(self.held)]) if self.held else {0: "0"}
         rows = {key: v for key, v in rows.items() if not self.is_erased(key)}
+        if self.person in rows and chance.random() < QUIET_DAYS:
+            self.held[day] = rows
+            return rows
         rows |= dict.fromkeys([100 + day, chance.choice(SHARED_KEYS), self.person], str(day))
         if self.deletes:
             rows.pop(chance.choice([key for key in rows if 0 < key != 100 + day]), None)

@@ -38,7 +38,7 @@ class Walker:
         self.sandbox, self.project, self.dev = sandbox, sandbox.project, sandbox.other_target("dev")
         self.day, self.is_wide, self.backup = 0, False, None
         self.backed_up_rewrites = {}
-        self.story, self.remedies = [], Counter()
+        self.story, self.remedies, self.shortcuts = [], Counter(), set()
         self.setenv("PLACE", "prod")
         self.advance()
         self.estate.configure()
@@ -51,6 +51,7 @@ class Walker:
         self.check()
 
     def check(self):
+        self.shortcuts |= self.estate.unstaged_loads()
         for table, model in self.estate.models.items():
             with self.naming(table):
                 model.check(self.estate.versions(table), self.estate.loaded_days(table))

@@ -91,7 +91,8 @@ def test_the_shortcut_leaves_what_a_comparison_would(new_sandbox):
     ]
     assert not any(unstaged(slow, number) for number in range(2, 6))
 
-    assert {*statuses(quick.verify(source=True)).values()} == {"ok"}
+    verdicts = statuses(quick.verify(source=True))
+    assert verdicts == dict.fromkeys(tables, "ok") | {"purged": "differs"}
     lake, versions = LakeView(quick), quick.versions("whole")
     assert [len(manifest["files"]) for manifest in lake.manifests("whole").values()] == [1] * 5
     assert len([key for key in lake.keys("whole", "archive") if key.endswith(".parquet")]) == 5
@@ -135,7 +136,7 @@ def test_whatever_can_change_a_result_defeats_it(sandbox):
         " insert into type values (1, 'a', 1), (2, 'b', 2); update value set v = 'B' where id = 2",
     )
     sandbox.warehouse.execute("""
-        drop table ods.s_dropped_hist; drop table ods.s_no_diff_diff; drop table ods.s_no_stage_stg;
+        drop table ods.s_dropped_hist; drop table ods.s_no_diff_diff; drop table ods.s_no_stage_stage;
         delete from ods.s_deleted_hist where id = 2;
         insert into ods.s_added_hist select * replace (3 as id) from ods.s_added_hist where id = 2;
         update ods.s_closed_hist set valid_to = '2024-01-01 12:00' where id = 2;
@@ -143,7 +144,7 @@ def test_whatever_can_change_a_result_defeats_it(sandbox):
     """)
     assert sandbox.undo("s_undone_hist")["undone"].status == "undone"
     project = sandbox.project
-    assert project.erase("s_erased_hist", key=2, confirm=True).ok
+    assert project.erase("s_erased_hist", key={"id": 2}, confirm=True).ok
     assert project.prune("s_pruned_hist", before=day(2), confirm=True).ok
     span = ["--from=2024-01-01", "--to=2024-01-02", "--yes"]
     assert sandbox.cli("correct", "s_corrected_hist", "--key=1", "--set=v=x", *span).exit_code == 0
@@ -181,6 +182,33 @@ def test_where_it_fails_each_extract_is_compared(sandbox, fault):
     assert list(map(counts, result.tables)) == [(0, changed, 0, 2 - changed), (0, 0, 0, 2)]
     (warning,) = warnings_of(result)
     assert warning.startswith("The unchanged extracts were staged and compared after all")
+
+
+@pytest.mark.duckdb
+@pytest.mark.needs("time")
+def test_a_captured_table_without_commits_takes_it_too(app, sandbox):
+    app.start(usual="t u")
+    app.commit("one", "update t set v = 'x' where id = 1")
+    assert list(map(counts, app.run("second").values())) == [(0, 1, 0, 0), (0, 0, 0, 0)]
+    assert list(map(counts, app.run("third").values())) == [(0, 0, 0, 0)] * 2
+    app.commit("two", "delete from u where id = 2")
+    assert list(map(counts, app.run("fourth").values())) == [(0, 0, 0, 0), (0, 0, 1, 0)]
+    taken = sandbox.warehouse.rows(
+        "select relation, load_number from ods.elt_loads"
+        " where column_state like '%is_unstaged%' order by all"
+    )
+    assert taken == [
+        ("ods.s_t_hist", 3),
+        ("ods.s_t_hist", 4),
+        ("ods.s_u_hist", 2),
+        ("ods.s_u_hist", 3),
+    ]
+    histories = [app.history("t"), app.history("u")]
+    assert histories[1] == [(1, "a", "start", None), (2, "b", "start", "two")]
+    assert app.verdicts() == {("ok",)}
+    sandbox.warehouse.execute("drop table ods.s_t_hist; drop table ods.s_u_hist")
+    assert {*statuses(sandbox.backfill()).values()} == {"loaded"}
+    assert [app.history("t"), app.history("u")] == histories
 
 
 @pytest.mark.standin
