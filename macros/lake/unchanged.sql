@@ -79,8 +79,11 @@
             and audited.format_version <= elt_dbt.audit_format_version()
             and not rows | selectattr("recorded_at", "gt", audited.recorded_at) | list
         ) %}
+        {# By its number too, since another machine's clock may have dated the rewrite. #}
+        {% set edit = rows | selectattr("category", "eq", "rewrite") | first %}
         {% set fits = (
             is_last
+            and not (edit and edit.state.rewrite.after_load >= audited.load_number)
             and audited.state.landing == extract.after
             and audited.state.get("shortcut", {}).model == extract.model
             and audited.as_of < landing.as_of <= now

@@ -29,7 +29,9 @@
 
 {# For the runner, between two of dbt's builds. #}
 {% macro load_directly(report) %}
-    {% do elt_dbt.materialize(model.config.materialized, report) %}
+    {% for relation in elt_dbt.materialize(model.config.materialized, report).relations %}
+        {% do adapter.cache_added(relation) %}
+    {% endfor %}
 {% endmacro %}
 
 {# Grants, indexes and docs. Returns our tables that now exist. #}

@@ -34,7 +34,7 @@ AllowDeletes = Annotated[
 AllowGaps = Annotated[
     bool, typer.Option("--allow-gaps", help="Go on without earlier landings that a history lacks.")
 ]
-Full = Annotated[bool, typer.Option("--full", help="Read every row, whatever the watermark.")]
+Full = Annotated[bool, typer.Option("--full", help="Read and compare every row.")]
 FromTarget = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Load the landings that were made for that target."),

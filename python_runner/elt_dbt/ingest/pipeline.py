@@ -166,10 +166,11 @@ class Pipeline:
 
         if behind := next_round(left):
             yield rounds.load(behind, None)
-        if not self._options.dry_run and any(len(table.steps) > 1 for table in tables):
-            with self._dbt.session() as session:
+        far_behind = [table for table in tables if len(table.steps) > 1]
+        if far_behind and not self._options.dry_run:
+            with rounds.without_builds(far_behind) as load:
                 while behind := next_round(1):
-                    yield rounds.load_in(session, behind)
+                    yield load(behind)
         while behind := next_round(left):
             yield rounds.load(behind, None)
 

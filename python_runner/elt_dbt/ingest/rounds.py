@@ -1,7 +1,9 @@
 """A round takes one landing of each table through its stage, its load and the archive."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from elt_dbt.errors import EltError
@@ -43,11 +45,15 @@ class Rounds:
         self._archive_all(tables, built)
         return built
 
-    def load_in(self, session: Session, tables: list[TableRun]) -> Build:
-        """The same without a dbt build, which takes longer than most loads."""
-        session.forget_tables()
+    @contextmanager
+    def without_builds(self, tables: list[TableRun]) -> Iterator[Callable[[list[TableRun]], Build]]:
+        """Gives a stand-in for `load`, since to start a build takes longer than most loads."""
+        with self._dbt.session() as session:
+            yield partial(self._load_directly, session, self._prepared(session, tables))
+
+    def _load_directly(self, session: Session, stages: Stages, tables: list[TableRun]) -> Build:
         _check_hashing(tables)
-        self._stage_all(session, [table for table in tables if table.staged], None)
+        self._stage_all(session, tables, None, stages)
         staged = [table for table in tables if table.staged]
         session.tell_macros(**self._variables(tables))
         built = load_directly(session, [table.name for table in staged])
@@ -77,13 +83,21 @@ class Rounds:
             f"The unchanged extracts were staged and compared after all, since this failed: {error}"
         )
 
+    def _prepared(self, session: Session, tables: list[TableRun]) -> Stages:
+        stages = self._stages(session)
+        stages.prepare([table.name for table in tables])
+        return stages
+
     def _stage_all(
-        self, session: Session, tables: list[TableRun], progress: Progress | None
+        self,
+        session: Session,
+        tables: list[TableRun],
+        progress: Progress | None,
+        stages: Stages | None = None,
     ) -> None:
         if not (tables := [table for table in tables if table.staged]):
             return
-        stages = self._stages(session)
-        stages.prepare([table.name for table in tables])
+        fill = (stages or self._prepared(session, tables)).fill
 
         def stage(numbered: tuple[int, TableRun]) -> None:
             place, table = numbered
@@ -91,7 +105,7 @@ class Rounds:
                 progress(place, len(tables), f"staging {table.name}")
             with table.working():
                 assert table.staged
-                stages.fill(table.entry, table.staged)
+                fill(table.entry, table.staged)
 
         each_at_once(stage, enumerate(tables), session.threads, self._stop)
 
