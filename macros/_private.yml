@@ -270,6 +270,7 @@ macros:
   - {name: fresh_stage, config: {docs: {show: false}}}
   - {name: give_up_shortcut, config: {docs: {show: false}}}
   - {name: grouping_of, config: {docs: {show: false}}}
+  - {name: hand_on, config: {docs: {show: false}}}
   - {name: has_all_tables, config: {docs: {show: false}}}
   - {name: has_audit, config: {docs: {show: false}}}
   - {name: has_bare_keys, config: {docs: {show: false}}}

@@ -4,7 +4,9 @@
 #}
 {% macro record_unchanged() %}
     {% set extracts = var("_elt_unchanged", {}).values() if execute else [] %}
-    {% for some in extracts | sort(attribute="node") | batch(elt_dbt.tables_at_once()) %}
+    {% for some in extracts | rejectattr("counts") | sort(attribute="node") | batch(
+        elt_dbt.tables_at_once()
+    ) %}
         {% set histories = elt_dbt.histories_of(some) %}
         {% do elt_dbt.begin_load() %}
         {% set locks = elt_dbt.take_idle_locks(histories) %}
@@ -29,11 +31,20 @@
             {% do elt_dbt.give_up_shortcut() %}
         {% endif %}
         {% do elt_dbt.commit_load() %}
-        {% for extract, result in zip(some, results) %}
-            {% do extract.update(counts=result.counts, chain=result.state.chain) %}
-        {% endfor %}
+        {% do elt_dbt.hand_on(some, results) %}
     {% endfor %}
     {{ return("") }}
+{% endmacro %}
+
+{# To the nodes, and to the runner in case they never start. #}
+{% macro hand_on(extracts, results) %}
+    {% set recorded = {} %}
+    {% for extract, result in zip(extracts, results) %}
+        {% set found = {"counts": result.counts, "chain": result.state.chain} %}
+        {% do extract.update(found) %}
+        {% do recorded.update({graph.nodes[extract.node].name: found}) %}
+    {% endfor %}
+    {% do elt_dbt.publish({"recorded": recorded}) %}
 {% endmacro %}
 
 {% macro give_up_shortcut() %}

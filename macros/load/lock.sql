@@ -88,7 +88,7 @@
     {% set tokens = [] %}
     {% for lock in locks %}
         {% do lock.update(swaps=lock.swaps + 1) %}
-        {% do tokens.append([elt_dbt.batch(), lock.swaps, progress] | join(" ")) %}
+        {% do tokens.append([invocation_id, lock.swaps, progress] | join(" ")) %}
     {% endfor %}
     {{ return(elt_dbt.compare_and_swap(locks, tokens, writes)) }}
 {% endmacro %}

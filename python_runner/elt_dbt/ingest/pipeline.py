@@ -167,7 +167,9 @@ class Pipeline:
         if behind := next_round(left):
             yield rounds.load(behind, None)
         far_behind = [table for table in tables if len(table.steps) > 1]
-        if far_behind and not self._options.dry_run:
+        # Only a build keeps to the order of models that refer to others.
+        needs_dbt = self._options.dry_run or any(self._dbt.model(t.name).refs for t in far_behind)
+        if far_behind and not needs_dbt:
             with rounds.without_builds(far_behind) as load:
                 while behind := next_round(1):
                     yield load(behind)

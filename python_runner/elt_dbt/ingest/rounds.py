@@ -80,7 +80,7 @@ class Rounds:
 
     def _warn_of_long_way(self, error: EltError) -> None:
         self.warnings.append(
-            f"The unchanged extracts were staged and compared after all, since this failed: {error}"
+            f"The shortcut for unchanged extracts was given up, which only costs time. {error}"
         )
 
     def _prepared(self, session: Session, tables: list[TableRun]) -> Stages:
@@ -140,17 +140,15 @@ class Rounds:
         if dry_run:
             return dry_run.build(dbt, scope.tables if scope else names, applies=not scope)
 
-        def take_long_way(error: EltError) -> Build:
+        def take_long_way(error: EltError, recorded: dict[str, Any]) -> Build:
             with self._dbt.session() as session:
-                self._stage_all(session, [t for t in tables if t.name in unchanged], None)
-            built = self._build(tables, scope, {})
+                left = [table for table in tables if table.name in unchanged.keys() - recorded]
+                self._stage_all(session, left, None)
             self._warn_of_long_way(error)
-            return built
+            return self._build(tables, scope, {n: unchanged[n] | recorded[n] for n in recorded})
 
-        dbt, fallback = (
-            dbt.with_late(_elt_unchanged=unchanged),
-            take_long_way if unchanged else None,
-        )
+        dbt = dbt.with_late(_elt_unchanged=unchanged)
+        fallback = take_long_way if any("counts" not in e for e in unchanged.values()) else None
         if scope:
             return build(dbt, scope, self._options.progress, fallback)
         flags = ["--select", *names, "--resource-type", "model"]

@@ -26,19 +26,18 @@ def model_digests(dbt: Dbt, names: Iterable[str], options: RunOptions) -> dict[s
     for node in map(dbt.model, names):
         config = node.config.to_dict()
         text = node.raw_code.replace("\r\n", "\n") + "\n"  # dbt has stripped the last line's end
-        # Each of these comes before a load, or could stop it.
-        is_preceded = (
-            config["pre-hook"] or config.get("sql_header") or node.config.contract.enforced
-        )
-        if (
-            unedited_body(text, ".sql")
-            and not is_preceded
-            and not tested & {*node.depends_on_nodes}
-        ):
+        if unedited_body(text, ".sql") and not _is_preceded(node, tested):
             deciding = [release, text, config, options.forbidden.get(node.name)]
             spelled = json.dumps(deciding, sort_keys=True, default=str)
             digests[node.name] = hashlib.sha256(spelled.encode()).hexdigest()[:16]
     return digests
+
+
+def _is_preceded(node: Any, tested: set[str]) -> bool:
+    """Whether anything must come before its load, which then cannot be recorded early."""
+    config, parents = node.config, node.depends_on_nodes
+    has_steps = config.pre_hook or config.get("sql_header") or config.contract.enforced
+    return bool(has_steps or len(parents) != 1 or parents[0] in tested)
 
 
 def describe_if_unchanged(table: TableRun, node: str, model: str) -> dict[str, Any] | None:

@@ -1,7 +1,6 @@
 """One dbt build, and what became of each table."""
 
 import time
-import uuid
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -41,15 +40,19 @@ def build(
     dbt: Dbt,
     scope: BuildScope,
     progress: Progress | None = None,
-    on_false_start: Callable[[EltError], Build] | None = None,
+    on_false_start: Callable[[EltError, dict[str, Any]], Build] | None = None,
 ) -> Build:
-    """`on_false_start` takes over after an error that comes before any node has begun."""
-    events = _Events(progress)
+    """`on_false_start` takes over if the package's first hook does not end well.
+
+    It gets the error, and what that hook has recorded of each unchanged extract.
+    """
+    events = _Events(progress, needs_hook=bool(on_false_start))
+    dbt.forget_compiled()
     try:
         results = dbt.invoke(["build", *scope.flags], events).results
     except EltError as error:
         if on_false_start and not events.has_started:
-            return on_false_start(error)
+            return on_false_start(error, events.recorded)
         raise
     built = Build(
         batch=dbt.late.get("_elt_batch") or events.batch,
@@ -70,8 +73,7 @@ def build(
 
 def load_directly(session: Session, names: Sequence[str]) -> Build:
     """A batch of loads with their models' hooks, but without the project's and without tests."""
-    built = Build(batch=str(uuid.uuid4()))
-    session.tell_macros(_elt_batch=built.batch)
+    built = Build(batch=session.begin_batch())
 
     def load(name: str) -> None:
         node, outcome, failure = session.model(name), dict[str, Any](), None
@@ -91,16 +93,23 @@ def load_directly(session: Session, names: Sequence[str]) -> Build:
 class _Events:
     """Collects from dbt's events what its results do not hold."""
 
-    def __init__(self, progress: Progress | None) -> None:
+    def __init__(self, progress: Progress | None, needs_hook: bool) -> None:
         self.batch, self.has_started = "", False
         self.outcomes: dict[str, dict[str, Any]] = {}
         self.unmatched: list[str] = []  # selectors
-        self._progress, self._done = progress, 0
+        self.recorded: dict[str, Any] = {}
+        self._progress, self._done, self._needs_hook = progress, 0, needs_hook
 
     def __call__(self, event: Any) -> None:
         self.batch = event.info.invocation_id
-        if (outcome := published(event)) is not None:
+        if (outcome := published(event)) and "recorded" in outcome:
+            self.recorded |= outcome["recorded"]
+        elif outcome:
             self.outcomes[event.data.node_info.unique_id] = outcome
+        elif event.info.name == "LogHookEndLine" and self._needs_hook:
+            # After a hook that fails, dbt skips ours and yet builds the nodes.
+            if event.data.status == "skipped" and not self.has_started:
+                raise EltError("An earlier on-run-start hook has failed.")
         elif event.info.name == "NoNodesForSelectionCriteria":
             self.unmatched.append(event.data.spec_raw)
         elif event.info.name == "NodeStart":

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from elt_dbt.config.layout import Layout, dbt_env
-from elt_dbt.errors import ConfigError
+from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.warehouse import speedups
 from elt_dbt.warehouse.dbt_errors import explain_exception, explain_failure
 from elt_dbt.warehouse.host import keeping_root_logger, working_in
@@ -65,6 +65,12 @@ class Dbt:
     def model(self, name: str) -> Any:
         """An enabled model of the parsed project, or None."""
         return self.manifest.ref_lookup.find(name, None, None, self.manifest)
+
+    def forget_compiled(self) -> None:
+        """dbt would not add an ephemeral parent's SQL to a node that it has compiled before."""
+        for node in self.manifest.nodes.values() if self.manifest else []:
+            if getattr(node, "extra_ctes_injected", False):
+                node.extra_ctes_injected, node.extra_ctes = False, []
 
     @contextmanager
     def session(self) -> Iterator[Session]:
@@ -129,6 +135,8 @@ class Dbt:
             finally:
                 sys.argv = ours
                 _release_database_file()
+        if isinstance(outcome.exception, EltError):  # from the listener
+            raise outcome.exception
         if isinstance(outcome.exception, Exception):
             raise explain_exception(outcome.exception) from outcome.exception
         if outcome.exception:

@@ -40,6 +40,14 @@ class Session:
         """Sets vars for the rest of the session."""
         self._adapter.config.cli_vars = {**self._adapter.config.cli_vars, **variables}
 
+    def begin_batch(self) -> str:
+        """Under a new invocation_id, as a command of dbt's would."""
+        from dbt_common.invocation import get_invocation_id, reset_invocation_id
+
+        reset_invocation_id()
+        self.tell_macros(_elt_batch=None)
+        return get_invocation_id()
+
     def forget_tables(self) -> None:
         """After a macro has created some."""
         self._adapter.cache.clear()

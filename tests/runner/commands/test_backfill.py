@@ -166,3 +166,38 @@ def test_names_and_types_that_change_over_time_open_no_false_version(sandbox):
     assert (counts(results["renamed"]), counts(results["odd"])) == ((1, 0, 0, 1), (3, 0, 1, 4))
     assert sandbox.warehouse.columns("ods", "s_renamed_hist")[:2] == ["no", "w"]
     assert "seem to be of different tables" in results["mixed"].message
+
+
+def daily_files(*tables):
+    return {f"in/{t}_2024-01-0{n}.csv": f"id,v\n1,{t}{n}" for t in tables for n in range(1, 5)}
+
+
+@pytest.mark.duckdb
+def test_each_load_between_two_builds_has_its_batch_its_hooks_and_its_failure(sandbox):
+    put(sandbox, daily_files("a", "b"))
+    hook = "insert into raw.heard values ('{{ invocation_id }}')"
+    fails = "select if(count(*) = 3, error('third'), 1) from {{ this }}"
+    tables = {"a": {"config": {"post_hook": hook}}, "b": {"config": {"post_hook": fails}}}
+    discover(sandbox, path="in", key="id", tables=tables)
+    sandbox.warehouse.execute("create table raw.heard (batch text)")
+    results = sandbox.backfill()
+    assert (results["a"].status, results["b"].status) == ("loaded", "failed")
+    assert "third" in results["b"].message
+    audit = "select {} from ods.elt_loads where relation = 'ods.s_{}_hist' order by recorded_at"
+    batches = sandbox.warehouse.rows(audit.format("batch", "a"))
+    assert (len({*batches}), batches) == (4, sandbox.warehouse.rows("from raw.heard"))
+    assert sandbox.warehouse.rows(audit.format("status", "b")) == [*[("loaded",)] * 2, ("failed",)]
+    assert len(sandbox.versions("b")) == 2
+
+
+@pytest.mark.duckdb
+@pytest.mark.needs("time")
+def test_a_history_that_reads_other_models_sees_them_as_of_each_file(sandbox):
+    put(sandbox, daily_files("a", "b"))
+    discover(sandbox, path="in", key="id")
+    sandbox.write("models/dash.sql", "{{ config(materialized='ephemeral') }} select '-' as dash")
+    stub = "models/elt/s/s_a_hist.sql"
+    other = "(select max(v) from {{ ref('s_b_hist') }}) || (from {{ ref('dash') }})"
+    sandbox.write(stub, sandbox.read(stub).replace("select *", f"select id, {other} || v as v"))
+    sandbox.backfill()
+    assert [v for _, v, *_ in sandbox.versions("a")] == [f"b{n}-a{n}" for n in range(1, 5)]

@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import contextmanager
 
 import pytest
+from dbt.task.run import RunTask
 
 from support.projects import counts, day, model, outcome, statuses, warnings_of
 from support.sources import LakeView, discover, in_sqlite
@@ -42,6 +43,7 @@ def counting_calls():
 
 
 @pytest.mark.duckdb
+@pytest.mark.needs("time")
 def test_the_shortcut_leaves_what_a_comparison_would(new_sandbox):
     """Two projects live alike, but for an edit that makes the second compare every extract."""
     tables = {
@@ -104,6 +106,7 @@ def test_the_shortcut_leaves_what_a_comparison_would(new_sandbox):
 
 
 @pytest.mark.duckdb
+@pytest.mark.needs("time")
 def test_whatever_can_change_a_result_defeats_it(sandbox):
     clock = "n < 0 and current_date > date '2000-01-01'"
     never = {
@@ -111,6 +114,7 @@ def test_whatever_can_change_a_result_defeats_it(sandbox):
         "skip_when": {"skip_when": clock},
         "identical": {"keep_identical": True},
         "pre_hook": {"config": {"pre_hook": "select 1"}},
+        "with_parent": {"config": {"post_hook": "select '{{ ref('s_quiet_hist') }}'"}},
         "tested_source": {},
         "duplicates": {"key": "v", "dedupe_by": "n"},
     }
@@ -136,7 +140,8 @@ def test_whatever_can_change_a_result_defeats_it(sandbox):
         " insert into type values (1, 'a', 1), (2, 'b', 2); update value set v = 'B' where id = 2",
     )
     sandbox.warehouse.execute("""
-        drop table ods.s_dropped_hist; drop table ods.s_no_diff_diff; drop table ods.s_no_stage_stage;
+        drop table ods.s_dropped_hist; drop table ods.s_no_diff_diff;
+        drop table ods.s_no_stage_stage;
         delete from ods.s_deleted_hist where id = 2;
         insert into ods.s_added_hist select * replace (3 as id) from ods.s_added_hist where id = 2;
         update ods.s_closed_hist set valid_to = '2024-01-01 12:00' where id = 2;
@@ -154,7 +159,9 @@ def test_whatever_can_change_a_result_defeats_it(sandbox):
 
     results = sandbox.run(3)
     assert {*statuses(results).values()} == {"loaded"}
-    assert unstaged(sandbox, 3) == {"quiet"}
+    # Without its audit, a history first compares the last archived batch again.
+    assert unstaged(sandbox, 3) == {"quiet", "no_audit"}
+    assert "no_audit" not in unstaged(sandbox, 2)
     found = {
         name: counts(results[name])[:3] for name in ("stub", "value", "deleted", "added", "closed")
     }
@@ -170,18 +177,30 @@ def test_whatever_can_change_a_result_defeats_it(sandbox):
 
 
 @pytest.mark.duckdb
-@pytest.mark.parametrize("fault", ["a lost column", "a failed write"])
+@pytest.mark.needs("time")
+@pytest.mark.parametrize("fault", ["lost column", "failed write", "failed hook", "failed start"])
 def test_where_it_fails_each_extract_is_compared(sandbox, fault):
     set_up(sandbox, {"t": {}, "u": {}})
     sandbox.run(1)
-    if fault == "a lost column":
+    if fault == "lost column":
         sandbox.warehouse.execute("alter table ods.s_t_hist drop v")
-    with intercepted(lambda _, sql, __: "select error('no')" if "is_unstaged" in sql else sql):
+    elif fault == "failed hook":
+        hook = "on-run-start: select error('no')\n"
+        sandbox.write("dbt_project.yml", sandbox.read("dbt_project.yml") + hook)
+
+    def break_the_write(_, sql, __):
+        return "select error('no')" if fault == "failed write" and "is_unstaged" in sql else sql
+
+    with intercepted(break_the_write), pytest.MonkeyPatch.context() as patch:
+        if fault == "failed start":  # once, when the hook has committed
+            patch.setattr(RunTask, "run_queue", lambda *_: patch.undo() or 1 / 0)
         result = sandbox.project.run(as_of=day(2))
-    changed = 2 if fault == "a lost column" else 0
+    changed = 2 if fault == "lost column" else 0
     assert list(map(counts, result.tables)) == [(0, changed, 0, 2 - changed), (0, 0, 0, 2)]
+    assert unstaged(sandbox, 2) == ({"t", "u"} if fault == "failed start" else set())
+    assert not LakeView(sandbox).keys("u", "landing")
     (warning,) = warnings_of(result)
-    assert warning.startswith("The unchanged extracts were staged and compared after all")
+    assert warning.startswith("The shortcut for unchanged extracts was given up")
 
 
 @pytest.mark.duckdb
