@@ -53,7 +53,7 @@
     {{ return(places) }}
 {% endmacro %}
 
-{# More would strain a planner, and PostgreSQL's table of locks. #}
+{# More would strain a planner, or a server's table of locks. #}
 {% macro tables_at_once() %} {{ return(200) }} {% endmacro %}
 
 {# For each extract, the audit's row of the load that it can rest on, or none. #}

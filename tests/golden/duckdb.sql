@@ -6,9 +6,7 @@ where constraint_type in ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY');
 
 select *
 from (
-    select
-    0 as versions,
-    0 as sound
+    select 0 as versions, 0 as sound
 ) as extent
 left join (
     select
@@ -138,14 +136,12 @@ BEGIN;
 select *
 from (
     select
-    count(*) as versions,
+    count (*) as versions,
     count (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as TIMESTAMP) then 1 end
     ) as sound,
     count (case when valid_to = cast('2999-12-31' as TIMESTAMP) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as TIMESTAMP) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as TIMESTAMP) then valid_from else valid_to end) as last_change
     from "warehouse"."ods"."t_hist"
 ) as extent
 left join (
@@ -309,14 +305,12 @@ BEGIN;
 select *
 from (
     select
-    count(*) as versions,
+    count (*) as versions,
     count (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as TIMESTAMP) then 1 end
     ) as sound,
     count (case when valid_to = cast('2999-12-31' as TIMESTAMP) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as TIMESTAMP) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as TIMESTAMP) then valid_from else valid_to end) as last_change
     from "warehouse"."ods"."t_hist"
 ) as extent
 left join (

@@ -73,9 +73,7 @@ order by attnum;
 
 select *
 from (
-    select
-    0 as versions,
-    0 as sound
+    select 0 as versions, 0 as sound
 ) as extent
 left join (
     select
@@ -302,14 +300,12 @@ order by attnum;
 select *
 from (
     select
-    count(*) as versions,
+    count (*) as versions,
     count (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as timestamp without time zone) then 1 end
     ) as sound,
     count (case when valid_to = cast('2999-12-31' as timestamp without time zone) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as timestamp without time zone) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as timestamp without time zone) then valid_from else valid_to end) as last_change
     from "dw"."ods"."t_hist"
 ) as extent
 left join (
@@ -621,14 +617,12 @@ order by attnum;
 select *
 from (
     select
-    count(*) as versions,
+    count (*) as versions,
     count (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as timestamp without time zone) then 1 end
     ) as sound,
     count (case when valid_to = cast('2999-12-31' as timestamp without time zone) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as timestamp without time zone) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as timestamp without time zone) then valid_from else valid_to end) as last_change
     from "dw"."ods"."t_hist"
 ) as extent
 left join (

@@ -2,12 +2,6 @@
 
 set extra_float_digits to 2;
 
-BEGIN;
-
-commit;
-
-COMMIT;
-
 select
 0 as place, attnum, attname as name, format_type(atttypid, atttypmod) as declared
 from pg_attribute
@@ -35,9 +29,7 @@ order by attnum;
 
 select *
 from (
-    select
-    0 as versions,
-    0 as sound
+    select 0 as versions, 0 as sound
 ) as extent
 left join (
     select
@@ -82,8 +74,6 @@ from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
 
-drop table _elt_described_id;
-
 create temporary table _elt_work_1 as
 select
 "id", "title", "price",
@@ -127,8 +117,6 @@ select
 from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
-
-drop table _elt_described_id;
 
 select
 0 as place, attnum, attname as name, format_type(atttypid, atttypmod) as declared
@@ -186,19 +174,9 @@ commit;
 
 commit;
 
-BEGIN;
-
-COMMIT;
-
 -- A load with a new, a changed and a deleted row
 
 set extra_float_digits to 2;
-
-BEGIN;
-
-commit;
-
-COMMIT;
 
 select mark from "redshift"."ods"."_elt_t_hist_ceb19449_lock";
 
@@ -230,14 +208,12 @@ order by attnum;
 select *
 from (
     select
-    count(*) as versions,
+    count (*) as versions,
     count (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as timestamp without time zone) then 1 end
     ) as sound,
     count (case when valid_to = cast('2999-12-31' as timestamp without time zone) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as timestamp without time zone) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as timestamp without time zone) then valid_from else valid_to end) as last_change
     from "redshift"."ods"."t_hist"
 ) as extent
 left join (
@@ -270,8 +246,6 @@ select
 from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
-
-drop table _elt_described_id;
 
 select
 count(case when "id" is null then 1 end) as rows_1
@@ -363,25 +337,13 @@ from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
 
-drop table _elt_described_id;
-
 commit;
 
 begin;
 
 lock "redshift"."ods"."_elt_t_hist_ceb19449_lock";
 
-update "redshift"."ods"."_elt_t_hist_ceb19449_lock" set mark = '<id> 1 claimed' where mark = '<id> 2 done';
-
-commit;
-
-commit;
-
-begin;
-
-lock "redshift"."ods"."_elt_t_hist_ceb19449_lock";
-
-update "redshift"."ods"."_elt_t_hist_ceb19449_lock" set mark = '<id> 2 done' where mark = '<id> 1 claimed';
+update "redshift"."ods"."_elt_t_hist_ceb19449_lock" set mark = '<id> 1 done' where mark = '<id> 2 done';
 
 update "redshift"."ods"."t_hist"
 set valid_to = cast('2024-01-02 00:00:00' as timestamp without time zone)
@@ -409,19 +371,9 @@ commit;
 
 commit;
 
-BEGIN;
-
-COMMIT;
-
 -- A load that changes two types and adds a column
 
 set extra_float_digits to 2;
-
-BEGIN;
-
-commit;
-
-COMMIT;
 
 select mark from "redshift"."ods"."_elt_t_hist_ceb19449_lock";
 
@@ -453,14 +405,12 @@ order by attnum;
 select *
 from (
     select
-    count(*) as versions,
+    count (*) as versions,
     count (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as timestamp without time zone) then 1 end
     ) as sound,
     count (case when valid_to = cast('2999-12-31' as timestamp without time zone) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as timestamp without time zone) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as timestamp without time zone) then valid_from else valid_to end) as last_change
     from "redshift"."ods"."t_hist"
 ) as extent
 left join (
@@ -493,8 +443,6 @@ select
 from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
-
-drop table _elt_described_id;
 
 select
 count(case when "id" is null then 1 end) as rows_1
@@ -691,15 +639,13 @@ from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
 
-drop table _elt_described_id;
-
 commit;
 
 begin;
 
 lock "redshift"."ods"."_elt_t_hist_ceb19449_lock";
 
-update "redshift"."ods"."_elt_t_hist_ceb19449_lock" set mark = '<id> 1 claimed' where mark = '<id> 2 done';
+update "redshift"."ods"."_elt_t_hist_ceb19449_lock" set mark = '<id> 1 claimed' where mark = '<id> 1 done';
 
 commit;
 
@@ -842,7 +788,3 @@ Column sold was added as date.', 'Column title changed from character varying(9)
 commit;
 
 commit;
-
-BEGIN;
-
-COMMIT;

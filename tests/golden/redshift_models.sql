@@ -2,12 +2,6 @@
 
 set extra_float_digits to 2;
 
-BEGIN;
-
-commit;
-
-COMMIT;
-
 select mark from "redshift"."ods"."_elt_type_2_2b8aa289_lock";
 
 select
@@ -64,8 +58,6 @@ select
 from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
-
-drop table _elt_described_id;
 
 select
 count(case when "id" is null then 1 end) as rows_1
@@ -206,25 +198,13 @@ from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
 
-drop table _elt_described_id;
-
 commit;
 
 begin;
 
 lock "redshift"."ods"."_elt_type_2_2b8aa289_lock";
 
-update "redshift"."ods"."_elt_type_2_2b8aa289_lock" set mark = '<id> 1 claimed' where mark = '<id> 2 done';
-
-commit;
-
-commit;
-
-begin;
-
-lock "redshift"."ods"."_elt_type_2_2b8aa289_lock";
-
-update "redshift"."ods"."_elt_type_2_2b8aa289_lock" set mark = '<id> 2 done' where mark = '<id> 1 claimed';
+update "redshift"."ods"."_elt_type_2_2b8aa289_lock" set mark = '<id> 1 done' where mark = '<id> 2 done';
 
 update "redshift"."ods"."type_2"
 set valid_to = cast('2024-01-02 00:00:00' as timestamp without time zone), is_latest = cast(0 as boolean)
@@ -260,19 +240,9 @@ commit;
 
 commit;
 
-BEGIN;
-
-COMMIT;
-
 -- The second load of fed
 
 set extra_float_digits to 2;
-
-BEGIN;
-
-commit;
-
-COMMIT;
 
 select mark from "redshift"."ods"."_elt_fed_02592d82_lock";
 
@@ -334,8 +304,6 @@ select
 from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
-
-drop table _elt_described_id;
 
 create temporary table _elt_work_1 as
 select
@@ -697,25 +665,13 @@ from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
 
-drop table _elt_described_id;
-
 commit;
 
 begin;
 
 lock "redshift"."ods"."_elt_fed_02592d82_lock";
 
-update "redshift"."ods"."_elt_fed_02592d82_lock" set mark = '<id> 1 claimed' where mark = '<id> 2 done';
-
-commit;
-
-commit;
-
-begin;
-
-lock "redshift"."ods"."_elt_fed_02592d82_lock";
-
-update "redshift"."ods"."_elt_fed_02592d82_lock" set mark = '<id> 2 done' where mark = '<id> 1 claimed';
+update "redshift"."ods"."_elt_fed_02592d82_lock" set mark = '<id> 1 done' where mark = '<id> 2 done';
 
 update "redshift"."ods"."fed"
 set valid_from = incoming.valid_from, valid_to = incoming.valid_to, is_latest = cast(case when incoming.valid_to = cast('2999-12-31' as timestamp without time zone) then 1 else 0 end as boolean), version = incoming._elt_version, is_deleted = cast(incoming._elt_deleted as boolean), "title" = incoming."title", "price" = incoming."price"
@@ -741,10 +697,6 @@ select 2, cast('2024-01-02 00:00:00' as timestamp without time zone), 0, cast('<
 commit;
 
 commit;
-
-BEGIN;
-
-COMMIT;
 
 -- The second load of upsert
 
@@ -784,10 +736,6 @@ BEGIN;
 
 set extra_float_digits to 2;
 
-commit;
-
-COMMIT;
-
 select mark from "redshift"."ods"."_elt_copy_id_lock";
 
 create temporary table _elt_described_id as
@@ -800,8 +748,6 @@ select
 from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
-
-drop table _elt_described_id;
 
 select
 count(case when
@@ -842,8 +788,6 @@ select
 from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
-
-drop table _elt_described_id;
 
 create temporary table _elt_work_1 as
 select  "id" as _elt_1_id,  collate("title", 'case_sensitive') as _elt_2_title,  "price" as _elt_3_price,  0 as _elt_deleted
@@ -946,25 +890,13 @@ from pg_attribute
 where attrelid = cast('_elt_described_id' as regclass) and attnum > 0 and not attisdropped
 order by attnum;
 
-drop table _elt_described_id;
-
 commit;
 
 begin;
 
 lock "redshift"."ods"."_elt_copy_id_lock";
 
-update "redshift"."ods"."_elt_copy_id_lock" set mark = '<id> 1 claimed' where mark = '<id> 2 done';
-
-commit;
-
-commit;
-
-begin;
-
-lock "redshift"."ods"."_elt_copy_id_lock";
-
-update "redshift"."ods"."_elt_copy_id_lock" set mark = '<id> 2 done' where mark = '<id> 1 claimed';
+update "redshift"."ods"."_elt_copy_id_lock" set mark = '<id> 1 done' where mark = '<id> 2 done';
 
 update "redshift"."raw"."copy"
 set "title" = _elt_input._elt_2_title, "price" = _elt_input._elt_3_price
@@ -988,7 +920,3 @@ select 2, cast('2024-01-02 00:00:00' as timestamp without time zone), 0, cast('<
 commit;
 
 commit;
-
-BEGIN;
-
-COMMIT;

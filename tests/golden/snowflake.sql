@@ -2,9 +2,7 @@
 
 select *
 from (
-    select
-    0 as versions,
-    0 as sound
+    select 0 as versions, 0 as sound
 ) as extent
 left join (
     select
@@ -144,14 +142,12 @@ describe table snowflake.ods.t_diff;
 select *
 from (
     select
-    count(*) as versions,
+    count (*) as versions,
     count (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as TIMESTAMP_NTZ(6)) then 1 end
     ) as sound,
     count (case when valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) then valid_from else valid_to end) as last_change
     from snowflake.ods.t_hist
 ) as extent
 left join (
@@ -257,28 +253,7 @@ written integer;
 begin
 begin transaction;
 update snowflake.ods._elt_t_hist_ceb19449_lock set mark = mark;
-update snowflake.ods._elt_t_hist_ceb19449_lock set mark = '<id> 1 claimed' where mark = '<id> 2 done';
-written := sqlrowcount;
-if (written <> 1) then
-rollback;
-return '0 ' || written;
-end if;
-commit;
-return 'done';
-exception
-when other then
-rollback;
-raise;
-end;
-$$;
-
-execute immediate $$
-declare
-written integer;
-begin
-begin transaction;
-update snowflake.ods._elt_t_hist_ceb19449_lock set mark = mark;
-update snowflake.ods._elt_t_hist_ceb19449_lock set mark = '<id> 2 done' where mark = '<id> 1 claimed';
+update snowflake.ods._elt_t_hist_ceb19449_lock set mark = '<id> 1 done' where mark = '<id> 2 done';
 written := sqlrowcount;
 if (written <> 1) then
 rollback;
@@ -326,14 +301,12 @@ describe table snowflake.ods.t_diff;
 select *
 from (
     select
-    count(*) as versions,
+    count (*) as versions,
     count (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as TIMESTAMP_NTZ(6)) then 1 end
     ) as sound,
     count (case when valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6)) then valid_from else valid_to end) as last_change
     from snowflake.ods.t_hist
 ) as extent
 left join (
@@ -460,7 +433,7 @@ written integer;
 begin
 begin transaction;
 update snowflake.ods._elt_t_hist_ceb19449_lock set mark = mark;
-update snowflake.ods._elt_t_hist_ceb19449_lock set mark = '<id> 1 claimed' where mark = '<id> 2 done';
+update snowflake.ods._elt_t_hist_ceb19449_lock set mark = '<id> 1 claimed' where mark = '<id> 1 done';
 written := sqlrowcount;
 if (written <> 1) then
 rollback;

@@ -161,28 +161,7 @@ written integer;
 begin
 begin transaction;
 update snowflake.ods._elt_type_2_2b8aa289_lock set mark = mark;
-update snowflake.ods._elt_type_2_2b8aa289_lock set mark = '<id> 1 claimed' where mark = '<id> 2 done';
-written := sqlrowcount;
-if (written <> 1) then
-rollback;
-return '0 ' || written;
-end if;
-commit;
-return 'done';
-exception
-when other then
-rollback;
-raise;
-end;
-$$;
-
-execute immediate $$
-declare
-written integer;
-begin
-begin transaction;
-update snowflake.ods._elt_type_2_2b8aa289_lock set mark = mark;
-update snowflake.ods._elt_type_2_2b8aa289_lock set mark = '<id> 2 done' where mark = '<id> 1 claimed';
+update snowflake.ods._elt_type_2_2b8aa289_lock set mark = '<id> 1 done' where mark = '<id> 2 done';
 written := sqlrowcount;
 if (written <> 1) then
 rollback;
@@ -610,28 +589,7 @@ written integer;
 begin
 begin transaction;
 update snowflake.ods._elt_fed_02592d82_lock set mark = mark;
-update snowflake.ods._elt_fed_02592d82_lock set mark = '<id> 1 claimed' where mark = '<id> 2 done';
-written := sqlrowcount;
-if (written <> 1) then
-rollback;
-return '0 ' || written;
-end if;
-commit;
-return 'done';
-exception
-when other then
-rollback;
-raise;
-end;
-$$;
-
-execute immediate $$
-declare
-written integer;
-begin
-begin transaction;
-update snowflake.ods._elt_fed_02592d82_lock set mark = mark;
-update snowflake.ods._elt_fed_02592d82_lock set mark = '<id> 2 done' where mark = '<id> 1 claimed';
+update snowflake.ods._elt_fed_02592d82_lock set mark = '<id> 1 done' where mark = '<id> 2 done';
 written := sqlrowcount;
 if (written <> 1) then
 rollback;
@@ -818,28 +776,7 @@ written integer;
 begin
 begin transaction;
 update snowflake.ods._elt_copy_id_lock set mark = mark;
-update snowflake.ods._elt_copy_id_lock set mark = '<id> 1 claimed' where mark = '<id> 2 done';
-written := sqlrowcount;
-if (written <> 1) then
-rollback;
-return '0 ' || written;
-end if;
-commit;
-return 'done';
-exception
-when other then
-rollback;
-raise;
-end;
-$$;
-
-execute immediate $$
-declare
-written integer;
-begin
-begin transaction;
-update snowflake.ods._elt_copy_id_lock set mark = mark;
-update snowflake.ods._elt_copy_id_lock set mark = '<id> 2 done' where mark = '<id> 1 claimed';
+update snowflake.ods._elt_copy_id_lock set mark = '<id> 1 done' where mark = '<id> 2 done';
 written := sqlrowcount;
 if (written <> 1) then
 rollback;

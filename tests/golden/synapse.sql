@@ -7,9 +7,7 @@ order by c.column_id;
 
 select *
 from (
-    select
-    0 as versions,
-    0 as sound
+    select 0 as versions, 0 as sound
 ) as extent
 left join (
     select
@@ -167,14 +165,12 @@ select cast(databasepropertyex(db_name(), 'Collation') as nvarchar(128)) as name
 select *
 from (
     select
-    count_big(*) as versions,
+    count_big (*) as versions,
     count_big (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as datetime2(6)) then 1 end
     ) as sound,
     count_big (case when valid_to = cast('2999-12-31' as datetime2(6)) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as datetime2(6)) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as datetime2(6)) then valid_from else valid_to end) as last_change
     from "ods"."t_hist"
 ) as extent
 left join (
@@ -368,14 +364,12 @@ select cast(databasepropertyex(db_name(), 'Collation') as nvarchar(128)) as name
 select *
 from (
     select
-    count_big(*) as versions,
+    count_big (*) as versions,
     count_big (
         case when valid_from < valid_to and valid_to <= cast('2999-12-31' as datetime2(6)) then 1 end
     ) as sound,
     count_big (case when valid_to = cast('2999-12-31' as datetime2(6)) then 1 end) as open_versions,
-    max(
-        case when valid_to = cast('2999-12-31' as datetime2(6)) then valid_from else valid_to end
-    ) as last_change
+    max(case when valid_to = cast('2999-12-31' as datetime2(6)) then valid_from else valid_to end) as last_change
     from "ods"."t_hist"
 ) as extent
 left join (

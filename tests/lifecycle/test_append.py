@@ -156,6 +156,7 @@ def test_no_file_is_skipped(two_days):
 
 
 @pytest.mark.duckdb
+@pytest.mark.long
 def test_a_corrected_file_replaces_its_rows_after_an_undo(two_days):
     sandbox = two_days
     deliver(sandbox, 2, t="2,b 2,b")
@@ -174,6 +175,7 @@ def test_a_corrected_file_replaces_its_rows_after_an_undo(two_days):
 
 
 @pytest.mark.duckdb
+@pytest.mark.long
 def test_no_later_file_makes_up_for_a_missing_one(sandbox):
     """Each file has all earlier keys, which under another load would make it complete."""
     for number in (1, 2, 3):
@@ -198,6 +200,7 @@ def test_no_later_file_makes_up_for_a_missing_one(sandbox):
 
 
 @pytest.mark.duckdb
+@pytest.mark.long
 def test_a_table_changes_to_append_and_back(sandbox):
     feed = {"load": "events", "key": "id", "changed_at": "v", "columns": {"v": "date"}}
     delta = {"load": "incremental"}

@@ -58,6 +58,7 @@ def test_deletes_are_found_by_the_keys_alone(sandbox, readable_lake):
 
 
 @pytest.mark.duckdb
+@pytest.mark.long
 def test_a_rebuild_gives_the_same_history_whatever_the_setting_is_now(sandbox):
     url = fill(sandbox, 7)
     for number, detects in enumerate([None, True, False, True, True], start=1):
@@ -121,6 +122,7 @@ def test_a_refused_landing_of_keys_does_not_block(remedy, sandbox):
 
 
 @pytest.mark.duckdb
+@pytest.mark.long
 def test_a_landing_of_keys_is_not_loaded_by_another_key(sandbox):
     url = fill(sandbox)
     discover(sandbox, url=url, **DETECTING)
@@ -244,6 +246,7 @@ def test_full_reads_every_kind_of_source_whole_and_closes_nothing_by_itself(sand
 
 
 @pytest.mark.duckdb
+@pytest.mark.long
 def test_plain_dbt_repairs_what_was_missed_and_rebuilds_no_other_model(sandbox):
     sandbox.warehouse.execute(table_sql("raw.t", "id int, n int", [(1, 1), (2, 2), (3, 3)]))
     meta = {f"elt_{name}": value for name, value in DETECTING.items()}

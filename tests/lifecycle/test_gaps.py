@@ -165,6 +165,7 @@ def test_an_emptied_history_of_deltas_is_refused(sandbox):
     assert sandbox.versions("delta") == THREE_DAYS
 
 
+@pytest.mark.long
 def test_a_restore_under_another_targets_name_is_refused(sandbox):
     with_deltas(sandbox, "delta")
     sandbox.run(1)
@@ -271,6 +272,7 @@ def test_a_lost_history_of_a_purged_database_table_is_not_begun_anew_either(sand
     assert statuses(sandbox.run(3)) == {"feed": "refused", "purged": "refused", "kept": "loaded"}
 
 
+@pytest.mark.long
 def test_a_watermarks_only_whole_batch_expires(sandbox):
     url = in_sqlite(sandbox, "create table t (id int primary key, v text, n int)")
 
@@ -377,6 +379,7 @@ def test_undoing_a_rebuilt_load_is_not_taken_for_a_restore(sandbox):
     assert sandbox.run()["t"].status == "skipped"
 
 
+@pytest.mark.long
 def test_the_other_remedies_of_the_lakes_refusals(sandbox):
     """Each table is named after what its user does."""
     tables = ["restore_batch", "keep_undone", "give_up_former", "rebuild_late"]

@@ -190,6 +190,7 @@ def test_a_default_and_columns_that_come_and_go(sandbox):
 
 
 @slow
+@pytest.mark.long
 def test_hashing_is_turned_on_and_off_with_notice(sandbox, monkeypatch):
     many = "with recursive n(i) as (select 3 union select i + 1 from n where i < 150)"
     url = in_sqlite(sandbox, f"{table('t')} {table('k')} {many} insert into k (id) select i from n")

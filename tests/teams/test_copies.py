@@ -73,6 +73,7 @@ def test_a_copy_goes_on_as_the_original_would_and_never_writes_there(sandbox):
 
 
 @pytest.mark.duckdb
+@pytest.mark.long
 def test_a_copy_in_the_wrong_direction_loses_nothing(sandbox):
     load_production(sandbox)
     dev, versions = sandbox.other_target("dev"), sandbox.versions("a")
@@ -166,6 +167,7 @@ def test_a_clone_is_read_and_never_written_to(sandbox):
 
 
 @pytest.mark.postgres
+@pytest.mark.long
 def test_a_copy_is_refused_while_the_original_changes(sandbox):
     load_production(sandbox)
     dev = sandbox.other_target("dev")
@@ -190,6 +192,7 @@ def test_a_copy_is_refused_while_the_original_changes(sandbox):
 
 
 @pytest.mark.postgres
+@pytest.mark.long
 def test_what_copy_cannot_do_is_named(sandbox):
     fill(sandbox, [1, "a"])
     sandbox.write("macros/schema.sql", FIXED_SCHEMA)

@@ -25,6 +25,8 @@
     probe_reading: [tables]
     probe_writing: [database, schema, name]
     fetch_rows: [select]
+    find_unchanged: [extracts]
+    load_directly: [report]
     lake_problem: [lake]
     plan_load: [report, scratch, applies, compares]
     prepare_plans: [relations, applies]
@@ -43,5 +45,6 @@
     verify_dimension: [report]
     verify_history: [report]
   vars:
-    [_elt_batch, _elt_blanked, _elt_erased, _elt_forbidden, _elt_gaps, _elt_hashing, _elt_passed_on,
-     _elt_replaced, _elt_replayed, _elt_staged, elt_allow_deletes, elt_allow_gaps, elt_as_of, elt_full]
+    [_elt_batch, _elt_blanked, _elt_erased, _elt_forbidden, _elt_gaps, _elt_hashing, _elt_models,
+     _elt_passed_on, _elt_replaced, _elt_replayed, _elt_staged, _elt_unchanged, elt_allow_deletes,
+     elt_allow_gaps, elt_as_of, elt_full]

@@ -9,16 +9,18 @@ from elt_dbt.config.templating.portable import PASSED_ON
 from elt_dbt.warehouse.package.copy import Copy
 from support.projects import REPOSITORY
 
+RUNNER = REPOSITORY / "python_runner/elt_dbt"
 RECORD = Path(__file__).with_name("contracts.yml")
 
 
 def interface():
     """The macros that the runner's code names, with their arguments, and the vars that it sets."""
-    python = "".join(path.read_text() for path in (REPOSITORY / "python_runner").rglob("*.py"))
+    python = "".join(path.read_text() for path in RUNNER.rglob("*.py"))
     macros = "".join(path.read_text() for path in (REPOSITORY / "macros").rglob("*.sql"))
     calls = re.findall(r'\.(?:call|report|operation)\(\s*"(\w+)"', python)
     chosen = re.findall(r'"(\w+)"', "".join(re.findall(r"^ +macro = (.*)", python, re.M)))
     given = re.findall(r'\|= {"(_?elt_\w+)"', python)
+    given += re.findall(r'"(_elt_\w+)":', (RUNNER / "ingest/rounds.py").read_text())
     signatures = dict(re.findall(r"{%-? *macro (\w+)\((.*?)\) *-?%}", macros, re.S))
     assert set(calls) <= signatures.keys()
     return {

@@ -11,8 +11,8 @@ from support.statements import intercepted
 ROUND_TRIPS = {
     "duckdb": {"first": 9, "unchanged": 8, "changed": 9},
     "postgres": {"first": 13, "unchanged": 15, "changed": 16},
-    "snowflake": {"first": 12, "unchanged": 12, "changed": 12},
-    "redshift": {"first": 35, "unchanged": 32, "changed": 34},
+    "snowflake": {"first": 12, "unchanged": 11, "changed": 11},
+    "redshift": {"first": 28, "unchanged": 20, "changed": 22},
     "synapse": {"first": 12, "unchanged": 12, "changed": 12},
 }
 ROWS = 150_000

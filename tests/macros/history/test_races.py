@@ -95,7 +95,9 @@ def test_a_killed_load_then_two_racing_ones(pair, is_long):
 
 
 @pytest.mark.postgres
-@pytest.mark.parametrize("second_day", [1, 3], ids=["earlier", "later"])
+@pytest.mark.parametrize(
+    "second_day", [pytest.param(1, marks=pytest.mark.long), 3], ids=["earlier", "later"]
+)
 def test_the_loser_waits_for_the_winner(pair, second_day):
     """Both insert a new key, which no row lock would stop. The first is held before its commit."""
     warehouse = pair[0].warehouse

@@ -77,6 +77,7 @@ def test_a_refused_whole_read_is_made_again(app):
     assert (app.history()[:4], app.warnings, app.verdicts()) == (EVERY_STATE, [], {("ok",)})
 
 
+@pytest.mark.long
 def test_changes_behind_a_refused_read_are_given_up_only_on_request(app):
     app.start(BIG, usual="")
     app.execute(DETACH)
@@ -225,6 +226,7 @@ def test_a_gap_is_reported_and_recorded(lose, reason, app):
     assert (app.history()[2], app.warnings) == ((1, "z", "z", None), [])
 
 
+@pytest.mark.long
 def test_a_second_target_has_a_slot_of_its_own(app, sandbox):
     app.start()
     dev = sandbox.other_target("dev")
@@ -245,6 +247,7 @@ def test_a_second_target_has_a_slot_of_its_own(app, sandbox):
     assert app.history()[:2] == EVERY_STATE[:2]
 
 
+@pytest.mark.long
 def test_a_history_goes_on_under_capture_and_back(app, sandbox):
     app.execute(
         "create table t (id int primary key, v text, n serial); insert into t values (1, 'a')"

@@ -21,6 +21,10 @@ from support.projects import OPEN, by_name, counts, day
 from support.sources import LakeView, discover, parquet_bytes, put
 
 on_every_store = pytest.mark.parametrize("scheme", ["file", "s3", "az"])
+# One client serves both buckets.
+on_a_folder_and_a_bucket = pytest.mark.parametrize(
+    "scheme", ["file", "s3", pytest.param("az", marks=pytest.mark.long)]
+)
 
 
 def versions(sandbox, table):
@@ -88,7 +92,7 @@ def failing(limits):
 
 
 @pytest.mark.duckdb
-@on_every_store
+@on_a_folder_and_a_bucket
 def test_a_failure_at_each_step_loses_nothing(scheme, sandbox, new_store_url):
     """With a landing waiting, so that it must be moved. Two extracts are tried on one store."""
     names = ["a", "b"] if scheme == "file" else ["a"]
@@ -123,7 +127,7 @@ def test_a_failure_at_each_step_loses_nothing(scheme, sandbox, new_store_url):
 
 
 @pytest.mark.duckdb
-@on_every_store
+@on_a_folder_and_a_bucket
 def test_a_damaged_landing_is_refused_and_then_replaced(scheme, sandbox, new_store_url):
     rows = "".join(f"{n},{hashlib.sha256(bytes(n)).hexdigest()}\n" for n in range(400))
     words = {
@@ -184,7 +188,7 @@ def test_a_refused_landing_yields_only_to_one_that_has_its_rows(sandbox):
 
 
 @pytest.mark.duckdb
-@on_every_store
+@on_a_folder_and_a_bucket
 def test_retention_removes_only_our_expired_batches(scheme, sandbox, new_store_url):
     put(sandbox, {f"in/{name}.csv": f"id\n{name}\n" for name in "ab"})
     lake = {"url": new_store_url(scheme), "retention_days": 10}

@@ -129,6 +129,7 @@ def test_an_untried_release_gets_none(monkeypatch):
 
 @pytest.mark.duckdb
 @pytest.mark.needs("time")
+@pytest.mark.long
 def test_an_edited_macro_is_not_taken_from_the_cache(new_sandbox):
     sandbox = new_sandbox(is_vendored=True)
     sandbox.write("models/t_hist.sql", history_model("select 1 as id", unique_key="id"))
