@@ -88,6 +88,7 @@ macros:
   - {name: check_joined_names, config: {docs: {show: false}}}
   - {name: check_leftover_columns, config: {docs: {show: false}}}
   - {name: check_names, config: {docs: {show: false}}}
+  - {name: check_not_cloned, config: {docs: {show: false}}}
   - {name: check_open_rows, config: {docs: {show: false}}}
   - {name: check_other_maps, config: {docs: {show: false}}}
   - {name: check_ownership, config: {docs: {show: false}}}
@@ -340,6 +341,7 @@ macros:
   - {name: judge_versions, config: {docs: {show: false}}}
   - {name: judged_changes_sql, config: {docs: {show: false}}}
   - {name: keep_replaced, config: {docs: {show: false}}}
+  - {name: keep_rewrites_write, config: {docs: {show: false}}}
   - {name: keep_rows, config: {docs: {show: false}}}
   - {name: kept_columns, config: {docs: {show: false}}}
   - {name: key_for_joins, config: {docs: {show: false}}}
@@ -535,6 +537,7 @@ macros:
   - {name: removed_versions_sql, config: {docs: {show: false}}}
   - {name: repeated_name, config: {docs: {show: false}}}
   - {name: replace_versions, config: {docs: {show: false}}}
+  - {name: replaced_copy, config: {docs: {show: false}}}
   - {name: replaced_rows_sql, config: {docs: {show: false}}}
   - {name: replaced_table, config: {docs: {show: false}}}
   - {name: replacing_writes, config: {docs: {show: false}}}
@@ -567,6 +570,7 @@ macros:
   - {name: same_value_sql, config: {docs: {show: false}}}
   - {name: seams_sql, config: {docs: {show: false}}}
   - {name: seen_sql, config: {docs: {show: false}}}
+  - {name: seen_undos, config: {docs: {show: false}}}
   - {name: select_identities, config: {docs: {show: false}}}
   - {name: selected_in_sql, config: {docs: {show: false}}}
   - {name: selected_members_sql, config: {docs: {show: false}}}
@@ -735,6 +739,7 @@ macros:
   - {name: with_validity, config: {docs: {show: false}}}
   - {name: with_value_sql, config: {docs: {show: false}}}
   - {name: withdrawn_members, config: {docs: {show: false}}}
+  - {name: without_blank_tables, config: {docs: {show: false}}}
   - {name: without_identical, config: {docs: {show: false}}}
   - {name: without_load, config: {docs: {show: false}}}
   - {name: without_pruned, config: {docs: {show: false}}}

@@ -162,7 +162,7 @@
             " name."
         ),
         "cloned_view": (
-            "{table} is a view, such as dbt clone makes, and a load would write to the table behind"
+            "{table} is a view, such as dbt clone makes, and a write would change the table behind"
             " it. To give this target its own copy, run elt-dbt copy --select {0} --from-target"
             " with the other target's name. To only read that one, build with --exclude {0}."
             " If the view is your own, rename it."
@@ -399,9 +399,9 @@
             " --from {0}. To begin without them, remove replaces."
         ),
         "replaces_unknown": (
-            "replaces names {0}, which is neither an enabled snapshot nor a table beside {table}."
+            "replaces names {0}, which is neither an enabled snapshot nor a table in this target.{1}"
             " Write it as schema.table or, if the snapshot is only disabled, run elt-dbt run. If"
-            " there is nothing left to adopt, remove replaces."
+            " there is nothing to adopt, remove replaces."
         ),
         "copies_itself": (
             "Both targets have {0}, so a copy would write to the other target. Give each target"

@@ -25,7 +25,7 @@
     {% set notes = [
         "Copied from " ~ pairs[0].theirs.schema ~ "." ~ pairs[0].theirs.identifier ~ "."
     ] %}
-    {% set writes = [] %}
+    {% set writes = [elt_dbt.keep_rewrites_write(request)] if keeps else [] %}
     {% for pair in pairs %}
         {% if keeps and pair.cached and pair.role in ["target", "log"] %}
             {% do notes.append(elt_dbt.keep_replaced(pair.ours)) %}
@@ -148,15 +148,31 @@
         false,
     )[0] %}
     {% set latest = rows | sort(attribute="recorded_at") | last %}
-    {% if not replaces and not (latest and latest.category == "copy") %}
+    {% set has_own_loads = not (latest and latest.category == "copy") %}
+    {% if has_own_loads and not replaces %}
         {% do elt_dbt.refuse(request, "has_own_loads", target.name) %}
     {% endif %}
-    {{ return("copy" not in rows | map(attribute="category")) }}
+    {{ return(has_own_loads) }}
 {% endmacro %}
 
-{# A table that never was a copy may be the only one of its kind. Returns a note. #}
+{% macro replaced_copy(table) %}
+    {{ return(elt_dbt.service_table(table, "replaced_" ~ elt_dbt.batch()[:8])) }}
+{% endmacro %}
+
+{# Who has rewritten the kept table, and why, stays on record. Those rows quote no value. #}
+{% macro keep_rewrites_write(request) %}
+    {% set update = "update {} set relation = {} where relation = {} and status in {}".format(
+        request.audit,
+        elt_dbt.text_literal(elt_dbt.audit_name(elt_dbt.replaced_copy(request.target))),
+        elt_dbt.text_literal(elt_dbt.audit_name(request.audited)),
+        elt_dbt.rewrite_statuses_sql(),
+    ) %}
+    {{ return({"sql": update}) }}
+{% endmacro %}
+
+{# A table with loads of its own may be the only one of its kind. Returns a note. #}
 {% macro keep_replaced(table) %}
-    {% set kept = elt_dbt.service_table(table, "replaced_" ~ elt_dbt.batch()[:8]) %}
+    {% set kept = elt_dbt.replaced_copy(table) %}
     {% do elt_dbt.create_table_from(kept, "select * from " ~ table) %}
     {{ return("What {} held is kept in {}.".format(table.identifier, kept.identifier)) }}
 {% endmacro %}

@@ -18,7 +18,7 @@
 
 {# Returns the dimension's `undos` and the stored state's `upstream_undo`. #}
 {% macro upstream_undos(request, stored, names, undos) %}
-    {% set seen, latest, times = (stored.last or {}).undos or {}, dict.fromkeys(names, 0), [] %}
+    {% set seen, latest, times = elt_dbt.seen_undos(stored, names), dict.fromkeys(names, 0), [] %}
     {% for undo in undos %}
         {% do latest.update({undo.relation: undo.load_number | int}) %}
         {% if undo.relation in seen and undo.load_number > seen[undo.relation] %}
@@ -30,6 +30,17 @@
         request, "recorded_at < " ~ elt_dbt.time_literal(times | min)
     ) %}
     {{ return((latest, {"highest_key": before.highest_key or 0})) }}
+{% endmacro %}
+
+{# The last load's `undos` under today's names, since a copy has those of another schema. #}
+{% macro seen_undos(stored, names) %}
+    {% set recorded, seen = (stored.last or {}).undos or {}, {} %}
+    {% for name in names %}
+        {% for old, number in recorded.items() if old == name or (old not in names and old.split(".")[-1] == name.split(".")[-1]) %}
+            {% do seen.update({name: recorded.get(name, number)}) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(seen) }}
 {% endmacro %}
 
 {# The keys that came with an undone load and are gone with it. They were never deleted. #}

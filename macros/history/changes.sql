@@ -2,7 +2,11 @@
 {% macro diff_of(history) %}
     {% set diff = elt_dbt.companion(history, "_diff") %}
     {% set is_running = execute and "nodes" in graph and not elt_dbt.is_only_compiling() %}
-    {% if not is_running or elt_dbt.is_there(diff) or not elt_dbt.is_there(history) %}
+    {% set is_view = is_running and (load_cached_relation(history) or {}).is_view %}
+    {# Beside a view, a diff table is left from an earlier history. #}
+    {% if not is_running or (not is_view and elt_dbt.is_there(diff)) or not elt_dbt.is_there(
+        history
+    ) %}
         {{ return(diff) }}
     {% endif %}
     {% for id in model.depends_on.nodes if id in graph.nodes and graph.nodes[id].alias == history.identifier %}
@@ -13,7 +17,6 @@
         {% if deferred and elt_dbt.is_there(deferred) %} {{ return(deferred) }} {% endif %}
     {% endfor %}
     {% set problem = "{0} has no diff table in this target, as after dbt clone. Give dbt --defer to read the other target's, or copy both tables with elt-dbt copy." %}
-    {% set is_view = (load_cached_relation(history) or {}).is_view %}
     {% set tell = exceptions.raise_compiler_error if is_view else exceptions.warn %}
     {% do tell(problem.format(history.identifier)) %}
     {{ return(diff) }}

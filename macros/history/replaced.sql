@@ -6,13 +6,13 @@
 {% macro await_adoption(request, stored) %}
     {% set name = request.settings.replaces %}
     {% if not name or stored.versions or stored.last %} {{ return((none, [])) }} {% endif %}
-    {% set table, is_known = elt_dbt.replaced_table(name) %}
+    {% set table, is_known, hint = elt_dbt.replaced_table(name) %}
     {% if not table and is_known %}
         {% set note = "This target has no rows in {}, so the history begins without them." %}
         {{ return((none, [note.format(name)])) }}
     {% elif elt_dbt.defers_to_another_target() %}
         {{ return((none, ["Under --defer, the history begins without adopting " ~ name ~ "."])) }}
-    {% elif not table %} {% do elt_dbt.refuse(request, "replaces_unknown", name) %}
+    {% elif not table %} {% do elt_dbt.refuse(request, "replaces_unknown", name, hint) %}
     {% elif request.report is none %}
         {% do elt_dbt.refuse(request, "awaits_adoption", name, model.name) %}
     {% endif %}
@@ -20,7 +20,7 @@
     {{ return((elt_dbt.skipped("awaits_adoption", message), [])) }}
 {% endmacro %}
 
-{# Returns that table if it has rows here, and whether it is known where it would be. #}
+{# Returns that table if it has rows here, whether the name is surely no slip, and a hint if not. #}
 {% macro replaced_table(name) %}
     {# Macros cannot see a disabled snapshot, so the runner tells them of it. #}
     {% set paths = [var("_elt_replaced", {}).get(model.name)] %}
@@ -29,10 +29,9 @@
     {% endfor %}
     {% set known = paths | select | first %}
     {% set path = known or elt_dbt.read_path(name, model) %}
-    {% set table = path and elt_dbt.find_table(path)[0] %}
+    {% set table, hint = elt_dbt.find_table(path) if path else (none, "") %}
     {% set has_rows = table and elt_dbt.count_where(table, {"old": "1 = 1"}).old %}
-    {% set is_known = known or table or (path and "." in name) %}
-    {{ return((table if has_rows else none, is_known)) }}
+    {{ return((table if has_rows else none, known or table, hint)) }}
 {% endmacro %}
 
 {# For the runner, which asks only of a history that the audit has no load of. #}

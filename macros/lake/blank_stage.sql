@@ -57,6 +57,15 @@
     {{ return(found.declared or elt_dbt.warehouse_facts().text) }}
 {% endmacro %}
 
+{# An earlier empty build has left them, and dbt would read them in place of the deferred ones. #}
+{% macro without_blank_tables(request, stored) %}
+    {% for role, relation in stored.relations.items() if stored.tables[role] %}
+        {% do adapter.drop_relation(relation) %}
+    {% endfor %}
+    {% do adapter.drop_relation(elt_dbt.blank_stage(request)) %}
+    {{ return(dict(stored, tables=dict.fromkeys(stored.tables, []), is_blank=false)) }}
+{% endmacro %}
+
 {# The stored state, marked if the tables were made from a blank stage and have had no load. #}
 {% macro with_blank_mark(request, stored) %}
     {% set is_unused = not (stored.versions or stored.last or stored.last_logged) %}

@@ -4,7 +4,13 @@
     best stage at hand. Returns what prepare_load does, with a plan if empty tables are to be made.
 #}
 {% macro try_unextracted(request, stored, skip) %}
-    {% set has_table, is_empty = stored.tables.target, elt_dbt.partial_source() %}
+    {% set is_empty = elt_dbt.partial_source() %}
+    {% if stored.is_blank and not is_empty and elt_dbt.deferred_table(
+        model
+    ) and elt_dbt.defers_to_another_target() %}
+        {% set stored = elt_dbt.without_blank_tables(request, stored) %}
+    {% endif %}
+    {% set has_table = stored.tables.target %}
     {% set is_ci = (
         is_empty or invocation_args_dict.get("state") or invocation_args_dict.get("defer")
     ) %}
@@ -24,7 +30,8 @@
     {% if is_typed and not is_empty %} {% do elt_dbt.try_rows(request, stored, plan) %} {% endif %}
 
     {# Without a table here, dbt lets the models downstream read the deferred one. #}
-    {% set is_missing = not has_table and (is_empty or not elt_dbt.deferred_table(model)) %}
+    {% set is_new = elt_dbt.defers_to_another_target() and not elt_dbt.deferred_table(model) %}
+    {% set is_missing = not has_table and (is_empty or is_new) %}
     {% set needs_tables = is_missing or stored.is_blank %}
     {% if not stage and not needs_tables %} {% do elt_dbt.drop_table_if_there(table) %} {% endif %}
     {% set basis = table.schema ~ "." ~ table.identifier if stage else "the discovered columns" %}

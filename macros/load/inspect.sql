@@ -26,6 +26,13 @@
     {% endif %}
 {% endmacro %}
 
+{# For the commands that rewrite a table. Through a clone's view, they would rewrite the original. #}
+{% macro check_not_cloned(request) %}
+    {% if (load_cached_relation(request.target) or {}).is_view %}
+        {% do elt_dbt.refuse(request, "cloned_view", model.name) %}
+    {% endif %}
+{% endmacro %}
+
 {# Where tables cannot be cloned, dbt clone makes a view of the other target's. #}
 {% macro looks_cloned(request, names) %}
     {% set is_dimension = request.materialization.noun == "dimension" %}

@@ -37,6 +37,11 @@ def test_a_source_and_its_first_models_come_in_one_change(sandbox, app_url):
     sandbox.write("models/a.sql", READER)
     sandbox.write("models/b.sql", "select * from {{ source('s', 'notes') }}")
     sandbox.write("models/c.sql", "select * from {{ ref('s_' ~ 'notes_hist') }}")
+    sandbox.write(
+        "dbt_project.yml", sandbox.read("dbt_project.yml") + "model-paths: [models, more]"
+    )
+    sandbox.write("more/own_hist.sql", "select 1 as id")
+    sandbox.write("models/d.sql", "select * from {{ ref('own_hist') }}")
     described = {"name": "s_notes_hist", "description": "Ours."}
     sandbox.write("models/ours.yml", {"models": [described]})
     before = sorted(sandbox.root.glob("models/**/*"))
@@ -108,6 +113,10 @@ def test_slim_ci_lists_and_tries_only_what_has_changed(sandbox, app_url, monkeyp
     assert "Its settings suit ods.s_orders_stage." in output
     assert "Its settings suit the discovered columns." in output
     assert sandbox.warehouse.tables("ci") == ["a", "elt_loads"]
+    assert sandbox.warehouse.value("select count(*) from ci.a") == 2
+
+    # The next job in that schema does not read the tables of an empty build.
+    assert failures(build(ci, *slim, "--empty")[0]) == failures(build(ci, *slim)[0]) == {}
     assert sandbox.warehouse.value("select count(*) from ci.a") == 2
 
     # dbt knows nothing of this setting.

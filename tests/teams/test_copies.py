@@ -7,7 +7,7 @@ import yaml
 
 from elt_dbt import ConfigError
 from elt_dbt.project import InternalProject
-from support.projects import counts, model, statuses
+from support.projects import counts, day, model, statuses
 from support.sources import in_sqlite
 from support.warehouses import table_sql
 from teams.team import build, copy, failures, save_state
@@ -67,7 +67,10 @@ def test_a_copy_goes_on_as_the_original_would_and_never_writes_there(sandbox):
     assert set(statuses(dev.verify()).values()) == {"ok"}
     refused = copy(dev, "s_a_hist")["a"]
     assert (refused.status, "run again with --replace" in refused.message) == ("refused", True)
-    assert copy(dev, "s_a_hist", replace=True)["a"].message.count("kept") == 0
+    assert dev.project.prune("s_a_hist", before=day(2), confirm=True).ok
+    assert copy(dev, "s_a_hist", replace=True)["a"].message.count("kept") == 1
+    pruned = f"select relation from {SECOND}.elt_loads where status = 'pruned'"
+    assert "_replaced_" in sandbox.warehouse.value(pruned)
     assert dev.versions("a", SECOND) == sandbox.versions("a")
     assert contents(sandbox, "ods") == production
 
@@ -140,6 +143,19 @@ def test_an_undo_in_a_copy_leaves_the_originals_batch_in_a_shared_lake(sandbox):
     assert list(sandbox.root.glob("lake/**/*.undone")) == []
 
 
+@pytest.mark.duckdb
+def test_a_copied_dimension_follows_an_undo_in_the_copy(sandbox):
+    load_production(sandbox)
+    fill(sandbox, [1, "b"], [2, "a"], [3, "a"])
+    sandbox.run(3)
+    dev = sandbox.other_target("dev")
+    copy(dev)
+    for target in (dev, sandbox):
+        target.undo("s_a_hist")
+        assert target.run(3, select="dim")["dim"].status == "loaded"
+    assert own_tables(sandbox, "dev")["dim"] == own_tables(sandbox, "ods")["dim"]
+
+
 @pytest.mark.postgres
 def test_a_clone_is_read_and_never_written_to(sandbox):
     sandbox.write("models/news.sql", "select * from {{ elt_dbt.changes(ref('s_a_hist')) }}")
@@ -155,6 +171,10 @@ def test_a_clone_is_read_and_never_written_to(sandbox):
     errors = failures(build(dev, "--select", "s_a_hist", "fill")[0])
     assert "run elt-dbt copy --select s_a_hist --from-target" in errors["s_a_hist"]
     assert "dbt build --select plain --full-refresh" in errors["fill"]
+    for command in ("prune a --before 2024-01-02", "erase a --key 1", "erase dim --key 1"):
+        refused = sandbox.cli(*command.split(), "--target", "dev", "--yes")
+        assert (refused.exit_code, "run elt-dbt copy" in refused.output) == (1, True), command
+    sandbox.warehouse.execute("create table dev.s_a_diff as table ods.s_a_diff limit 0")  # stale
     errors = failures(build(dev, "--select", "news", "dim")[0])
     assert "Give dbt --defer" in errors["news"]
     assert "run elt-dbt copy --select dim" in errors["dim"]

@@ -29,6 +29,7 @@ def test_the_first_load_adopts_the_snapshot_or_waits_for_that(sandbox):
         "named": "ods_s.named_snap",
         "deleted": "deleted_snap",
         "faulty": "ods_s.faulty_snap",
+        "mistyped": "ods_s.mistiped_snap",
     }
     sandbox.warehouse.execute("create schema ods_s")
     for name in replaced:
@@ -40,13 +41,15 @@ def test_the_first_load_adopts_the_snapshot_or_waits_for_that(sandbox):
     sandbox.discover(key="id", tables={name: {"replaces": old} for name, old in replaced.items()})
 
     errors = failures(build(sandbox, "--resource-type", "model")[0])
-    assert len(errors) == 5
+    assert len(errors) == 6
     assert "Run elt-dbt adopt s_enabled_hist --from enabled_snap." in errors["s_enabled_hist"]
     assert "if the snapshot is only disabled, run elt-dbt run" in errors["s_disabled_hist"]
     assert sandbox.plan(3)["disabled"].message == "Not planned: a run first adopts disabled_snap."
 
     results = sandbox.run(3)
-    assert [name for name in replaced if results[name].status != "loaded"] == ["deleted", "faulty"]
+    stopped = [name for name in replaced if results[name].status != "loaded"]
+    assert stopped == ["deleted", "faulty", "mistyped"]
+    assert "The nearest is mistyped_snap." in results["mistyped"].message
     assert results["named"].message == "Adopted 2 versions from ods_s.named_snap."
     assert "Write it as schema.table" in results["deleted"].message
     assert "versions end after the next one" in results["faulty"].message
@@ -57,11 +60,11 @@ def test_the_first_load_adopts_the_snapshot_or_waits_for_that(sandbox):
     assert sandbox.versions("named") == [("1", "a", 1, 2), ("1", "b", 2, None)]
     sandbox.warehouse.execute("create view raw.mended as select distinct * from ods_s.faulty_snap")
     assert sandbox.cli("adopt", "faulty", "--from", "raw.mended").exit_code == 0
-    replaced["deleted"] = "ods_s.deleted_snap"
+    replaced |= {name: f"ods_s.{name}_snap" for name in ("deleted", "mistyped")}
     tables = {name: {"replaces": old} for name, old in replaced.items()}
     sandbox.discover(key="id", exclude=["mended"], tables=tables)
     sandbox.run(3)
-    assert [sandbox.versions(name) for name in replaced] == [ADOPTED] * 5
+    assert [sandbox.versions(name) for name in replaced] == [ADOPTED] * 6
 
     # Another target has no such snapshot, or defers to the one that has.
     state, dev, ci = save_state(sandbox), *map(sandbox.other_target, ["dev", "ci"])
@@ -82,3 +85,20 @@ def test_an_external_table_adopts_into_the_empty_tables_of_ci(sandbox, readable_
     assert counts(sandbox.run(3)["a"]) == (0, 1, 0, 0)
     assert sandbox.versions("a") == ADOPTED
     assert statuses(sandbox.verify()) == {"a": "ok"}
+
+
+@pytest.mark.duckdb
+def test_neither_a_state_nor_a_machine_without_the_source_loses_the_past(sandbox):
+    url = in_sqlite(sandbox, table_sql("a", "id integer primary key, v text", [[1, "c"]]))
+    sandbox.warehouse.execute(table_sql("raw.old", OLD, PAST))
+    state, source = save_state(sandbox), {"url": url, "tables": {"a": {"replaces": "raw.old"}}}
+    sandbox.write("elt.yml", {"sources": {"s": source}})
+    sandbox.discover()
+    build(sandbox, "--select", "state:modified+", "--state", state, "--defer")
+    assert sandbox.warehouse.tables("ods") == ["elt_loads"]  # and no empty history
+
+    for number in (3, 4):
+        sandbox.run(number, land_only=True)
+    (sandbox.root / "db.sqlite").unlink()
+    assert sandbox.run(load_only=True)["a"].status == "loaded"
+    assert sandbox.versions("a") == ADOPTED

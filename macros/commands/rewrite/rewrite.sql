@@ -37,6 +37,7 @@
 #}
 {% macro rewrite_history(report, command, order, signature=none) %}
     {% set request = elt_dbt.history_request(report) %}
+    {% do elt_dbt.check_not_cloned(request) %}
     {% if signature %} {% do elt_dbt.require_audit() %} {% endif %}
     {% do elt_dbt.begin_load() %}
     {% set lock = elt_dbt.take_lock(request) if signature else none %}

@@ -4,6 +4,7 @@
 #}
 {% macro undo_load(report, number) %}
     {% set request = elt_dbt.history_request(report) %}
+    {% do elt_dbt.check_not_cloned(request) %}
     {% do elt_dbt.begin_load() %}
     {% set lock = elt_dbt.take_lock(request) %}
     {% set stored, plan, loads = elt_dbt.read_history(request, 2) %}

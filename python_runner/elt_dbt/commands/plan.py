@@ -40,13 +40,13 @@ def plan(
 
 
 def compare(
-    context: CommandContext, dbt: Dbt, names: list[str], dry_run: DryRun
+    context: CommandContext, dbt: Dbt, names: list[str], dry_run: DryRun, extracts: bool = True
 ) -> list[TablePlan]:
     """Plans these tables alone, for another command."""
     config, lock = context.config, context.lock
     with dry_run.cleaning_up(dbt):
         if external := [name for name in lock.external_tables(config) if name in names]:
-            options = context.options(dry_run.progress, dry_run=dry_run)
+            options = context.options(dry_run.progress, dry_run=dry_run, extracts=extracts)
             built = Pipeline(dbt, config, lock, options).run(external, BuildScope(names))
         else:
             built = dry_run.build(dbt, names)

@@ -8,6 +8,7 @@
     {% set request = elt_dbt.new_request(model.config.materialized, report) %}
     {% do report.update(status="unchanged", rows=0, doubts=[]) %}
     {% if not load_cached_relation(request.target) %} {{ return(none) }} {% endif %}
+    {% do elt_dbt.check_not_cloned(request) %}
     {% if signature %}
         {% do elt_dbt.require_audit() %} {% do elt_dbt.drop_replaced(request.target) %}
     {% endif %}

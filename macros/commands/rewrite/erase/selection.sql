@@ -180,6 +180,7 @@
     of its tables tells the columns, and the state has no columns of the target.
 #}
 {% macro read_erasable(request) %}
+    {% do elt_dbt.check_not_cloned(request) %}
     {% if load_cached_relation(request.target) %}
         {{ return(elt_dbt.read_history(request, 1)[:2]) }}
     {% endif %}

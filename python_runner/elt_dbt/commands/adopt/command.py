@@ -27,7 +27,8 @@ class Adoption(DryRun):
 
     def load(self, session: Session, node: Any, scratch: dict[str, Any], applies: bool) -> Report:
         try:
-            session.report("adopt_history", node, self.report, old=self._old, scratch=scratch)
+            if not self.report:  # of several waiting landings, the first gives the columns
+                session.report("adopt_history", node, self.report, old=self._old, scratch=scratch)
         except ConfigError as error:
             self.misuse = error
             raise
@@ -38,12 +39,18 @@ class Adoption(DryRun):
 
 
 def adopt(
-    context: CommandContext, table: str, old: OldTable, progress: Progress | None
+    context: CommandContext,
+    table: str,
+    old: OldTable,
+    progress: Progress | None,
+    *,
+    extracts: bool = True,
 ) -> AdoptResult:
+    """Unless it `extracts`, an external table's columns are those of its waiting landings."""
     with context.active(f"adopt {table}"):
         dbt = context.parsed(for_models=True).with_late(_elt_batch=context.batch)
         node, adoption = find_history(dbt, context.lock, table), Adoption(dbt, old, progress)
-        (plan,) = compare(context, dbt, [node.name], adoption)
+        (plan,) = compare(context, dbt, [node.name], adoption, extracts)
     if adoption.misuse:
         raise adoption.misuse
     if (report := adoption.report).get("status") != "adopted":

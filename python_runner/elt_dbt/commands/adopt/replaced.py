@@ -41,7 +41,9 @@ def adopt_replaced(context: CommandContext, selection: Selection, options: RunOp
         from elt_dbt.commands.adopt.command import adopt  # which plans, and so imports run
 
         try:
-            result = adopt(context.beside(), name, olds[name], options.progress)
+            result = adopt(
+                context.beside(), name, olds[name], options.progress, extracts=options.extracts
+            )
             is_done, message = result.ok, result.message or ""
         except ConfigError as error:
             is_done, message = False, str(error)

@@ -23,7 +23,9 @@ class Placeholders:
         """Whether discovery may bring what dbt has missed, so that it is worth another parse."""
         name = error.missing_ref or ""
         if name in self.missing or not re.fullmatch(r"\w+_(hist|snap)|[\w-]+\.\w+", name):
-            return False
+            # One that was foreseen may clash with a node that the search has overlooked.
+            has_foreseen, self._foreseen = bool(self._foreseen), set()
+            return has_foreseen
         if not self.missing:  # dbt names one at a time, and each parse may take a minute
             self._foreseen = _absent_histories(self.layout.models.parent)
         self.missing[name] = error
