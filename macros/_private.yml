@@ -563,6 +563,7 @@ macros:
   - {name: rows_agree, config: {docs: {show: false}}}
   - {name: rows_by_key_sql, config: {docs: {show: false}}}
   - {name: rows_holding, config: {docs: {show: false}}}
+  - {name: rows_in_diff, config: {docs: {show: false}}}
   - {name: run_after, config: {docs: {show: false}}}
   - {name: run_as_of, config: {docs: {show: false}}}
   - {name: runner_contract, config: {docs: {show: false}}}

@@ -37,16 +37,16 @@
     {% set listed, candidates, places = {}, [], [] %}
     {% for extract, audited in zip(extracts, elt_dbt.loads_to_rest_on(extracts)) %}
         {% if audited and elt_dbt.has_all_tables(graph.nodes[extract.node], listed) %}
-            {% do candidates.append((loop.index0, extract, audited.state)) %}
+            {% do candidates.append((loop.index0, extract, audited)) %}
         {% endif %}
     {% endfor %}
     {% for some in candidates | batch(elt_dbt.tables_at_once()) %}
         {% set selects = [] %}
-        {% for _, extract, state in some %}
-            {% do selects.append(elt_dbt.unchanged_extent_sql(extract, state)) %}
+        {% for _, extract, audited in some %}
+            {% do selects.append(elt_dbt.unchanged_extent_sql(extract, audited)) %}
         {% endfor %}
-        {% for (place, _, state), rows in zip(some, elt_dbt.fetch_each(selects)) %}
-            {% if elt_dbt.is_as_left(rows[0], state) %} {% do places.append(place) %} {% endif %}
+        {% for (place, _, audited), rows in zip(some, elt_dbt.fetch_each(selects)) %}
+            {% if elt_dbt.is_as_left(rows[0], audited) %} {% do places.append(place) %} {% endif %}
         {% endfor %}
         {% do elt_dbt.commit_load() %}
     {% endfor %}
@@ -135,23 +135,38 @@
     {{ return(true) }}
 {% endmacro %}
 
-{# It names each column, and so fails if one has been dropped or renamed. #}
-{% macro unchanged_extent_sql(extract, state) %}
-    {% set columns, quote_name = [], elt_dbt.dialect("quote_name") %}
-    {% for name in state.columns %} {% do columns.append(quote_name(name)) %} {% endfor %}
-    {% set versions = "(select {}, valid_from, valid_to from {}) as stored_versions".format(
-        columns | join(", "), elt_dbt.histories_of([extract])[0]
+{# It names each column, and so fails if one is gone, or if another table has the diff's name. #}
+{% macro unchanged_extent_sql(extract, audited) %}
+    {% set history, quote_name = elt_dbt.histories_of([extract])[0], elt_dbt.dialect(
+        "quote_name"
     ) %}
-    {{ return(elt_dbt.versions_extent_sql(versions)) }}
+    {% set columns, count = [], elt_dbt.warehouse_facts().count %}
+    {% for name in audited.state.columns %} {% do columns.append(quote_name(name)) %} {% endfor %}
+    {% set versions = "(select {}, valid_from, valid_to from {}) as stored_versions".format(
+        columns | join(", "), history
+    ) %}
+    select *
+    from ({{ elt_dbt.versions_extent_sql(versions) }}) as extent
+    cross join
+        (
+            select {{ count }} (indicator) as diff_rows, max(valid_from) as diff_until
+            from {{ elt_dbt.companion(history, "_diff") }}
+        ) as changes
 {% endmacro %}
 
-{% macro is_as_left(extent, state) %}
+{% macro is_as_left(extent, audited) %}
+    {% set state = audited.state %}
     {% set changed_until = state.changed_until and elt_dbt.parse_time(state.changed_until) %}
     {{
         return(
             extent.versions == extent.sound == state.shortcut.versions
             and extent.open_versions == state.shortcut.open_versions
             and extent.last_change == changed_until
+            and extent.diff_rows == elt_dbt.rows_in_diff(audited)
         )
     }}
+{% endmacro %}
+
+{% macro rows_in_diff(audited) %}
+    {{ return(audited.rows_new + audited.rows_changed + audited.rows_deleted) }}
 {% endmacro %}

@@ -15,7 +15,7 @@
 
         {% set writes, rows, results = [], [], [] %}
         {% for extract, history, audited in zip(some, histories, loads) %}
-            {% if audited.rows_new or audited.rows_changed or audited.rows_deleted %}
+            {% if elt_dbt.rows_in_diff(audited) %}
                 {% do writes.append(
                     {"sql": elt_dbt.empty_table_sql(elt_dbt.companion(history, "_diff"))}
                 ) %}

@@ -119,7 +119,7 @@ def test_whatever_can_change_a_result_defeats_it(sandbox):
         "duplicates": {"key": "v", "dedupe_by": "n"},
     }
     once = "setting stub type value dropped no_diff no_stage deleted added closed undone erased"
-    once = f"{once} pruned corrected no_batch no_audit".split()
+    once = f"{once} pruned corrected no_batch no_audit filled_diff".split()
     tables = never | {name: {} for name in ["quiet", *once]}
     url = set_up(sandbox, tables)
     in_sqlite(sandbox, "update duplicates set v = 'a'")
@@ -142,6 +142,7 @@ def test_whatever_can_change_a_result_defeats_it(sandbox):
     sandbox.warehouse.execute("""
         drop table ods.s_dropped_hist; drop table ods.s_no_diff_diff;
         drop table ods.s_no_stage_stage;
+        insert into ods.s_filled_diff_diff (id, indicator) values (9, 'N');
         delete from ods.s_deleted_hist where id = 2;
         insert into ods.s_added_hist select * replace (3 as id) from ods.s_added_hist where id = 2;
         update ods.s_closed_hist set valid_to = '2024-01-01 12:00' where id = 2;
