@@ -332,6 +332,7 @@ macros:
   - {name: is_retired_sql, config: {docs: {show: false}}}
   - {name: is_short_float_and_fraction, config: {docs: {show: false}}}
   - {name: is_there, config: {docs: {show: false}}}
+  - {name: is_unused, config: {docs: {show: false}}}
   - {name: join_keys, config: {docs: {show: false}}}
   - {name: join_members_sql, config: {docs: {show: false}}}
   - {name: join_old_rows_sql, config: {docs: {show: false}}}

@@ -66,10 +66,17 @@
     {{ return(dict(stored, tables=dict.fromkeys(stored.tables, []), is_blank=false)) }}
 {% endmacro %}
 
+{% macro is_unused(stored) %}
+    {{
+        return(
+            stored.tables.target and not (stored.versions or stored.last or stored.last_logged)
+        )
+    }}
+{% endmacro %}
+
 {# The stored state, marked if the tables were made from a blank stage and have had no load. #}
 {% macro with_blank_mark(request, stored) %}
-    {% set is_unused = not (stored.versions or stored.last or stored.last_logged) %}
-    {% set may_be = request.settings.staged and stored.tables.target and is_unused %}
+    {% set may_be = request.settings.staged and elt_dbt.is_unused(stored) %}
     {% if may_be and load_cached_relation(elt_dbt.blank_stage(request)) %}
         {{ return(dict(stored, is_blank=true)) }}
     {% endif %}

@@ -5,9 +5,10 @@
 #}
 {% macro try_unextracted(request, stored, skip) %}
     {% set is_empty = elt_dbt.partial_source() %}
-    {% if stored.is_blank and not is_empty and elt_dbt.deferred_table(
+    {% set is_leftover = elt_dbt.is_unused(stored) and request.settings.follow == "source" %}
+    {% if is_leftover and not is_empty and elt_dbt.defers_to_another_target() and elt_dbt.deferred_table(
         model
-    ) and elt_dbt.defers_to_another_target() %}
+    ) %}
         {% set stored = elt_dbt.without_blank_tables(request, stored) %}
     {% endif %}
     {% set has_table = stored.tables.target %}
