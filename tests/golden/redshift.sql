@@ -1,5 +1,7 @@
 -- The first load
 
+commit;
+
 set extra_float_digits to 2;
 
 select
@@ -175,6 +177,8 @@ commit;
 commit;
 
 -- A load with a new, a changed and a deleted row
+
+commit;
 
 set extra_float_digits to 2;
 
@@ -372,6 +376,8 @@ commit;
 commit;
 
 -- A load that changes two types and adds a column
+
+commit;
 
 set extra_float_digits to 2;
 

@@ -1,5 +1,7 @@
 -- The second load of type_2
 
+commit;
+
 set extra_float_digits to 2;
 
 select mark from "redshift"."ods"."_elt_type_2_2b8aa289_lock";
@@ -241,6 +243,8 @@ commit;
 commit;
 
 -- The second load of fed
+
+commit;
 
 set extra_float_digits to 2;
 
@@ -733,6 +737,8 @@ join pg_namespace as ns on pronamespace = ns.oid
 where ns.nspname ilike 'raw';
 
 BEGIN;
+
+commit;
 
 set extra_float_digits to 2;
 

@@ -26,8 +26,13 @@
 {% endmacro %}
 
 {% macro redshift__lock_tables(relations) %}
-    {# Ends the pre-hooks' transaction, whose snapshot would be older than the lock's token. #}
-    {% if pre_hooks %} {% do adapter.add_query("commit") %} {% do adapter.commit() %} {% endif %}
+    {#
+        A pre-hook or a listing may have begun a transaction. Its snapshot would be older than the
+        lock's token, and its reads of elt_loads would clash with other loads' writes.
+    #}
+    {% if pre_hooks %} {% do adapter.add_query("commit") %} {% do adapter.commit() %}
+    {% else %} {% do elt_dbt.redshift__commit_load() %}
+    {% endif %}
     {% do elt_dbt.redshift__begin_reading() %}
 {% endmacro %}
 

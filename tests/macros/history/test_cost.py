@@ -12,7 +12,7 @@ ROUND_TRIPS = {
     "duckdb": {"first": 9, "unchanged": 8, "changed": 9},
     "postgres": {"first": 13, "unchanged": 15, "changed": 16},
     "snowflake": {"first": 12, "unchanged": 11, "changed": 11},
-    "redshift": {"first": 28, "unchanged": 20, "changed": 22},
+    "redshift": {"first": 29, "unchanged": 21, "changed": 23},
     "synapse": {"first": 12, "unchanged": 12, "changed": 12},
 }
 ROWS = 150_000
