@@ -23,10 +23,10 @@ def write_files(sandbox: Sandbox, files: int) -> None:
 
 
 def check_history(sandbox: Sandbox, files: int) -> None:
-    day = f"timestamp '2024-01-01' + to_days(ceil(id / {CHANGED})::int)"
+    day = f"timestamp '2024-01-01' + to_days(ceil(id::int / {CHANGED})::int)"
     found = sandbox.warehouse.rows(
         "select count(*), count(*) filter (valid_to = '2999-12-31'),"
-        f" count(*) filter (if(revision = 1, valid_from, valid_to) = {day}) from ods.s_t_hist"
+        f" count(*) filter (if(revision = '1', valid_from, valid_to) = {day}) from ods.s_t_hist"
     )
     changes = (files - 1) * CHANGED
     batches = sandbox.warehouse.value("select count(distinct batch) from ods.elt_loads")
