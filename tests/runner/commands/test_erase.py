@@ -135,9 +135,12 @@ def test_a_column_leaves_no_trace(sandbox, keys):
     live_through(sandbox, {"format": "csv"})
     for table in KINDS:
         own = ["id=secret"] if keys and table == "keyless" else keys
-        assert erase(
+        result = erase(
             sandbox, table, *own, columns=["email", "mark" if table == "feed" else "seen"]
-        ).ok
+        )
+        # The dimension still has v from the undone load, which the history cannot vouch for.
+        assert (result.status, result.unreached) == ("incomplete", [f"{table}_dim"])
+        assert "It may derive v from an erased column." in result.warnings[0]
     assert traces(sandbox, "hidden") == []
     assert sandbox.versions("feed")[-2:] == [("secret", "x", 1, 3), ("secret", "y", 3, None)]
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
