@@ -374,6 +374,7 @@ macros:
   - {name: live_members_sql, config: {docs: {show: false}}}
   - {name: load_directly, config: {docs: {show: false}}}
   - {name: load_is_selected, config: {docs: {show: false}}}
+  - {name: loaded_landing, config: {docs: {show: false}}}
   - {name: loads_in_effect, config: {docs: {show: false}}}
   - {name: loads_to_rest_on, config: {docs: {show: false}}}
   - {name: loads_with_traces, config: {docs: {show: false}}}

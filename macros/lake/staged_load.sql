@@ -88,16 +88,19 @@
     {% set is_short = (
         true if was_short or not elt_dbt.is_enough(request, stored, plan) else false
     ) %}
-    {% set state = {
-        "landing": request.landing.id,
-        "holds": request.landing.holds,
-        "chain": dict(elt_dbt.chain_of(request, stored, result), is_short=is_short),
-        "needs_all_rows": is_short,
-    } %}
+    {% set state = dict(
+        elt_dbt.loaded_landing(request, stored, result, is_short), needs_all_rows=is_short
+    ) %}
     {% set hashing = elt_dbt.hashing_of_landing().get(
         "record", (stored.last or {}).get("hashing")
     ) %}
     {{ return(dict(state, hashing=hashing) if hashing else state) }}
+{% endmacro %}
+
+{# The part of a load's state that names its landing, whether or not that was staged. #}
+{% macro loaded_landing(request, stored, result, is_short=false) %}
+    {% set chain = dict(elt_dbt.chain_of(request, stored, result), is_short=is_short) %}
+    {{ return({"landing": request.landing.id, "holds": request.landing.holds, "chain": chain}) }}
 {% endmacro %}
 
 {# From the runner: the manifest's `record` of hash_columns, and whether that `rekeys` the rows. #}

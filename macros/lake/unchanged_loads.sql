@@ -89,12 +89,7 @@
         open_versions=state.shortcut.open_versions,
         last=dict(audited, **state),
     ) %}
-    {% set own = {
-        "landing": request.landing.id,
-        "holds": request.landing.holds,
-        "chain": dict(elt_dbt.chain_of(request, stored, result), is_short=false),
-        "is_unstaged": true,
-    } %}
+    {% set own = dict(elt_dbt.loaded_landing(request, stored, result), is_unstaged=true) %}
     {% if is_captured %}
         {% do own.update(span={"after": audited.as_of.isoformat(), "opened": 0, "closed": 0}) %}
     {% endif %}
