@@ -1,5 +1,5 @@
 # The user needs USAGE on the schemas, SELECT on the source tables, CREATE on the target schema and
-# TEMPORARY on the database. docs/redshift.md has the grants.
+# TEMPORARY on the database. docs/guides/warehouses/redshift.md has the grants.
 my_project:
   target: dev
   outputs:

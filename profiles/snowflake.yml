@@ -1,5 +1,5 @@
 # The role needs USAGE on the warehouse, SELECT on the source tables, and CREATE TABLE on the
-# target schema. docs/snowflake.md has the grants.
+# target schema. docs/guides/warehouses/snowflake.md has the grants.
 my_project:
   target: dev
   outputs:

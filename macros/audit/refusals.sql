@@ -1,4 +1,4 @@
-{# What each refusal says: what was seen, then what to do. docs/guarantee.md lists them all. #}
+{# What each refusal says: what was seen, then what to do. docs/reference/guarantee.md lists them all. #}
 {% macro refusal_messages() %}
     {% set messages = {
         "unknown_setting": "Unknown setting {0}. Use one of: elt_{1}.",

@@ -1,6 +1,6 @@
 {#
     `settings`: the model's `unique_key` as `key`, and its entries under `meta` less their `elt_`.
-    docs/settings.md, docs/dimensions.md and docs/maps.md explain each.
+    docs/reference/settings.md, docs/reference/dimensions.md and docs/guides/mapped-writes.md explain each.
 #}
 {% macro new_settings() %}
     {% set fields = {

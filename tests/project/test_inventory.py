@@ -1,4 +1,4 @@
-"""Whatever stores values is in the inventory that `erase` and docs/privacy.md go by."""
+"""Whatever stores values is in the inventory that `erase` and docs/guides/privacy.md go by."""
 
 import re
 
@@ -107,5 +107,5 @@ def test_a_forgotten_table_is_found(code, kinds, makers):
 
 
 def test_the_docs_have_every_place():
-    page = (REPOSITORY / "docs/privacy.md").read_text("utf-8")
+    page = (REPOSITORY / "docs/guides/privacy.md").read_text("utf-8")
     assert [place.label for place in PLACES.values() if f"\n| {place.label} |" not in page] == []

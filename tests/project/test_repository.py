@@ -30,7 +30,9 @@ def page(name):
 def test_every_command_and_flag_is_documented():
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
-        assert [word for word in [name, *flags] if f"`{word}" not in page("commands.md")] == []
+        assert [
+            word for word in [name, *flags] if f"`{word}" not in page("reference/commands.md")
+        ] == []
 
 
 def test_the_package_claims_only_dbt_1():
@@ -41,7 +43,7 @@ def test_the_package_claims_only_dbt_1():
 
 def test_every_setting_is_documented():
     keys = Source.valid_keys() | Table.valid_keys()
-    assert {key for key in keys if f"`{key}`" not in page("settings.md")} == set()
+    assert {key for key in keys if f"`{key}`" not in page("reference/settings.md")} == set()
 
 
 def test_every_refusal_is_raised_and_documented():
@@ -49,7 +51,7 @@ def test_every_refusal_is_raised_and_documented():
     code = "".join(p.read_text() for p in MACROS.rglob("*.sql") if p.name != "refusals.sql")
     raised = re.findall(r'refus(?:e|al)\(\s*request,\s*"(\w+)"', code)
     assert reasons == set(raised)
-    assert reasons == set(re.findall(r"^\| `(\w+)` \|", page("guarantee.md"), re.M))
+    assert reasons == set(re.findall(r"^\| `(\w+)` \|", page("reference/guarantee.md"), re.M))
 
 
 def test_public_and_dialect_macros_are_documented_in_yaml():
@@ -94,7 +96,7 @@ def test_no_macro_takes_the_name_of_one_of_dbts_or_an_adapters():
 
 
 def test_the_grants_for_redshift_name_no_schema_by_a_reserved_word():
-    page = (REPOSITORY / "docs/redshift.md").read_text("utf-8")
+    page = (REPOSITORY / "docs/guides/warehouses/redshift.md").read_text("utf-8")
     schemas = re.findall(r"^grant .* schema (\w+) to ", page, re.M)
     assert schemas
     assert not {"raw", "system", "snapshot", "default"} & {*schemas}

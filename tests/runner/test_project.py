@@ -46,7 +46,7 @@ def test_the_classes_of_all_arguments_and_results_are_exported_and_documented():
     exported = {name: getattr(elt_dbt, name) for name in elt_dbt.__all__}
     hints = [h for m in METHODS.values() for h in get_type_hints(m, localns=exported).values()]
     assert classes_in(hints) == set(filter(is_dataclass, exported.values()))
-    page = (REPOSITORY / "docs/python.md").read_text()
+    page = (REPOSITORY / "docs/reference/python.md").read_text()
     assert [name for name in [*exported, *METHODS] if f"`{name}" not in page] == []
 
 

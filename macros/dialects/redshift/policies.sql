@@ -70,7 +70,7 @@
         ~ " As a superuser or sys:secadmin, run: select table_name from svv_attached_masking_policy"
         ~ " where table_name in ({0}) union select relname from svv_rls_relation where relname in ({0});"
         ~ " If that finds nothing, run: drop table {1}; Otherwise the new tables lack those policies,"
-        ~ " and may have lost values: see Policies in docs/redshift.md."
+        ~ " and may have lost values: see Policies in docs/guides/warehouses/redshift.md."
     ) %}
     {{ return([note.format(names, kept | join(", "))]) }}
 {% endmacro %}

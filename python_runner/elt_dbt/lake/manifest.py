@@ -1,4 +1,4 @@
-"""What the lake records about one extract of one landing. docs/lake.md has the format."""
+"""What the lake records about one extract of one landing. docs/reference/lake.md has the format."""
 
 import uuid
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""HMAC-SHA256 of a column's values. What is hashed is a stored format: see docs/hashing.md."""
+"""HMAC-SHA256 of a column's values. What is hashed is a stored format: docs/guides/hashing.md."""
 
 import hashlib
 from decimal import Decimal

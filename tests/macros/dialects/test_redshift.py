@@ -63,7 +63,7 @@ def test_a_rebuild_that_copied_masked_values_can_be_taken_back(sandbox, as_admin
     assert warehouse.rows("select v from ods.t_hist order by valid_from") == [("***",), ("a",)]
     ((old,),) = warehouse.send(advice(result)[0])[1]
 
-    # As docs/redshift.md says.
+    # As docs/guides/warehouses/redshift.md says.
     warehouse.execute_native(
         [
             "drop table ods.t_hist",

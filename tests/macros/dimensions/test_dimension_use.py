@@ -136,7 +136,7 @@ def test_the_example_in_the_docs(sandbox):
     sandbox.project.discover()
     sandbox.run(1)
     warehouse.execute(table_sql("raw.customers", customers, [[7, "Molde", 2]]))
-    write_examples(sandbox, "dimensions.md")
+    write_examples(sandbox, "reference/dimensions.md")
     assert {result.status for result in sandbox.dbt("compile").values()} == {"success"}
     results = sandbox.dbt("build", "--vars", "elt_as_of: 2024-01-02")
     assert [r.message for r in results.values() if r.status not in ("success", "pass")] == []

@@ -32,7 +32,7 @@ def crm(sandbox):
 
 @long_on(*CLOUDS)
 def test_the_examples_in_the_docs(crm):
-    write_examples(crm, "maps.md")
+    write_examples(crm, "guides/mapped-writes.md")
     before, said = crm.warehouse.read_schema("raw"), []
     for flags in (["--empty"], ["--sample", "3 days"], ["--vars", "elt_preview_maps: true"]):
         outcome = crm.project._dbt.invoke(["run", *flags], lambda e: said.append(e.info.msg))
@@ -97,7 +97,7 @@ def test_a_target_that_dbt_builds(sandbox):
 
 @pytest.mark.postgres
 def test_rows_that_agree_are_not_touched(crm):
-    write_examples(crm, "maps.md")
+    write_examples(crm, "guides/mapped-writes.md")
     versions = "select contact_id, xmin::text from raw.contact"
     before = set(crm.warehouse.rows(versions))
     crm.run(1)

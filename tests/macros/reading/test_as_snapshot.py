@@ -98,7 +98,7 @@ def test_the_example_in_the_docs(sandbox, engine):
     sandbox.project.discover()
     adopt(sandbox, "shop_orders_hist", "orders_snapshot")
     (sandbox.root / "snapshots/orders_snapshot.sql").unlink()
-    page = (REPOSITORY / "docs/reading.md").read_text()
+    page = (REPOSITORY / "docs/guides/querying-history.md").read_text()
     example = re.search(r"(?s)-- models/orders_snapshot.sql\n(.*?)```", page)[1]
     sandbox.write("models/orders_snapshot.sql", example)
     assert_built(sandbox.dbt("run"))

@@ -150,7 +150,7 @@ def test_random_histories(sandbox, seed):
 
 
 def write_examples(sandbox, *names):
-    page = (REPOSITORY / "docs/reading.md").read_text()
+    page = (REPOSITORY / "docs/guides/querying-history.md").read_text()
     examples = dict(re.findall(r"(?s)```sql\n-- models/(\w+).sql\n(.*?)```", page))
     for name in names:
         sandbox.write(f"models/{name}.sql", examples[name])

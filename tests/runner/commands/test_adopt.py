@@ -141,7 +141,7 @@ def test_a_return_with_its_old_updated_at_is_refused_and_mended_as_documented(sa
         take_snapshots(sandbox)
     sandbox.discover(key="id", exclude=["mended"])
     assert "end after the next one of their key begins" in adopt(sandbox, "t", "snap").message
-    page = (REPOSITORY / "docs/adopt.md").read_text()
+    page = (REPOSITORY / "docs/guides/moving-from-snapshots.md").read_text()
     sandbox.warehouse.execute(page.split("\n```sql")[1].split("```")[0])
     result = adopt(sandbox, "t", "raw.mended")
     assert (result.versions, counts(result.next_load)) == (2, (0, 0, 0, 1))

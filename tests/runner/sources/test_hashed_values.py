@@ -112,6 +112,8 @@ def test_what_another_message_quotes_is_left_out():
 
 
 def test_the_recipe_of_the_docs_gives_the_hash():
-    (line,) = re.findall("^python .*", (REPOSITORY / "docs/hashing.md").read_text("utf-8"), re.M)
+    (line,) = re.findall(
+        "^python .*", (REPOSITORY / "docs/guides/hashing.md").read_text("utf-8"), re.M
+    )
     command, env = [sys.executable, *shlex.split(line)[1:]], {"HASH_SECRET": SECRET.decode()}
     assert subprocess.check_output(command, env=env, text=True).split() == hashed([command[-1]])

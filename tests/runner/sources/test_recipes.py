@@ -1,4 +1,4 @@
-"""The settings of docs/recipes.md, on files as those tools write them."""
+"""The settings of docs/guides/dms-and-debezium.md, on files as those tools write them."""
 
 import json
 import re
@@ -12,7 +12,9 @@ from support.sources import put
 
 pytestmark = [pytest.mark.duckdb, pytest.mark.needs("time")]
 
-RECIPES = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/recipes.md").read_text(), re.S)
+RECIPES = re.findall(
+    r"```yaml\n(.*?)```", (REPOSITORY / "docs/guides/dms-and-debezium.md").read_text(), re.S
+)
 HEADER = ["Op", "committed_at", "id", "status", "change_seq"]
 FULL = [
     ["2024-01-01 00:00:00.000000", 1, "new", None],

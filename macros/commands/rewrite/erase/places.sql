@@ -1,6 +1,6 @@
 {#
     The tables that hold a history's values. Every service table of the history, the diff, the log
-    and the stage is found by its name, whatever feature has made it. docs/privacy.md has the
+    and the stage is found by its name, whatever feature has made it. docs/guides/privacy.md has the
     inventory, and tests/project/test_inventory.py finds a kind of table that it lacks.
 #}
 {#

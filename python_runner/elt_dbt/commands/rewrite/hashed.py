@@ -17,5 +17,6 @@ def clear_value_fault(
         return None
     return (
         f"{name} is hashed, and {flag} gives a value that is no hash. Give its HMAC-SHA256 under"
-        " hash_secret, in 64 lower-case hexadecimal digits. docs/hashing.md has a command for that."
+        " hash_secret, in 64 lower-case hexadecimal digits."
+        " docs/guides/hashing.md has a command for that."
     )

@@ -1,6 +1,6 @@
 """Every place where elt-dbt keeps a source's values, and what an erasure does there.
 
-A feature that stores values must be listed here and in docs/privacy.md. tests/project/
+A feature that stores values must be listed here and in docs/guides/privacy.md. tests/project/
 test_inventory.py finds a kind of table, or a module that writes to the lake, that is not.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Place:
-    label: str  # in the output, and in docs/privacy.md
+    label: str  # in the output, and in docs/guides/privacy.md
     # The suffixes of companions and the purposes of service tables, as the macros begin them.
     tables: tuple[str, ...] = ()
     writers: tuple[str, ...] = ()  # the runner's modules that put such files into the lake
