@@ -131,7 +131,9 @@ def test_a_protection_is_taken_off_for_a_rebuild(sandbox):
     grant = "grant select (id) on ods.t_hist to public"
     load(sandbox, 1, 4, "int")
     sandbox.warehouse.send(grant)
-    assert_refused(load(sandbox, 2, "x"), "has_policies", "Take that off, load again, then put it")
+    assert_refused(
+        load(sandbox, 2, "x"), "has_policies", "Remove that protection, load again, then put it"
+    )
     sandbox.warehouse.send("revoke select (id) on ods.t_hist from public")
     assert sandbox.run(2)["t"].changed == 1
     sandbox.warehouse.send(grant)

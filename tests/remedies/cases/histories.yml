@@ -52,7 +52,7 @@ ambiguous_column:
   select: select id, v, 1 as "Ab", 2 as "aB" from {source}
   meta: {ignore: ab}
   remedies:
-    Spell it as the source does: {meta: {ignore: Ab}}
+    Spell the name exactly as the source does: {meta: {ignore: Ab}}
 
 excluded_column:
   columns: id int, v text, n int
@@ -68,15 +68,15 @@ unfollowed_column:
   meta: {follow: target, dedupe_by: n}
   provoke: {sql: "create table {table} (id int, v text)"}
   remedies:
-    Add it there: {sql: "alter table {table} add n int"}
+    Add the column to that table: {sql: "alter table {table} add n int"}
     change dedupe_by: {meta: {dedupe_by: v}}
 
 ignored_key:
   config: {unique_key: [id, v]}
   meta: {ignore: v}
   remedies:
-    Take it out of one of the two: {meta: {ignore: null}}
-    one of the two: {config: {unique_key: id}}
+    Remove the column from ignore: {meta: {ignore: null}}
+    or from the key: {config: {unique_key: id}}
 
 all_ignored:
   config: {unique_key: null}
@@ -118,7 +118,7 @@ clashing_rows:
   remedies:
     Correct the source: {rows: [[1, b]]}
     set a key that is unique: {config: {unique_key: [id, v]}}
-    set dedupe_by to the column whose highest value wins: {meta: {dedupe_by: v}}
+    set dedupe_by to a column: {meta: {dedupe_by: v}}
 
 tied_rows:
   columns: id int, v text, n int
@@ -126,13 +126,13 @@ tied_rows:
   meta: {dedupe_by: n}
   remedies:
     Correct the source: {rows: [[1, a, 2], [1, A, 1]]}
-    set dedupe_by to a column that tells them apart: {meta: {dedupe_by: v}}
+    set dedupe_by to a column that tells these rows apart: {meta: {dedupe_by: v}}
 
 open_rows_clash:
   loads: [{rows: [[1, a], [2, a]]}]
   provoke: {rows: [[1, a]], config: {unique_key: v}}
   remedies:
-    such as the previous one: {config: {unique_key: id}, holds: [[1, a], [2, a]]}
+    such as the previous key: {config: {unique_key: id}, holds: [[1, a], [2, a]]}
 
 empty_source:
   loads: [{}]
@@ -162,7 +162,7 @@ no_common_type:
     Cast it in the source:
       select: select id, decode(v) as v from {source}
       holds: [[1, 5], [1, b]]
-    rename the history's column so that a new one begins:
+    rename the history's column so that the next load adds a new column:
       sql: alter table {table} rename v to old_v
       reads: select old_v, decode(v) from {table}
       holds: [[5, null], [null, b]]
@@ -207,7 +207,7 @@ lookback_unit/number:
 lookback_unit/text:
   meta: {load: incremental, watermark: v, lookback: 3}
   remedies:
-    none for text: {meta: {lookback: null}}
+    no lookback for text: {meta: {lookback: null}}
 
 # Time
 
@@ -215,15 +215,15 @@ future_time:
   provoke: {run: {as_of: "2900-01-01"}}
   remedies:
     Give a time that has passed: {}
-    none for now: &now {run: {as_of: now}}
+    omit it to use the current time: &now {run: {as_of: now}}
 
 earlier_time:
   loads: [{}]
   provoke: &early {rows: [[1, b]], run: {as_of: 1}}
   holds: [[1, a], [1, b]]
   remedies:
-    Run again with a later one: {}
-    none for now: *now
+    Run again with a later as-of time: {}
+    omit it to use the current time: *now
 
 history_ahead:
   loads: [{}]
@@ -231,7 +231,7 @@ history_ahead:
   holds: [[1, a], [1, b]]
   remedies:
     Run again with a later as-of time: {}
-    none for now: *now
+    omit it to use the current time: *now
 
 # Feeds
 
@@ -286,7 +286,7 @@ log_gone:
   loads: [{}]
   provoke: {rows: *next_change, sql: "alter table ods.{name}_log rename to {name}_backup"}
   remedies:
-    Restore it:
+    Restore the log:
       sql: create table ods.{name}_log as select * from ods.{name}_backup
       holds: [[1, a], [1, b]]
     give the table another name: *second
@@ -301,7 +301,8 @@ past_gone:
     Restore the history:
       sql: create table {table} as select * from ods.{name}_backup
       holds: [[1, a], [1, b]]
-    to begin anew, rename: {sql: "alter table ods.{name}_log rename to {name}_aside", holds: [[1, b]]}
+    To start an empty history instead, rename:
+      {sql: "alter table ods.{name}_log rename to {name}_aside", holds: [[1, b]]}
 
 feed_ahead:
   columns: *dated
@@ -311,7 +312,7 @@ feed_ahead:
   provoke: {rows: *next_change, meta: {load: full}}
   remedies:
     "Keep load: events until then": {meta: {load: events}, holds: [[1, a], [1, b], [1, c]]}
-    take back the load that brought it with elt-dbt undo:
+    use elt-dbt undo to undo the load that brought that change:
       command: undo --yes --select {model}
       holds: [[1, a], [1, b]]
 
@@ -334,7 +335,7 @@ no_common_type/feed:
   loads: [{}]
   provoke: {columns: "id int, v blob, seen timestamp", rows: *next_change}
   remedies:
-    rename the history's column and its log's so that a new one begins:
+    rename the history's column and its log's so that the next load adds a new column:
       sql: alter table {table} rename v to old_v; alter table ods.{name}_log rename v to old_v
       reads: select old_v, decode(v) from {table}
       holds: [[5, null], [null, b]]
@@ -369,7 +370,7 @@ unsound_rows:
   loads: [{}]
   provoke: {rows: [[1, b]], sql: "update {table} set valid_to = '9999-12-31'"}
   remedies:
-    open rows end at 2999-12-31. Correct them:
+    open rows end at 2999-12-31. Correct the rows:
       sql: update {table} set valid_to = '2999-12-31'
       holds: [[1, a], [1, b]]
     give this table another name: *second
@@ -400,7 +401,7 @@ appends_undated:
     "Use load: full": {meta: {load: full}}
     "load: incremental with a key": {meta: {load: incremental}}
 
-# Those that take more than one project's steps
+# Refusals that need more than a sequence of runs, and are tested in Python
 
 source_changed:
   followed_in: test_a_source_that_changes_its_columns_during_the_load

@@ -44,7 +44,7 @@ key_redefined:
   loads: [{}]
   provoke: {rows: [[1, b]], config: {unique_key: v}}
   remedies:
-    Put the key back: {config: {unique_key: id}, holds: [[1, a], [1, b]]}
+    Put the previous key back: {config: {unique_key: id}, holds: [[1, a], [1, b]]}
     give the model another name: *second
 
 clashing_rows/dimension:
@@ -60,7 +60,7 @@ no_sequences:
   columns: id int, v varchar(9)
   meta: {sequence: raw.keys}
   remedies:
-    Remove it; the keys then count up:
+    Remove the setting. New surrogate keys then count up:
       {meta: {sequence: null}, reads: "select {name}_sk, v from {table}"}
 
 sequence_behind:
@@ -104,7 +104,7 @@ overlapping_input/other_key:
   loads: [{}]
   provoke: {rows: [[1, a], [2, a]]}
   remedies:
-    Use the history's own key as unique_key, under another name if the dimension is loaded:
+    use the history's own key as unique_key. If that changes the key of a loaded dimension:
       {config: {unique_key: id}, model: "{name}_second", holds: [[1, a], [2, a]]}
 
 overlapping_input/other_dates:
@@ -112,7 +112,7 @@ overlapping_input/other_dates:
   select: select id, v, valid_to as valid_from, valid_from as valid_to from {{ ref('{name}_hist') }}
   meta: {from_history: true}
   remedies:
-    its valid_from and valid_to as they are: {select: *versions}
+    Select the history's valid_from and valid_to unchanged: {select: *versions}
 
 shortened_history:
   files: *history
