@@ -26,30 +26,30 @@ class WarehouseError(EltError):
 
 
 class RefusedError(EltError):
-    """What a source or the lake holds would make one table's history wrong."""
+    """Loading what the source or the lake holds would make one table's history wrong."""
 
 
 class StoreError(EltError):
-    """A store could not be reached, read or written."""
+    """A file store (a local folder, S3 or Azure) could not be reached, read or written."""
 
 
 class MissingFileError(StoreError):
-    pass
+    """The file does not exist."""
 
 
 class FileTakenError(StoreError):
-    pass
+    """A file of that name already exists."""
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence to append that names the nearest choice, or nothing if none is near."""
+    """A sentence to append that suggests the closest choice, or "" if none is close."""
     by_folded = {choice.lower(): choice for choice in choices}
     nearest = get_close_matches(word.lower(), by_folded, n=1)
     return f" Did you mean {by_folded[nearest[0]]}?" if nearest else ""
 
 
 def explain_error(error: Exception) -> str:
-    """Ours speak for themselves."""
+    """A message for an error in reading a source. An EltError already has a complete one."""
     if isinstance(error, EltError):
         return str(error)
     return (

@@ -1,4 +1,4 @@
-"""How a source's names become ours, and how two spellings of a name are matched."""
+"""Derives and matches the names of tables and columns, and lists names in messages."""
 
 import hashlib
 import re
@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 
 from elt_dbt.errors import ConfigError, did_you_mean
 
-# The shortest limit of any warehouse (63) less the longest suffix (_stage), so that a
-# table has one name everywhere.
+# The shortest identifier limit of any warehouse (63) minus the longest suffix (_stage), so that
+# a table has the same name on every warehouse.
 MAX_NAME_LENGTH = 57
 
 # Latin letters that Unicode does not decompose into a base letter and an accent.
@@ -30,7 +30,7 @@ def fold(text: str) -> str:
 
 
 def bare(name: str) -> str:
-    """Its letters and digits alone, as `fold` gives them."""
+    """Only the name's letters and digits, in lower case and without accents."""
     return "".join(filter(str.isalnum, fold(name)))
 
 
@@ -53,7 +53,7 @@ def stored_name(column: str) -> str:
 
 
 def positional(number: int) -> str:
-    """The name of a file's column that has none of its own, from 1."""
+    """The name given to a file's column that has no header. `number` counts from 1."""
     return f"column_{number}"
 
 
@@ -78,7 +78,7 @@ def find_name(name: str, known: Iterable[str]) -> str | None:
 
 
 def similar_names(name: str, known: Iterable[str]) -> list[str]:
-    """Those that may be another spelling of it, or a longer one."""
+    """The known names that may be another spelling of `name`, or that contain it."""
     return [
         other
         for other in known
@@ -88,7 +88,7 @@ def similar_names(name: str, known: Iterable[str]) -> list[str]:
 
 
 def column_named(name: str, columns: Sequence[str]) -> str | None:
-    """The column that a user means, who may know it by its name in the source."""
+    """The stored column that a user means, by its stored name or its name in the source."""
     return find_name(name, columns) or find_name(stored_name(name), columns)
 
 
@@ -104,7 +104,7 @@ def first_of(names: Sequence[str], most: int) -> str:
 
 
 def a_few_of_each(warnings: Iterable[tuple[str, str]], most: int = 3) -> list[str]:
-    """Each comes after its kind. A month of misread files would otherwise bury all else."""
+    """Keeps the first few (kind, text) warnings of each kind, so that none buries the others."""
     kinds: dict[str, dict[str, None]] = defaultdict(dict)
     for kind, text in warnings:
         kinds[kind][text] = None

@@ -1,4 +1,4 @@
-"""Does one thing to several items at once."""
+"""Runs one function on several items in parallel."""
 
 import contextvars
 import threading
@@ -15,7 +15,7 @@ def each_at_once(
     threads: int,
     stop: threading.Event | None = None,
 ) -> None:
-    """At an error or Ctrl+C, no further item starts, and `stop` asks the others to end."""
+    """After an error or Ctrl+C, no further item starts, and `stop` is set for those running."""
     with ThreadPoolExecutor(threads) as pool:
         # dbt keeps its invocation in a context variable.
         futures = [pool.submit(contextvars.copy_context().run, work, item) for item in items]

@@ -55,11 +55,13 @@ if TYPE_CHECKING:
 
 
 class Project:
-    """A dbt project with an elt.yml. The arguments mean what dbt's flags of the same names do.
+    """A dbt project with an elt.yml. The arguments mean the same as dbt's flags of those names.
 
-    A refused or failed table is part of a result. Anything that stops a whole call raises
-    an EltError. A method that destroys something takes `confirm`: False only previews, True goes
-    ahead, and a function is given the preview and returns one of those.
+    A table that is refused or fails is reported in the result. Anything that stops a whole call
+    raises an EltError.
+
+    A method that destroys data takes `confirm`. False only returns a preview, and True goes ahead.
+    A function is called with the preview, and returns whether to go ahead.
     """
 
     def __init__(
@@ -79,10 +81,12 @@ class Project:
     def discover(self, *, check: bool = False, offline: bool = False) -> DiscoverResult:
         """Write the sources file and a stub for each table. With `check`, only compare.
 
-        With `offline` too, compare them with elt.yml alone, and ask no source or warehouse.
+        With `offline` as well, compare the files with elt.yml only, and connect to nothing.
         """
         if offline and not check:
-            raise ConfigError("--offline can only compare, since it reads no source. Add --check.")
+            raise ConfigError(
+                "--offline reads no source, so it can only check the stubs. Add --check."
+            )
         context = CommandContext(self._dbt, writes=not check)
         if offline:
             return check_offline(self._layout, context.config)
@@ -107,7 +111,7 @@ class Project:
         """Extract and load every table, or the selected ones, as of one time."""
         if land_only and load_only:
             raise ConfigError(
-                "--land-only and --load-only exclude each other. For both, give neither."
+                "--land-only and --load-only exclude each other. To extract and load, give neither."
             )
         context = CommandContext(
             self._dbt, as_of, allow_deletes, allow_gaps, builds=True, full=full
@@ -131,7 +135,7 @@ class Project:
         from_target: str | None = None,
         full: bool = False,
     ) -> PlanResult:
-        """What `run` would do. Nothing is changed, and parent models are read as they stand."""
+        """Do a dry run of `run`. Nothing is changed, and parent models are not rebuilt."""
         from elt_dbt.commands.plan import plan
 
         context = CommandContext(self._dbt, as_of, allow_deletes, allow_gaps, full=full)
@@ -169,7 +173,7 @@ class Project:
         replace: bool = False,
         progress: Progress | None = None,
     ) -> CopyResult:
-        """Copy histories and dimensions from another target, or from where a manifest has them."""
+        """Copy histories and dimensions from `from_target`, or from the manifest in `state`."""
         context = CommandContext(self._dbt, writes=True)
         selection = Selection.of(select, exclude, Path(state).resolve() if state else None)
         with context.active("copy"):
@@ -179,7 +183,7 @@ class Project:
     def transfer(
         self, name: str, *, dry_run: bool = False, progress: Progress | None = None
     ) -> TransfersResult:
-        """Copy the new files of a transfer of elt.yml. With `dry_run`, only list them."""
+        """Copy the new files of a transfer defined in elt.yml. With `dry_run`, only list them."""
         from elt_dbt.commands.transfer.command import transfer
 
         context = CommandContext(self._dbt)
@@ -190,12 +194,12 @@ class Project:
 
     @logged
     def idle(self) -> IdleResult:
-        """Give the signal that elt.yml names, if no run, backfill or transfer is active."""
+        """Send the signal set under `idle` in elt.yml if no run, backfill or transfer is active."""
         return idle.signal_if_idle(CommandContext(self._dbt).config, self._layout.root)
 
     @logged
     def docs(self) -> Path:
-        """Build dbt's docs site, and return the path of its one page."""
+        """Build dbt's docs site as a single HTML page, and return that page's path."""
         if not (self._layout.root / "elt.yml").exists():
             return build_site(replace(self._dbt, command=Command()))
         return build_site(CommandContext(self._dbt).dbt(for_models=True))
@@ -208,7 +212,7 @@ class Project:
         select: str | Sequence[str] = (),
         exclude: str | Sequence[str] = (),
     ) -> StatusResult:
-        """Each table's last load. The result is ok unless one is older than `max_age`."""
+        """Report each table's last load. The result is not ok if any is older than `max_age`."""
         age = None if max_age is None else parse_age(max_age)
         context = CommandContext(self._dbt)
         result = status(context.parsed(), Selection.of(select, exclude), age)
@@ -227,7 +231,7 @@ class Project:
         limit: int | None = None,
         output: str | os.PathLike[str] | None = None,
     ) -> ShowResult:
-        """A history's rows at one time, the story of those with `key`, or what changed."""
+        """Read the rows as of a time, the versions of `key`, or the changes since `start`."""
         from elt_dbt.commands.show.command import Question, show
         from elt_dbt.commands.show.export import check_path
 
@@ -247,7 +251,7 @@ class Project:
         exclude: str | Sequence[str] = (),
         progress: Progress | None = None,
     ) -> VerifyResult:
-        """Check histories, dimensions and the lake. With `source`, compare with that too."""
+        """Check histories, dimensions and the lake. With `source`, also compare with sources."""
         from elt_dbt.commands.verify import verify
 
         return verify(CommandContext(self._dbt), Selection.of(select, exclude), source, progress)
@@ -261,7 +265,7 @@ class Project:
         exclude: str | Sequence[str] = (),
         confirm: Confirm[UndoResult],
     ) -> UndoResult:
-        """Take back the newest batch, that `batch`, or the latest load of each selected history."""
+        """Undo the newest batch, the given `batch`, or the latest load of each selected history."""
         selection = Selection.of(read_scope(select, "--select"), exclude)
         agree = read_confirm(confirm)
         context = CommandContext(self._dbt, writes=confirm is not False)
@@ -314,7 +318,7 @@ class Project:
         confirm: Confirm[EraseResult],
         progress: Progress | None = None,
     ) -> EraseResult:
-        """Remove rows, or blank their `columns`, in a history and all its copies."""
+        """Remove rows, or set their `columns` to NULL, in a history and all its copies."""
         from elt_dbt.commands.rewrite.erase import erase
 
         names, time = read_scope(columns, "--columns"), read_time(before, "--before")
@@ -332,7 +336,10 @@ class Project:
         reason: str | None = None,
         confirm: Confirm[RewriteResult],
     ) -> RewriteResult:
-        """Remove the versions that had ended by `before`, or merge those that `ignore` allows."""
+        """Remove the versions that had ended by `before`.
+
+        With `ignored`, merge the versions that differ only in ignored columns.
+        """
         time = None if before is None else parse_before(before, datetime.now(UTC))
         pruning, agree = Pruning(time, ignored), read_confirm(confirm)
         with self._rewriting("prune", table, reason, confirm) as rewriter:
@@ -350,7 +357,7 @@ class Project:
         reason: str | None = None,
         confirm: Confirm[RewriteResult],
     ) -> RewriteResult:
-        """Give the rows with `key` those `values`, from `start` until just before `end`."""
+        """Set `values` in the rows with `key`, from `start` up to but not including `end`."""
         from elt_dbt.commands.rewrite.correct import Correction, correct
 
         span = parse_as_of(start, "--from"), read_time(end, "--to")

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-Progress = Callable[[int, int, str], None]  # how much is done, of how much, and what is under way
+Progress = Callable[[int, int, str], None]  # called with: steps done, total steps, current step
 Status = Literal["loaded", "planned", "landed", "refused", "failed", "skipped"]
 COUNTS = ("new", "changed", "deleted", "identical")  # of a load's rows
 KeyOrigin = Literal["stated", "primary_key", "unique_key", "name", "none", "undecided", "append"]
@@ -13,7 +13,7 @@ KeyOrigin = Literal["stated", "primary_key", "unique_key", "name", "none", "unde
 
 @dataclass(frozen=True)
 class TableResult:
-    """One table's load. The counts are None unless it was loaded, and for a snapshot."""
+    """One table's load. The counts are None if it was not loaded, or if it is a dbt snapshot."""
 
     name: str
     status: Status
@@ -27,7 +27,7 @@ class TableResult:
 
 @dataclass(frozen=True)
 class RunResult:
-    """One batch. `errors` are failures of other dbt nodes: parents, tests, hooks and `after`."""
+    """One batch. `errors` lists other failures: of parent models, tests, hooks and `after`."""
 
     batch: str
     as_of: datetime
@@ -42,18 +42,18 @@ class RunResult:
 
 @dataclass(frozen=True)
 class RowChange:
-    """One row that differs. A new one has no `before`, and a deleted one no `after`."""
+    """One row that differs. A new row has no `before`, and a deleted row has no `after`."""
 
     change: Literal["new", "changed", "deleted"]
     key: dict[str, Any]
     before: dict[str, Any] | None
     after: dict[str, Any] | None
-    columns: list[str]  # those that changed
+    columns: list[str]  # the columns that changed
 
 
 @dataclass(frozen=True)
 class TablePlan(TableResult):
-    """What one table's load would do. `columns` counts the changed rows by column, most first."""
+    """What one table's load would do. `columns` counts the changed rows per column, most first."""
 
     schema_changes: list[str] = field(default_factory=list)
     columns: dict[str, int] = field(default_factory=dict)
@@ -83,7 +83,7 @@ class AdoptResult:
     message: str | None
     versions: int | None = None
     open_rows: int | None = None
-    as_of: datetime | None = None  # of the old table's last change
+    as_of: datetime | None = None  # the time of the old table's last change
     next_load: TablePlan | None = None
 
     @property
@@ -103,12 +103,12 @@ class DiscoveredTable:
     key_origin: KeyOrigin
     message: str | None = None
     rows: int | None = None  # the catalog's estimate, where it has one
-    reading: str | None = None  # of files that are new or have new settings: how they were read
+    reading: str | None = None  # how its files were read, if they or their settings are new
 
 
 @dataclass(frozen=True)
 class DiscoverResult:
-    """Paths are relative to the project. Under `check`, they are what would have changed."""
+    """Paths are relative to the project. With `check`, they are the files that would change."""
 
     tables: list[DiscoveredTable]
     written: list[str]
@@ -125,7 +125,7 @@ class DiscoverResult:
 
 @dataclass(frozen=True)
 class TransferredFile:
-    """A file that a transfer took up. It is `skipped` if another writer was there first."""
+    """One file of a transfer. It is `skipped` if another writer created it first."""
 
     name: str
     status: Literal["copied", "planned", "skipped", "failed"]
@@ -136,15 +136,15 @@ class TransferredFile:
 
 @dataclass(frozen=True)
 class TransferResult:
-    """One pass over one folder. In a dry run, the counts are those that a real one would give."""
+    """One pass over one folder. A dry run has the counts that a real run would have."""
 
     name: str
     status: Literal["copied", "planned", "failed"]
     copied: int = 0
     bytes: int = 0
-    present: int = 0  # at the destination already
+    present: int = 0  # files that the destination already had
     failed: int = 0
-    remaining: int = 0  # left for a later pass by max_files
+    remaining: int = 0  # files left for a later pass because of max_files
     seconds: float = 0.0
     message: str | None = None
     files: list[TransferredFile] = field(default_factory=list)
@@ -152,10 +152,10 @@ class TransferResult:
 
 @dataclass(frozen=True)
 class TransfersResult:
-    """The passes that one name in elt.yml stands for."""
+    """The results of one transfer in elt.yml, which may make several passes."""
 
     transfers: list[TransferResult]
-    errors: list[str] = field(default_factory=list)  # of after
+    errors: list[str] = field(default_factory=list)  # failures of the `after` setting
 
     @property
     def ok(self) -> bool:
@@ -174,7 +174,7 @@ class Activity:
 
 @dataclass(frozen=True)
 class IdleResult:
-    """`unknown`: it cannot tell what is active. `failed`: nothing is, but the signal failed."""
+    """`unknown`: what is active could not be checked. `failed`: the signal could not be sent."""
 
     status: Literal["signalled", "busy", "unknown", "failed"]
     message: str
@@ -187,6 +187,8 @@ class IdleResult:
 
 @dataclass(frozen=True)
 class Problem:
+    """Something that one check of `verify` found. `count` says how often."""
+
     check: str
     message: str
     count: int = 1
@@ -195,6 +197,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The result of `verify` for one table."""
+
     name: str
     status: Literal["ok", "damaged", "erasing", "differs", "failed", "skipped"]
     problems: list[Problem] = field(default_factory=list)

@@ -23,14 +23,14 @@ def masked(text: str) -> str:
         if name.startswith("DBT_ENV_SECRET_") or (len(value) > 11 and _SECRET_NAME.search(name))
     }
     for secret in sorted((_known | marked) - {""}, key=len, reverse=True):
-        # A short one would also be found inside ordinary words, which would give it away.
+        # A short secret is masked only as a whole word. Masking it inside words would reveal it.
         pattern = re.escape(secret) if len(secret) > 7 else rf"(?<!\w){re.escape(secret)}(?!\w)"
         text = re.sub(pattern, "*****", text)
     return _IN_A_URL.sub(r"\1\2*****", text)
 
 
 def without_quotations(text: str) -> str:
-    """Another's message less the values that it may quote, which may hold quotes themselves."""
+    """Hides the values that a library's message quotes, which may contain quotes themselves."""
     return re.sub(r"""(?s)(?<!\w)b?['"].*['"]|(?<!\w)['"].*""", "(not shown)", text)
 
 
@@ -39,13 +39,13 @@ def holds_password(text: str) -> bool:
 
 
 def describe_error(error: BaseException) -> str:
-    """Another library's error as part of one of our sentences."""
+    """A library's error message, masked and shortened to fit into one of our sentences."""
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     return masked(" ".join(text.split("\n\nDebug source")[0].split())).rstrip(".")[:600]
 
 
 def keep_secrets_of(setting: str, value: str) -> None:
-    """Those in one value of elt.yml: a URL's password, a webhook, or a store's key."""
+    """Registers the secrets in one value of elt.yml: a URL's password, a webhook or a key."""
     if re.search("(?i)webhook|key(?!_id)|secret|token|sas", setting):
         keep_secret(value)
     for password in re.findall(r"(?i)://[^/:@]*:(.+)@|(?:password|pwd)=([^&;]+)", value):

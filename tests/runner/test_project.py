@@ -98,7 +98,7 @@ def bare(tmp_path):
         ("correct", MENDING | {"end": date(2023, 1, 1)}, "earlier than --to"),
         ("show", {"limit": 0}, "--limit must be"),
         ("show", {"limit": "1; drop"}, "--limit must be"),
-        ("show", {"as_of": day(1), "start": day(1)}, "Give one kind"),
+        ("show", {"as_of": day(1), "start": day(1)}, "Give one or the other"),
         ("show", {"output": "rows.txt"}, "ends in .csv"),
         ("status", {"max_age": 26}, "a number and a unit"),
         ("status", {"max_age": timedelta(hours=-1)}, "a number and a unit"),

@@ -1,8 +1,9 @@
-"""The command line. It parses and prints; Project does the work."""
+"""The command line. It parses flags and prints results; `Project` does the work."""
 
 from elt_dbt.cli.app import app
 
-from elt_dbt.cli.commands import setup, capture, loads, utilities, history  # isort: skip  # as in --help
+# Importing a module registers its commands, so this is the order in which --help lists them.
+from elt_dbt.cli.commands import setup, capture, loads, utilities, history  # isort: skip
 from elt_dbt.cli.commands import erase, prune, correct, copy  # isort: skip
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""The program, and what turns a function into one of its commands."""
+"""The typer application, and the decorator that registers a function as a command."""
 
 import atexit
 import gc
@@ -37,17 +37,20 @@ def _print_version(asked: bool) -> None:
 def main(
     _: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
 ) -> None:
-    """Keep the full history of every table in a source system.
+    """Keep the full history (SCD Type 2) of every table in a source system, with dbt.
 
-    Exit status: 0 all well, 1 something was refused or failed, 2 bad usage or configuration.
+    To start, run init, add a source to elt.yml, then run discover and run.
+
+    Exit status: 0 on success, 1 if something was refused or failed, 2 for bad usage or
+    configuration.
     """
-    # dbt makes millions of objects that live to the end, and scanning them is wasted time.
+    # dbt creates millions of objects that live until exit, so garbage collection is wasted on them.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
 
 class _Warnings(logging.Handler):
-    """For what concerns the project and not one command's result, such as an upgrade."""
+    """Prints logged warnings that belong to no command's result, such as that of an upgrade."""
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.name != RESULTS.name:
@@ -56,7 +59,7 @@ class _Warnings(logging.Handler):
 
 @contextmanager
 def _printing_warnings() -> Iterator[None]:
-    """And only here, even if a source's function sets logging up."""
+    """Prints each warning once, even if a user's Python source configures logging."""
     log, handler = logging.getLogger("elt_dbt"), _Warnings(logging.WARNING)
     propagated, log.propagate = log.propagate, False
     log.addHandler(handler)
@@ -68,7 +71,11 @@ def _printing_warnings() -> Iterator[None]:
 
 
 def command(examples: str) -> Callable[[Callable[..., None]], None]:
-    """Adds a command. Its last parameter is `json`. A first, `project`, brings dbt's flags."""
+    """Registers a command, whose last parameter must be `json`.
+
+    If its first parameter is `project`, the command gets dbt's flags (--target and so on) in its
+    place, and the function is called with the opened project.
+    """
 
     def add(function: Callable[..., None]) -> None:
         *own, json = inspect.signature(function).parameters.values()
@@ -83,7 +90,7 @@ def command(examples: str) -> Callable[[Callable[..., None]], None]:
                 function(**flags)
 
         signature = inspect.Signature([*own[has_project:], *shared, json])
-        vars(run)["__signature__"] = signature  # from which typer takes the flags
+        vars(run)["__signature__"] = signature  # typer reads the flags from this
         parser = SelectorCommand if "select" in signature.parameters else None
         app.command(cls=parser, epilog=examples)(run)
 
@@ -104,12 +111,12 @@ def finish(
 def _reporting_errors(json: bool) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:  # whoever read the output has left, and typer ends quietly
+    except BrokenPipeError:  # the reader has closed the pipe, and typer exits quietly
         raise
     except (EltError, OSError) as error:
         if isinstance(error, OSError):
             error = EltError(
-                f"{error.filename}: {error.strerror}. Check that path and your rights to it."
+                f"{error.filename}: {error.strerror}. Check that path and its permissions."
             )
         if json:
             print_json({"error": str(error)})

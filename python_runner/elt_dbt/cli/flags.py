@@ -11,53 +11,80 @@ from elt_dbt.commands.shared.row_values import Typed
 from elt_dbt.errors import ConfigError
 from elt_dbt.project import InternalProject
 
-ProjectDir = Annotated[Path | None, typer.Option(help="The folder with dbt_project.yml.")]
-ProfilesDir = Annotated[Path | None, typer.Option(help="The folder with profiles.yml.")]
-Target = Annotated[str | None, typer.Option("--target", "-t", help="The profile's target.")]
-Vars = Annotated[str | None, typer.Option("--vars", help="dbt variables, as YAML.")]
+ProjectDir = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder with dbt_project.yml.")
+]
+ProfilesDir = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder with profiles.yml.")
+]
+Target = Annotated[
+    str | None, typer.Option("--target", "-t", metavar="NAME", help="The dbt target to use.")
+]
+Vars = Annotated[
+    str | None,
+    typer.Option("--vars", metavar="YAML", help="dbt variables, such as '{region: eu}'."),
+]
 Threads = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="How many nodes or files to work on at once.")
 ]
 Select = Annotated[
-    list[str] | None, typer.Option("--select", "-s", metavar="NODES", help="Only these dbt nodes.")
+    list[str] | None,
+    typer.Option("--select", "-s", metavar="NODES", help="Only these nodes, in dbt's syntax."),
 ]
-Exclude = Annotated[list[str] | None, typer.Option(metavar="NODES", help="Not these dbt nodes.")]
+Exclude = Annotated[list[str] | None, typer.Option(metavar="NODES", help="Leave out these nodes.")]
 AsOf = Annotated[
     str | None,
     typer.Option(
-        metavar="TS", help="An ISO date or time, in UTC unless it has a zone. Default: now."
+        metavar="TS",
+        help="The time to record the load under: an ISO date or time, in UTC unless it has a zone."
+        " Default: now.",
     ),
 ]
 AllowDeletes = Annotated[
-    bool, typer.Option("--allow-deletes", help="Accept an empty or much smaller source.")
+    bool,
+    typer.Option(
+        "--allow-deletes", help="Accept an empty source, or more deletes than max_deleted allows."
+    ),
 ]
 AllowGaps = Annotated[
-    bool, typer.Option("--allow-gaps", help="Go on without earlier landings that a history lacks.")
+    bool,
+    typer.Option("--allow-gaps", help="Load even if a history is missing earlier extracts."),
 ]
-Full = Annotated[bool, typer.Option("--full", help="Read and compare every row.")]
+Full = Annotated[
+    bool,
+    typer.Option(
+        "--full", help="Extract and compare every row, ignoring watermarks. Nothing is rebuilt."
+    ),
+]
 FromTarget = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="Load the landings that were made for that target."),
+    typer.Option(metavar="NAME", help="Load what was extracted into the lake for that target."),
 ]
 Table = Annotated[
-    str, typer.Argument(metavar="TABLE", help="A history table, such as shop_orders_hist.")
+    str,
+    typer.Argument(
+        metavar="TABLE", help="A history table, such as shop_orders_hist or just shop_orders."
+    ),
 ]
 Reason = Annotated[
-    str | None, typer.Option(metavar="TEXT", help="Why, for elt_loads. Put no personal data in it.")
+    str | None,
+    typer.Option(
+        metavar="TEXT", help="A note to record in the audit table. Put no personal data in it."
+    ),
 ]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
 
 
 def flag(usage: str, help: str, **limits: Any) -> Any:
-    """One command's own. `usage` is as in --help: "--yes -y", or "--from TS" with a value."""
+    """Declares a flag. `usage` is written as in --help: "--yes -y", or "--from TS" for a value."""
     names = [word for word in usage.split() if word.startswith("-")]
     value = next((word for word in usage.split() if word not in names), None)
     return typer.Option(None if value else False, *names, metavar=value, help=help, **limits)
 
 
 def typed(words: dict[str, list[str] | None]) -> Typed:
-    """Those of the flags that were given."""
+    """Wraps the words of the given flags, to be parsed once the columns' types are known."""
     return Typed({name: given for name, given in words.items() if given})
 
 
@@ -84,7 +111,7 @@ def open_project(
     variables: Vars = None,
     threads: Threads = None,
 ) -> InternalProject:
-    """Its parameters are the flags of every command that takes a project."""
+    """The parameters of this function are the flags of every command that takes a project."""
     try:
         parsed = yaml.safe_load(variables or "{}")
     except (yaml.YAMLError, ValueError):

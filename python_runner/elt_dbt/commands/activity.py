@@ -1,7 +1,7 @@
-"""Knows which commands of a project are under way.
+"""Tracks which commands of a project are running, for `elt-dbt idle`.
 
-Each holds a file lock for as long as it works. The operating system frees the lock when the
-process ends, in whatever way, so no clock has to tell a crashed run from a long one.
+Each command holds a file lock while it works. The operating system releases the lock however the
+process ends, so no timeout is needed to tell a crashed run from a long one.
 """
 
 import json
@@ -33,7 +33,7 @@ class RegisterError(EltError):
 
 @contextmanager
 def registered(root: Path, command: str, *, required: bool) -> Iterator[None]:
-    """Count as active within the block. Unless `required`, a failure to register is ignored."""
+    """Registers the command as active for the block. A failure is ignored unless `required`."""
     with ExitStack() as entry:
         try:
             with _gate(root) as folder:
@@ -41,23 +41,24 @@ def registered(root: Path, command: str, *, required: bool) -> Iterator[None]:
         except RegisterError as error:
             if required:
                 raise RegisterError(
-                    f"Nothing was started, because elt-dbt idle would not see it. {error}"
+                    f"Nothing was started, because elt-dbt idle would not see this command. {error}"
                 ) from None
         yield
 
 
 def active(root: Path) -> list[Activity]:
-    """What is under way, oldest first. Clears away what crashed commands have left."""
+    """The running commands, oldest first. Also removes the entries of crashed commands."""
     with _gate(root) as folder:
-        tempfile.TemporaryFile(dir=folder).close()  # where no run can register, none would show
-        # glob() would take a folder that it may not read for an empty one.
+        # If the folder is not writable, no run could have registered, so fail here.
+        tempfile.TemporaryFile(dir=folder).close()
+        # Not glob(), which would treat an unreadable folder as an empty one.
         found = [_if_alive(path) for path in folder.iterdir() if path.suffix == ".json"]
     return sorted(filter(None, found), key=lambda activity: activity.started)
 
 
 @contextmanager
 def _gate(root: Path) -> Iterator[Path]:
-    """One at a time, so that no check meets half an entry, or takes another check for a run."""
+    """Locks the register, so that no check reads half an entry or mistakes a check for a run."""
     folder = root / FOLDER
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -96,12 +97,12 @@ def _if_alive(record: Path) -> Activity | None:
 
 def _remove(record: Path) -> None:
     for path in (record, record.with_suffix(".lock")):
-        with suppress(OSError):  # without its lock, an entry counts for nothing
+        with suppress(OSError):  # an entry whose lock is free is ignored anyway
             path.unlink()
 
 
 def _lock(path: Path) -> "BaseFileLock":
     from filelock import FileLock  # slow to import
 
-    # The fallback is a file that merely exists, and would outlive a crash.
+    # A soft lock is just a file that exists, and would outlive a crash.
     return FileLock(path.with_suffix(".lock"), fallback_to_soft=False)

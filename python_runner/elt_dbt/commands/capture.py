@@ -1,4 +1,4 @@
-"""`elt-dbt capture`: the state of a source's slot, and the SQL that sets capture up or ends it."""
+"""`elt-dbt capture`: reports on a source's replication slot, and sets up or removes capture."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -47,7 +47,7 @@ class CaptureResult:
     sql: list[Step]
     done: Action = None
     warnings: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)  # what no SQL of ours can mend
+    errors: list[str] = field(default_factory=list)  # problems that our SQL cannot fix
 
     @property
     def ok(self) -> bool:
@@ -69,14 +69,14 @@ def capture(
         for step in found.sql:
             run_step(connection, step)
     if action == "drop":
-        with suppress(StoreError):  # if it stays, each run says so
+        with suppress(StoreError):  # each run warns of a checkpoint that is left behind
             open_lake(context.config.lake, context.root).delete(key_of(found.source, found.target))
         return replace(_survey(context, log, action), done=action, warnings=found.warnings)
     return replace(_survey(context, log, action), done=action)
 
 
 def slot_warnings(context: CommandContext, source: str) -> list[str]:
-    """For `status`, which may run where the source cannot be reached."""
+    """Warnings for `status`. It never raises, since status may run without access to the source."""
     try:
         if source not in context.config.sources or source not in context.lock.captured_tables():
             return []
@@ -95,7 +95,9 @@ def _log_of(context: CommandContext, source: str, action: Action) -> PostgresLog
     if not (name := find_name(source, config.sources)):
         raise ConfigError(f"elt.yml has no source {source}.{did_you_mean(source, config.sources)}")
     if config.sources[name].kind != "url":
-        raise ConfigError(f"Source {name} has no url. Capture needs that of a PostgreSQL database.")
+        raise ConfigError(
+            f"Source {name} has no url. Capture needs the url of a PostgreSQL database."
+        )
     if action != "drop" and name in context.lock.stale_sources(config):
         raise ConfigError(f"The stubs of {name} are missing or out of date. Run elt-dbt discover.")
     if action == "setup" and name not in context.lock.captured_tables():
@@ -136,7 +138,7 @@ def _survey(context: CommandContext, log: PostgresLog, action: Action) -> Captur
             f"The user {server.user} may not read the log. If runs connect as this user, have a"
             f" superuser run: ALTER ROLE {server.user} REPLICATION."
         )
-    makes_slot = server.may_replicate and action == "setup"  # or else the next run does
+    makes_slot = server.may_replicate and action == "setup"  # otherwise the next run creates it
     return replace(
         result,
         tables=[_table(node, each, setup) for node, each in found.items()],
@@ -148,7 +150,7 @@ def _survey(context: CommandContext, log: PostgresLog, action: Action) -> Captur
 def _candidates(
     context: CommandContext, log: PostgresLog, connection: sa.Connection
 ) -> dict[str, Candidate | str]:
-    """By their models' names."""
+    """Each captured table, or the reason why it cannot be captured, by its model's name."""
     source = log.owner[1]
     tables = context.lock.captured_tables().get(source, {}).values()
     entries = {table: context.lock.sources[source].tables[table] for table in tables}
@@ -174,11 +176,11 @@ def _left_behind(context: CommandContext, setup: Setup, source: str) -> Iterator
 
 
 def _dangers(slots: dict[str, Slot], server: Server) -> Iterator[str]:
-    """Of any target's slot, since a forgotten one fills the same disk."""
+    """Warns of every target's slot, since a forgotten slot fills the same disk."""
     for slot in slots.values():
         start = f"The slot {slot.name}"
         remedy = (
-            "Run every captured table of its target or, if that is no longer used, run elt-dbt"
+            "Run every captured table of its target. If that target is no longer used, run elt-dbt"
             " capture with --drop for it."
         )
         if slot.is_lost:

@@ -1,4 +1,4 @@
-"""One command's surroundings: its target, time and batch, and dbt with the project's variables."""
+"""The state of one command: its settings, target, as-of time, batch id and dbt project."""
 
 import uuid
 from contextlib import AbstractContextManager, suppress
@@ -35,7 +35,7 @@ class CommandContext:
         builds: bool = False,
         full: bool = False,
     ) -> None:
-        """`dbt` has the flags as the user gave them. A command that only reads changes no file."""
+        """`dbt` has the user's flags. Unless a command `writes` or `builds`, it changes no file."""
         self.root, self.threads, self._asked = dbt.root, dbt.threads, dbt
         dbt = replace(dbt, command=Command(writes or builds, builds))
         given = dict(dbt.variables)
@@ -54,26 +54,27 @@ class CommandContext:
         self._project = read_mapping(dbt.root / "dbt_project.yml")
         self._answers: dict[str, list[dict[str, Any]]] = {}
         self._parsed: Dbt | None = None
-        self._told: dict[str, Any] = {}
+        self._macro_vars: dict[str, Any] = {}
         theirs = self._project.get("vars") or {}
         nested = theirs.get(self._project.get("name")) or {}
         self.config = Config(dbt.root / "elt.yml", given, self, {*theirs, *nested})
 
     def beside(self, target: str | None = None) -> "CommandContext":
-        """For a step that needs a batch and a parse of its own, or another target."""
+        """A new context, for a step that needs its own batch id and parse, or another target."""
         asked = replace(self._asked, target=target or self._asked.target)
         return CommandContext(asked, writes=self._given.command.may_upgrade)
 
     def dbt(self, *, for_models: bool) -> Dbt:
-        """Queries are run for the models' variables only if models are going to be built."""
-        late = self._told | (self.config.for_dbt(late=True) if for_models else {})
-        if self.config.uses & {"batch", "as_of"}:  # settings have seen them before dbt starts
+        """Variables that need a query are evaluated only if `for_models` says models will run."""
+        late = self._macro_vars | (self.config.for_dbt(late=True) if for_models else {})
+        # If the settings have used these values, dbt must get the same ones.
+        if self.config.uses & {"batch", "as_of"}:
             late |= {"_elt_batch": self.batch, "elt_as_of": self.as_of.isoformat()}
         return (self._parsed or self._unparsed).with_late(**late)
 
     def tell_macros(self, **variables: Any) -> None:
         """Sets vars for the rest of the command."""
-        self._told |= variables
+        self._macro_vars |= variables
 
     def parsed(self, *, for_models: bool = False) -> Dbt:
         with explaining_parse_errors():
@@ -81,26 +82,26 @@ class CommandContext:
             return self._parse().with_late(**late)
 
     def session(self) -> AbstractContextManager[Session]:
-        """For the SQL of elt.yml, which may come before the models' variables are known."""
+        """A session for the SQL in elt.yml, which may run before the models' vars are known."""
         return self._parse().session()
 
     def options(self, progress: Progress | None, **mode: Any) -> RunOptions:
         mode |= {"allow_gaps": "elt_allow_gaps" in self._on, "full": "elt_full" in self._on}
         target = self._given.target or dbt_env("TARGET")
         is_stated = bool(target) or "target" in self.config.uses
-        with suppress(ConfigError):  # a run that loads asks dbt, and one that lands can do without
+        with suppress(ConfigError):  # a load asks dbt later, and --land-only needs no target
             target = self.target.name if is_stated or self.target.has_profile else None
         return RunOptions(
             self.as_of, self.is_dated, self.batch, target, is_stated, progress, **mode
         )
 
     def active(self, command: str) -> AbstractContextManager[None]:
-        # A project that never asks whether it is idle may run from a read-only folder.
+        # Without an idle setting, registering is optional, so a read-only project folder works.
         return activity.registered(self.root, command, required=self.config.has_idle)
 
     @cached_property
     def stored_lock(self) -> Lock:
-        """Without the sources' values, whose secrets a reader need not have."""
+        """elt.lock with no variables filled in, so that reading it needs no source's secrets."""
         return read_lock(self.root / "elt.lock")
 
     @cached_property
@@ -139,6 +140,6 @@ class CommandContext:
 
 
 def _plain(value: Any) -> Any:
-    """dbt gives every number as a decimal."""
+    """Turns a whole number back into an int, since dbt returns every number as a Decimal."""
     is_whole = isinstance(value, Decimal) and value.is_finite() and value.as_tuple().exponent == 0
     return int(value) if is_whole else value

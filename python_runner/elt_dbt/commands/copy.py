@@ -13,16 +13,16 @@ from elt_dbt.warehouse.package.materializations import of_families
 from elt_dbt.warehouse.selection import Selection
 from elt_dbt.warehouse.session import Session
 
-# By what the macro prepare_copies finds.
+# Keyed by what the macro prepare_copies returns.
 _OBSTACLES = {
     "unreachable": (
-        "This target's connection cannot read the database {database} of {name}, and copy works"
-        " inside the warehouse. Restore a dump of it here or, for external sources, run elt-dbt"
-        " backfill with --from-target."
+        "This target's connection cannot read the database {database} of {name}, and copy only"
+        " works within one warehouse. Restore a dump of that database here or, for external"
+        " sources, run elt-dbt backfill with --from-target."
     ),
     "same": (
-        "This target has the same schema as {name}, so a copy would write there. Give --target for"
-        " the one to fill, with a schema of its own."
+        "This target has the same schema as {name}, so a copy would write there. Use --target to"
+        " name the target to copy into, which needs a schema of its own."
     ),
     "unloaded": (
         "There is no table {audit} that this target can read, so {name} has loaded nothing or its"
@@ -78,19 +78,19 @@ def copy(
 ) -> CopyResult:
     if not from_target and not selection.state:
         raise ConfigError(
-            "copy needs to know from where. Give --from-target with a target's name, or --state"
+            "copy needs a target to copy from. Give --from-target with a target's name, or --state"
             " with the folder of that target's manifest.json."
         )
     origin = _of_target(context, from_target) if from_target else _of_state(selection.state)
     dbt = context.parsed().with_late(_elt_batch=context.batch)
     if not (nodes := selection.nodes(dbt, of_families("history", "dimension"))):
-        if selection.state and selection.select:  # as when a change touches none of them
+        if selection.state and selection.select:  # state:modified may rightly select none
             return CopyResult([])
         raise selection.has_no("history table or dimension")
     tables: list[CopiedTable] = []
     with dbt.session() as session:
         _prepare(session, origin, nodes)
-        # One at a time: each replaces rows of the audit, which Redshift lets no two do at once.
+        # One at a time: each copy replaces audit rows, and Redshift cannot do that concurrently.
         for node in nodes:
             if progress:
                 progress(len(tables), len(nodes), node.name)
@@ -99,7 +99,7 @@ def copy(
 
 
 def _of_target(context: CommandContext, name: str) -> _Origin:
-    """The project is parsed under that target, which opens no connection to it."""
+    """Parses the project under that target, without connecting to it."""
     try:
         dbt = context.beside(name).parsed()
     except ConfigError as error:
@@ -119,14 +119,14 @@ def _of_state(folder: Path | None) -> _Origin:
             id: [node["database"], node["schema"], node.get("identifier") or node["alias"]]
             for id, node in nodes.items()
         }
-        # A manifest does not name its target's schema. Stages and hooks are in that.
+        # A manifest does not name its target's schema, but our stages and hooks are in it.
         stages = (id for id, node in nodes.items() if node.get("loader") == "elt-dbt")
         hooks = (id for id in nodes if id.startswith("operation.elt_dbt."))
         database, schema, _ = paths[[*stages, *hooks][0]]
     except (OSError, ValueError, LookupError, TypeError):
         raise ConfigError(
-            f"{path} is missing, or is no manifest of a project with elt_dbt. Point --state at the"
-            " folder that dbt has written for the other target."
+            f"{path} is missing, or is not the manifest of a project with elt_dbt. Point --state at"
+            " the folder that dbt has written for the other target."
         ) from None
     return _Origin(f"the target of {path}", {"database": database, "schema": schema}, paths)
 

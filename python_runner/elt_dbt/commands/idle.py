@@ -1,4 +1,4 @@
-"""Gives a signal when no run, backfill or transfer of the project is active."""
+"""`elt-dbt idle`: sends a signal if no run, backfill or transfer of the project is active."""
 
 import subprocess
 import tempfile
@@ -25,15 +25,16 @@ def signal_if_idle(config: Config, root: Path) -> IdleResult:
             " idle: {command: [sudo, shutdown, now]}."
         )
     settings = config.idle
-    # Before the check, so that a mistake shows on a busy machine too.
+    # Check the URL first, so that a mistake in it is reported even while the project is busy.
     if settings.webhook is not None:
         webhook.check_url(settings.webhook, _WEBHOOK)
     try:
         active = activity.active(root)
     except activity.RegisterError as error:
-        return IdleResult("unknown", f"No signal was given: it is unknown what is active. {error}")
+        message = f"No signal was sent, since it is unknown what is active. {error}"
+        return IdleResult("unknown", message)
     if active:
-        return IdleResult("busy", "The project is busy, so no signal was given.", active)
+        return IdleResult("busy", "The project is busy, so no signal was sent.", active)
     try:
         return IdleResult("signalled", f"Nothing is active. {_signal(settings, root)}")
     except EltError as error:
@@ -78,7 +79,7 @@ def _run(command: Sequence[str], root: Path, seconds: float) -> str:
 
 
 def _quoted(output: IO[bytes]) -> str:
-    """The end of a command's output. It is masked first, as half a secret would not be found."""
+    """The end of a command's output. It is masked before it is cut, or half a secret could show."""
     output.seek(max(0, output.seek(0, 2) - _OUTPUT_BYTES))
     text = " ".join(masked(output.read(_OUTPUT_BYTES).decode(errors="replace")).split())
     return f" It said: {text[-_SHOWN_CHARACTERS:]}" if text else ""

@@ -1,4 +1,4 @@
-"""`elt-dbt plan`: a run's own steps, with a dry run in place of dbt's build."""
+"""`elt-dbt plan`: goes through the steps of a run, with a dry run in place of dbt build."""
 
 from collections import Counter
 from dataclasses import asdict, replace
@@ -42,7 +42,7 @@ def plan(
 def compare(
     context: CommandContext, dbt: Dbt, names: list[str], dry_run: DryRun, extracts: bool = True
 ) -> list[TablePlan]:
-    """Plans these tables alone, for another command."""
+    """Plans only the named tables, for `verify --source` and `adopt`."""
     config, lock = context.config, context.lock
     with dry_run.cleaning_up(dbt):
         if external := [name for name in lock.external_tables(config) if name in names]:
@@ -70,7 +70,7 @@ def _table_plan(table: TableResult, reports: list[Report]) -> TablePlan:
 
 
 def _with_caveat(dbt: Dbt, table: TablePlan, changing: set[str]) -> TablePlan:
-    """A run would first load the tables that this one is built from."""
+    """Adds a note if a real run would first change the tables that this one is built from."""
     if table.status == "skipped" or not (node := dbt.model(table.name)):
         return table
     if not (first := sorted(changing & {ancestor.name for ancestor in ancestors_of(dbt, node)})):
@@ -80,9 +80,9 @@ def _with_caveat(dbt: Dbt, table: TablePlan, changing: set[str]) -> TablePlan:
 
 
 def _stored_parents(dbt: Dbt, tables: list[TablePlan]) -> list[str]:
-    """A seed or a table may be out of date, and so may the SQL of a view."""
+    """Warns of the parent seeds, tables and views, which may be out of date in the warehouse."""
     planned = [dbt.model(table.name) for table in tables if table.status == "planned"]
     ancestors = [ancestor for node in planned for ancestor in ancestors_of(dbt, node)]
     names = sorted({a.name for a in ancestors if a.config.materialized not in MATERIALIZATIONS})
-    warning = f"These are read as they stand, and a run may rebuild them: {first_of(names, 5)}."
+    warning = f"The plan did not rebuild these parents, but a run may: {first_of(names, 5)}."
     return [warning] if names else []

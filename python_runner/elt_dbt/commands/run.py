@@ -1,4 +1,4 @@
-"""`elt-dbt run`: extracts the external tables, and has dbt build every table of ours."""
+"""`elt-dbt run`: extracts the external tables, then has dbt build every elt-dbt model."""
 
 from dataclasses import replace
 
@@ -41,11 +41,11 @@ def _build(context: CommandContext, selection: Selection, options: RunOptions) -
     if not external and not options.loads:
         stub_warnings(config, lock, [], selected=True)
         raise ConfigError("--land-only needs a source with a url, path or python in elt.yml.")
-    # dbt's own snapshots cannot refuse themselves.
+    # A dbt snapshot runs none of our macros, so a forbidden one has to be excluded from the build.
     barred = [name for name in lock.snapshots() if isinstance(options.forbidden.get(name), str)]
     flags = Selection(selection.select, [*selection.exclude, *barred]).flags(_our_selectors(lock))
     scope, names = BuildScope([], flags, lock.snapshots()), external
-    # Landing everything needs nothing of dbt, and so no profile. dbt build parses by itself.
+    # --land-only without a selection needs no dbt, and so no profile. dbt build parses by itself.
     if dry_run or (external and (options.loads or selection.select or selection.exclude)):
         dbt = context.parsed(for_models=options.loads)
         dbt = dbt.with_late(elt_as_of=options.as_of.isoformat())
@@ -77,7 +77,7 @@ def _our_selectors(lock: Lock) -> list[str]:
 
 
 def _explain_missing_sources(dbt: Dbt, lock: Lock, tables: list[TableResult]) -> list[TableResult]:
-    """Only after a failure is the catalog asked whether the table is still there."""
+    """Replaces a failed table's database error with a plain message if its source table is gone."""
     failed = {table.name for table in tables if table.status == "failed"}
     suspects = {
         entry.node: ((lock.sources[source].database, lock.sources[source].schema_name), table)

@@ -1,4 +1,4 @@
-"""What a run has to say beyond its tables: of stubs and elt.lock, and of its as-of time."""
+"""The checks of a run beyond its loads: are the stubs and elt.lock current, is --as-of safe?"""
 
 from datetime import UTC, datetime, timedelta
 
@@ -17,7 +17,7 @@ _LONG_AGO = timedelta(days=1)
 
 
 def refuse_unrecorded(context: CommandContext, tables: list[TableResult]) -> list[TableResult]:
-    """Only elt.lock says what to extract for a stub, so without its entry dbt finds nothing new."""
+    """Refuses stubs that elt.lock lacks: they were not extracted, and would look unchanged."""
     folder = Layout.read(context.root).models
     recorded = {entry.node for *_, entry in context.lock.entries()}
     unrecorded = {
@@ -52,17 +52,17 @@ def as_of_warnings(context: CommandContext, built: Build) -> list[str]:
     if read & captured:
         warnings.append("Captured tables take no as-of time. They are dated by their commits.")
     live = sorted(histories & read - captured)
-    # Settings that read the as-of time can ask their source for the past.
+    # A source whose settings use the as-of time may be able to return its past rows.
     if (
         live
         and datetime.now(UTC) - context.as_of > _LONG_AGO
         and not {"as_of", READS_BY_RUN} <= context.config.uses
     ):
         warnings.append(
-            f"--as-of {spell_time(context.as_of)} is more than a day ago, and dates the rows that"
-            f" {first_of(live, 3)} read just now. If the source has changed since, that invents a"
-            " past: take it back with elt-dbt undo. A scheduler should give no --as-of and not"
-            " catch up. To load the past, use dated files and elt-dbt backfill."
+            f"--as-of {spell_time(context.as_of)} is more than a day ago, but the rows of"
+            f" {first_of(live, 3)} were read just now. If the source has changed since, that"
+            " invents a past: take the load back with elt-dbt undo. In a scheduler, give no --as-of"
+            " and turn catch-up off. To load the past, use dated files and elt-dbt backfill."
         )
     return warnings
 

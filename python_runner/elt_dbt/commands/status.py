@@ -19,7 +19,7 @@ Status = Literal[
 
 @dataclass(frozen=True)
 class TableStatus:
-    """The counts are those of the last load not undone, and the age is that of its as-of time."""
+    """The counts are of the last load that was not undone. The age counts from its as-of time."""
 
     name: str
     status: Status
@@ -39,7 +39,7 @@ class TableStatus:
 @dataclass(frozen=True)
 class StatusResult:
     tables: list[TableStatus]
-    warnings: list[str] = field(default_factory=list)  # of captured sources' slots
+    warnings: list[str] = field(default_factory=list)  # about replication slots
 
     @property
     def ok(self) -> bool:

@@ -1,4 +1,4 @@
-"""`elt-dbt undo`: finds the loads to take back and, once that is agreed, takes them back."""
+"""`elt-dbt undo`: finds the loads to undo, asks for confirmation, and undoes them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ from elt_dbt.warehouse.session import Session
 
 @dataclass(frozen=True)
 class TableUndo:
-    """`batch`, `as_of` and the counts are those of the load that is taken back."""
+    """`batch`, `as_of` and the counts describe the load that is undone."""
 
     name: str
     status: Literal["planned", "undone", "refused", "failed"]
@@ -80,7 +80,7 @@ def undo(
 
 
 def _latest(records: dict[str, Record], selection: Selection) -> dict[str, Load]:
-    """With no --select, only the newest batch: a table that it refused keeps its earlier load."""
+    """Without --select, only the newest batch is undone. A table that it refused is left alone."""
     loads = {name: record.last for name, record in records.items() if record.last}
     if not loads:
         raise EltError("There is no load to take back. elt-dbt status shows each table's last.")
@@ -105,8 +105,8 @@ def _loads_of(session: Session, nodes: list[Any], batch: str) -> dict[str, Load]
     if len(batches := {load.batch for _, load in found}) != 1:
         raise ConfigError(
             f"{'Several batches' if batches else 'No batch'} of these tables' loads begin"
-            f"{'' if batches else 's'} with {batch or 'nothing'}. Give at least its first four"
-            " characters, as elt_loads or elt-dbt status --json has them."
+            f"{'' if batches else 's'} with {batch or 'nothing'}. Give at least the first four"
+            " characters of the batch id, from elt_loads or elt-dbt status --json."
         )
     if not (in_effect := {name: load for name, load in found if load.is_in_effect}):
         raise EltError(f"Batch {batch} has been taken back already.")
@@ -120,8 +120,8 @@ def _planned(name: str, load: Load, record: Record) -> TableUndo:
         return replace(table, status="refused", message=message)
     if record.last.number != load.number:
         message = (
-            f"A later load, as of {spell_time(record.last.as_of)}, stands on this one. Take that"
-            f" back first, with elt-dbt undo --select {name}."
+            f"A later load, as of {spell_time(record.last.as_of)}, builds on this one. Undo that"
+            f" load first, with elt-dbt undo --select {name}."
         )
         return replace(table, status="refused", message=message)
     staying = f"Its columns stay as this load left them. {' '.join(load.schema_changes)}"
@@ -147,7 +147,7 @@ def _mark_lake(
     undone: dict[str, Load],
     records: dict[str, Record],
 ) -> list[str]:
-    """The audit has the same list, from which the next run repairs a marker that is missing."""
+    """Marks the undone landings in the lake. If that fails, the next run does it from the audit."""
     from elt_dbt.ingest.provenance import OwnLandings
     from elt_dbt.lake.archive import TableArchive
     from elt_dbt.lake.storage import open_lake  # the stores' library is slow to import
@@ -162,7 +162,10 @@ def _mark_lake(
                 own = OwnLandings(archive, options)
                 own.mark_undone(ids, load.batch, is_copy=bool(record.copy))
             except EltError as error:
-                warnings.append(f"{entry.node}: the next run marks its batch in the lake. {error}")
+                warnings.append(
+                    f"{entry.node}: the batch could not be marked as undone in the lake, so the"
+                    f" next run marks it. {error}"
+                )
     return warnings
 
 
@@ -172,7 +175,7 @@ def _warnings(dbt: Dbt, loads: dict[str, Load]) -> list[str]:
         upstream = sorted(loads.keys() & {each.name for each in ancestors_of(dbt, node)})
         if upstream and not node.config.meta.get("elt_from_history"):
             warnings.append(
-                f"{node.name} keeps what it took from that load of {upstream[0]}, and its next"
-                " build sees the undo as a further change."
+                f"{node.name} keeps the rows that it took from that load of {upstream[0]}. Its next"
+                " build will record the undo as a further change."
             )
     return warnings

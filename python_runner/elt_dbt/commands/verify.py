@@ -1,4 +1,4 @@
-"""`elt-dbt verify`: tables against their rules and the audit, the lake against its manifests."""
+"""`elt-dbt verify`: checks tables against their invariants and the audit, and checks the lake."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
@@ -18,17 +18,17 @@ from elt_dbt.warehouse.package.materializations import of_families
 from elt_dbt.warehouse.selection import Selection
 from elt_dbt.warehouse.session import Session
 
-# What is wrong with the keys that each check of the macros finds.
+# For each check in the macros, what is wrong with the keys that it finds.
 _DAMAGE = {
     "ranges": "a version whose dates are missing, backwards or past 2999-12-31",
     "open_rows": "more than one open version",
     "overlaps": "versions that overlap",
-    "dates": "a version that begins or ends at a time of no load",
-    "log": "other versions than the log gives",
+    "dates": "a version that begins or ends at a time when there was no load",
+    "log": "versions that do not match the log",
     "unique_surrogate_key": "a surrogate key that is NULL or repeated",
     "unique_natural_key": "more than one row for a version",
     "continuous_versions": "versions that do not follow one another",
-    "only_highest_version_is_latest": "is_latest on another than the last version",
+    "only_highest_version_is_latest": "is_latest on a version that is not the last",
     "type1_columns_agree": "Type 1 values that differ between versions",
     "first_version_is_backdated": "a first version that is not backdated",
 }
@@ -70,7 +70,7 @@ def verify(
 
 def _verdict(name: str, record: Record, problems: list[Problem]) -> Verdict:
     if problems:
-        # The advice for damage, a restore, would bring the values back.
+        # An unfinished erasure is not "damaged": the advice to restore would bring the values back.
         return Verdict(name, "erasing" if problems[0].check == "erasure" else "damaged", problems)
     return Verdict(name, "ok") if record.exists else Verdict(name, "skipped", [], "Not loaded yet.")
 
@@ -107,7 +107,7 @@ def _lake_problems(archive: TableArchive, record: Record) -> Iterator[Problem]:
     landings = [*archive.whole_archive(), *archive.waiting()]
     for landing in landings:
         yield from (Problem("lake", fault) for fault in landing.faults())
-    # Retention spares only the newest batch, so the one that an undo went back to may be gone.
+    # Retention keeps only the newest batch for certain, so after an undo the last one may be gone.
     last = not record.undo and record.last and record.last.state.get("landing")
     if record.copy and record.last and record.last.recorded_at < record.copy.recorded_at:
         return  # that batch is in the other target's lake
@@ -146,6 +146,6 @@ def _compared(plan: TablePlan, dry_run: DryRun) -> Verdict:
             message = (
                 "An incremental load cannot see that rows are gone. To close them, set"
                 " detect_deletes: true or, for files and functions, use load: full for one run. If"
-                " they are expected, state detect_deletes: false."
+                " they should stay open, set detect_deletes: false."
             )
     return Verdict(plan.name, "differs" if problems else "ok", problems, message)

@@ -1,12 +1,14 @@
-# What `elt-dbt doctor --self-test` plays: each entry is one line of its report, and one history.
+# The tables that `elt-dbt doctor --self-test` loads. Each is one history, and one line of the report.
 #
-# settings    the table's, as in elt.yml. A day may add to them.
-# is_landed   its source is a folder of Parquet files, and not a table in the warehouse
-# models      in place of a source, the models that make the history
-# columns     of the history. A day may give its source others.
-# not_in_csv  how many of the last columns are left out, since not every warehouse takes them as CSV
-# days        the source's rows, and the load's counts: new, changed, deleted, identical. A load without
-#             counts must be refused. As of that day, the history holds those rows, or else `holds`.
+# shows       The line that the report prints if the table passes.
+# settings    The table's settings, as in elt.yml. A day may add to them.
+# is_landed   The source is a folder of Parquet files, and not a table in the warehouse.
+# models      The models that build the history, for a table that has no source.
+# columns     The history's columns. A day may give its source other columns.
+# not_in_csv  How many of the last columns a CSV lake leaves out, since not every warehouse loads them.
+# days        For each day, the source's `rows` and the load's `counts`: new, changed, deleted, identical.
+#             A load without counts must be refused. As of that day, the history must hold the rows in
+#             `holds`, which default to the source's.
 
 changes:
   shows: New, changed and deleted rows, and changes of only letter case or a trailing space.
@@ -29,7 +31,7 @@ NULL keys:
       counts: [1, 1, 1, 3]
 
 no key:
-  shows: Identical rows, of which one goes.
+  shows: A table without a key, in which one of several identical rows is deleted.
   settings: {key: []}
   columns: {title: short_text, amount: integer}
   days:
@@ -39,7 +41,7 @@ no key:
       counts: [1, 0, 1, 3]
 
 drift:
-  shows: Columns that come, go, are renamed and change type.
+  shows: Columns that are added, dropped, renamed and given another type.
   settings: {key: [id]}
   columns: {id: integer, amount: "decimal(12,2)", new_name: short_text, dropped: integer, added: date}
   days:
@@ -113,7 +115,7 @@ dimension:
     titles_dim: |
       {{ config(materialized="dimension_t2", unique_key="id") }}
       select id, title from {{ elt_dbt.current(ref("changes_test_hist")) }} as titles
-    # Each version of the first history finds the member of its time.
+    # Looks up the dimension's member for each version of the history "changes", at that version's time.
     dimension_test_hist: |
       {{ config(materialized="ods_history", unique_key="titles_dim_sk") }}
       {% set facts = "(select id, valid_from as seen from " ~ ref("changes_test_hist") ~ " where id < 4)" %}

@@ -34,7 +34,7 @@ has_history:
   loads: [{}]
   provoke: &adopt {command: "adopt {model} --from {source}_old"}
   remedies:
-    Take its loads back with elt-dbt undo: [{command: *undo}, *adopt]
+    Undo its loads with elt-dbt undo: [{command: *undo}, *adopt]
     rename the table: {<<: *adopt, sql: "alter table {table} rename to {name}_aside"}
 
 nothing_to_adopt:
@@ -71,7 +71,7 @@ adopted_nothing:
     --inclusive-end:
       command: &inclusive adopt {model} --from {source}_old --inclusive-end day
       holds: [[b, 2023-01-01], [b, 2024-01-12]]
-    start without a past, with elt-dbt run: {holds: [[b, 2024-01-11]]}
+    start a new history with elt-dbt run: {holds: [[b, 2024-01-11]]}
 
 adopted_key_missing:
   old: *past
@@ -86,7 +86,7 @@ leftover_columns:
     Pair a column with --rename OLD=NEW:
       select: select *, 'no' as flag from {source}
       command: adopt {model} --from {source}_old --rename gone=flag
-    give one that flags deletes as --deleted:
+    name a delete flag with --deleted:
       command: adopt {model} --from {source}_old --deleted gone
     leave it out with --drop: {command: "adopt {model} --from {source}_old --drop gone"}
     keep it by listing it under ignore: {<<: *adopt, meta: {ignore: gone}}
@@ -121,7 +121,7 @@ adopted_flag:
     sql: alter table {source}_old add gone text default 'alive'
     command: adopt {model} --from {source}_old --deleted gone
   remedies:
-    Turn it into one of the two in a view, and adopt that:
+    Create a view that converts the flag to true or false, and adopt the view:
       sql: create view {source}_view as select * replace (gone <> 'alive' as gone) from {source}_old
       command: adopt {model} --from {source}_view --deleted gone
 

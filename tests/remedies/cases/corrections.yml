@@ -78,5 +78,5 @@ sets_misfit:
   loads: [{}]
   provoke: {command: "correct {model} --yes --key 1 --from 2024-01-01 --set v=[1.5]"}
   remedies:
-    Give one that fits:
+    Give a value that fits:
       {command: "correct {model} --yes --key 1 --from 2024-01-01 --set v=[2]", holds: [[[2]]]}

@@ -272,7 +272,9 @@ CASES = {
         plus("gone boolean"),
         deleted="gone",
     ),
-    "backwards": case([(1, "a", 2, 1), (2, "a", None, 1)], "no start or end before it: id = 1"),
+    "backwards": case(
+        [(1, "a", 2, 1), (2, "a", None, 1)], "no start, or end before they start: id = 1"
+    ),
     "future": case([(1, "a", 1, "2099-12-31")], "give it as --open-end"),
     "timeless": case([(1, "a", 1, 1)], "has no version"),
     "wrong_step": case(

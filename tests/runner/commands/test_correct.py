@@ -235,7 +235,7 @@ def test_a_history_that_is_a_feed_for_a_spell(sandbox):
 @pytest.mark.long
 def test_a_value_that_the_warehouse_rejects_is_refused(sandbox):
     load(sandbox, {2: [[1, "{}"]]}, "id int, v jsonb", key="id")
-    assert "would cut, respell or reject" in correct(sandbox, 1, 1, None, "v={")["message"]
+    assert "would cut, reformat or reject" in correct(sandbox, 1, 1, None, "v={")["message"]
     assert effect(correct(sandbox, 1, 1, None, 'v={"a": 1}')) == (1, 1)
 
 

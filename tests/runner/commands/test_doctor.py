@@ -129,7 +129,7 @@ def test_each_missing_privilege_is_named_and_its_remedy_works(sandbox):
         " Grant SELECT, or add the table to exclude in elt.yml."
     )
     warehouse.execute(f"grant select on raw.shut to {role}; create table ods.elt_loads (id int)")
-    assert fault("schema ods").endswith("or make this one their owner.")
+    assert fault("schema ods").endswith("or make this role their owner.")
     warehouse.execute(f"alter table ods.elt_loads owner to {role}")
     assert doctor(sandbox)[0] == 0
     assert warehouse.tables("ods") == ["elt_loads"]

@@ -5,7 +5,8 @@ import yaml
 from jinja2 import Template
 
 from elt_dbt.commands.context import CommandContext
-from elt_dbt.commands.discover.properties import describe_origin, docs_file, sources_file
+from elt_dbt.commands.discover.properties import docs_file, sources_file
+from elt_dbt.commands.docs.origin import source_origin
 from elt_dbt.config import Table
 from elt_dbt.config.lock import LockedSource, LockedTable
 from elt_dbt.warehouse.dbt import Dbt
@@ -64,7 +65,7 @@ def test_an_origin_has_no_secret_and_suits_every_target(settings, words, tmp_pat
     for target in ("dev", "prod"):
         monkeypatch.setenv("URL", f"postgresql://me:hunter2@{target}.example/shop")
         source = CommandContext(Dbt(tmp_path, tmp_path, target)).config.sources["s"]
-        assert describe_origin(source) == words
+        assert source_origin(source) == words
 
 
 def entry(varying=None, key=("id",), **settings):

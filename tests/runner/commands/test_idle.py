@@ -170,7 +170,7 @@ def test_it_does_not_signal_when_it_cannot_tell(root, hook):
     assert (result.exit_code, json.loads(result.stdout)["status"]) == (1, "unknown")
     assert hook.received == []
 
-    with pytest.raises(EltError, match="idle would not see it"):
+    with pytest.raises(EltError, match="idle would not see this command"):
         Project(root).transfer("t")
     assert not (root / "out").exists()
     configure(root)

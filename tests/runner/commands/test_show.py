@@ -375,7 +375,7 @@ def test_data_does_not_act_in_the_terminal(ask, printed):
         ("bag", "a", "has no key"),
         ("typed", "bytes=xyz", "hex digits"),
         ("typed", "born=soon", "Write a date"),
-        ("texts", "a\0", "no text"),
+        ("texts", "a\0", "not valid text"),
     ],
 )
 def test_bad_keys(ask, table, key, message):
@@ -412,9 +412,9 @@ def test_the_command(ask):
         "people --as-of yesterday": "not an ISO date",
         "people --to 2024-01-01": "--to needs --from",
         "people --from 2024-01-02 --to 2024-01-01": "must be earlier",
-        "people --from 2024-01-01 --as-of 2024-01-02": "Give one kind",
+        "people --from 2024-01-01 --as-of 2024-01-02": "Give one or the other",
         "people -o t.xlsx": ".csv or .parquet",
-        "people -o nowhere/t.csv": "Check its folder",
+        "people -o nowhere/t.csv": "in a folder that does not exist",
     }.items():
         result = cli(words)
         assert (result.exit_code, message in result.stderr) == (2, True), words

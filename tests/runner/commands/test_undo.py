@@ -37,7 +37,7 @@ def test_the_command_asks_and_takes_back_one_batch(sandbox):
     assert "give --yes" in unanswered.stderr
     covered = sandbox.cli("undo", "--yes", "--batch", first[:8])
     assert (
-        "s_a_hist: A later load, as of 2024-01-02 00:00:00 UTC, stands on this one"
+        "s_a_hist: A later load, as of 2024-01-02 00:00:00 UTC, builds on this one"
         in covered.stdout
     )
     unknown = sandbox.cli("undo", "--yes", "--batch", "'; --")

@@ -1,1 +1,1 @@
-"""Each command's flags. What it prints is in the module of the same name under output/."""
+"""The flags and help text of each command. What a command prints is under output/."""

@@ -1,6 +1,5 @@
-"""The command that prepares a source for capture."""
+"""`elt-dbt capture`: its flags and help text."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,22 +19,26 @@ if TYPE_CHECKING:
 def capture(
     project: InternalProject,
     source: Annotated[
-        str, typer.Argument(metavar="SOURCE", help="A PostgreSQL source of elt.yml.")
+        str, typer.Argument(metavar="SOURCE", help="The name of a PostgreSQL source in elt.yml.")
     ],
-    setup: bool = flag("--setup", "Run the SQL that is still needed."),
-    drop: bool = flag("--drop", "Remove the slot and all else that --setup made."),
+    setup: bool = flag("--setup", "Run the SQL that the source database still needs."),
+    drop: bool = flag("--drop", "Remove the replication slot and all else that --setup created."),
     yes: Yes = False,
     json: Json = False,
 ) -> None:
-    """Show, set up or end the capture of a source's changes."""
+    """Check, set up or remove change data capture for PostgreSQL.
+
+    Without --setup or --drop, it changes nothing. It reports the state of the replication slot
+    and prints any SQL that is still needed.
+    """
     if setup and drop:
-        raise ConfigError("--setup and --drop exclude each other. Give one.")
+        raise ConfigError("--setup and --drop exclude each other. Give only one of them.")
     action: Action = "setup" if setup else "drop" if drop else None
 
     def agree(found: "CaptureResult") -> bool:
         print_sql(found, stderr=json)
-        loss = " The changes that have not landed are lost." * drop
+        loss = " Any changes that have not reached the lake will be lost." * drop
         return yes or confirm(f"Run this SQL on {found.source}?{loss}")
 
     result = project.capture(source, action, agree)
-    finish(result, json, lambda found: print_capture(found, action), asdict)
+    finish(result, json, lambda found: print_capture(found, action))

@@ -1,4 +1,4 @@
-"""The command that gives a developer production's histories."""
+"""`elt-dbt copy`: its flags and help text."""
 
 from pathlib import Path
 
@@ -13,13 +13,19 @@ from elt_dbt.project import InternalProject
 def copy(
     project: InternalProject,
     from_target: str | None = flag("--from-target NAME", "The target to copy from."),
-    state: Path | None = flag("--state DIR", "Or the folder with that target's manifest.json."),
-    replace: bool = flag("--replace", "Also replace tables that this target has loaded itself."),
+    state: Path | None = flag(
+        "--state DIR", "The folder with that target's manifest.json, instead of --from-target."
+    ),
+    replace: bool = flag("--replace", "Also overwrite tables that this target has loaded itself."),
     select: Select = None,
     exclude: Exclude = None,
     json: Json = False,
 ) -> None:
-    """Copy histories and dimensions from another target."""
+    """Copy histories and dimensions from another target.
+
+    Use it to give a development or CI target the data of production. The other target is only
+    read.
+    """
     with progress_bar() as progress:
         result = project.copy(
             from_target=from_target,

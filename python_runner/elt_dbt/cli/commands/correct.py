@@ -1,4 +1,4 @@
-"""The command that mends a history's values."""
+"""`elt-dbt correct`: its flags and help text."""
 
 from typing import Annotated
 
@@ -10,26 +10,34 @@ from elt_dbt.cli.output.rewrite import asking, print_rewrite
 from elt_dbt.project import Project
 
 
-@command("Example: elt-dbt correct shop_orders --key 42 --from 2024-01-02 --set price=9.90")
+@command("\b\nExample:\n  elt-dbt correct shop_orders --key 42 --from 2024-01-02 --set price=9.90")
 def correct(
     project: Project,
     table: Table,
     start: Annotated[
-        str, typer.Option("--from", metavar="TS", help="Since when the value was wrong.")
+        str, typer.Option("--from", metavar="TS", help="The time from which the value was wrong.")
     ],
-    end: str | None = flag("--to TS", "Until when. Default: it is still wrong."),
+    end: str | None = flag(
+        "--to TS", "The time until which it was wrong. Default: it is still wrong."
+    ),
     key: list[str] | None = flag(
-        "--key -k [COLUMN=]VALUE", "The row. Repeat it for several columns or rows."
+        "--key -k [COLUMN=]VALUE",
+        "The key of the row to correct. Repeat it for a composite key or for several rows.",
     ),
     values: list[str] | None = flag(
         "--set COLUMN=VALUE", "The right value, or NULL. Repeat it for several columns."
     ),
-    texts: list[str] | None = flag("--set-text COLUMN=TEXT", "The same, where NULL is a word."),
+    texts: list[str] | None = flag(
+        "--set-text COLUMN=TEXT", "Like --set, but NULL means the text 'NULL'."
+    ),
     reason: Reason = None,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
-    """Mend a value that was wrong for a while."""
+    """Correct a value in a history for a period of time.
+
+    It shows how many versions would be replaced, and asks before it changes anything.
+    """
     result = project.correct(
         table,
         key=typed_key(key),

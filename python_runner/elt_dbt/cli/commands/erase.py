@@ -1,4 +1,4 @@
-"""The command that makes a history forget."""
+"""`elt-dbt erase`: its flags and help text."""
 
 from contextlib import ExitStack
 
@@ -18,16 +18,23 @@ def erase(
     project: Project,
     table: Table,
     key: list[str] | None = flag(
-        "--key -k [COLUMN=]VALUE", "These rows, as for show. Default: all rows."
+        "--key -k [COLUMN=]VALUE",
+        "Erase the rows with this value. Repeat it for several columns or rows. Default: all rows.",
     ),
-    columns: list[str] | None = flag("--columns A,B", "Blank only these, and keep the rows."),
-    before: str | None = flag("--before TS", "Only the versions that began before this time."),
+    columns: list[str] | None = flag(
+        "--columns A,B", "Set only these columns to NULL, and keep the rows."
+    ),
+    before: str | None = flag("--before TS", "Erase only versions that began before this time."),
     reason: Reason = None,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
-    """Remove rows or values from a history and all its copies."""
-    # A flag that a script has left empty must not widen the erasure, so its empty name stays.
+    """Erase rows or values from a history and all its copies.
+
+    Use it for personal data that must be deleted. It lists the tables and files that it would
+    change, and asks first. An erasure cannot be undone.
+    """
+    # Empty names are kept, to be rejected: an unset variable in a script must not erase more.
     names = [name.strip() for each in columns or () for name in each.split(",")]
     with _Dialogue(yes=yes, json=json) as dialogue:
         result = project.erase(
@@ -43,7 +50,7 @@ def erase(
 
 
 class _Dialogue(ExitStack):
-    """A progress bar that makes way for the question."""
+    """Shows a progress bar, and hides it while the user is asked to confirm."""
 
     def __init__(self, *, yes: bool, json: bool) -> None:
         super().__init__()

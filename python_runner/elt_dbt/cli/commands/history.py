@@ -1,4 +1,4 @@
-"""The commands that look at a history, check it or mend it."""
+"""`status`, `show`, `verify`, `undo` and `adopt`: their flags and help text."""
 
 from dataclasses import asdict
 from functools import partial
@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from elt_dbt.cli.app import command, finish
-from elt_dbt.cli.flags import AsOf, Exclude, Json, Select, Table, Yes, flag, typed_key
+from elt_dbt.cli.flags import Exclude, Json, Select, Table, Yes, flag, typed_key
 from elt_dbt.cli.output import history
 from elt_dbt.cli.output.show import document, print_shown
 from elt_dbt.cli.output.terminal import confirm, print_json, print_problems, progress_bar
@@ -17,14 +17,14 @@ from elt_dbt.errors import ConfigError
 from elt_dbt.names import counted
 from elt_dbt.project import Project
 
-_USUAL_LIMIT = 20
+_DEFAULT_LIMIT = 20
 
 
 @command("Example, as a monitor: elt-dbt status --max-age 26h")
 def status(
     project: Project,
     max_age: str | None = flag(
-        "--max-age AGE", "Exit 1 if a last load is older, such as 26h or 2d."
+        "--max-age AGE", "Exit with 1 if a table's last load is older than this, such as 26h or 2d."
     ),
     select: Select = None,
     exclude: Exclude = None,
@@ -44,22 +44,31 @@ def show(
     project: Project,
     table: Table,
     key: list[str] | None = flag(
-        "--key -k [COLUMN=]VALUE", "Tell this row's story. Repeat it for several columns or rows."
+        "--key -k [COLUMN=]VALUE",
+        "Show only the rows with this value. Repeat it for several columns or rows.",
     ),
-    as_of: AsOf = None,
-    start: str | None = flag("--from TS", "Show what differs from this time on."),
-    end: str | None = flag("--to TS", "Up to this time. Default: now."),
-    columns: list[str] | None = flag("--columns A,B", "Only these columns, and the key."),
+    as_of: str | None = flag(
+        "--as-of TS",
+        "Show the rows as they were at this ISO date or time, in UTC unless it has a zone.",
+    ),
+    start: str | None = flag("--from TS", "Show what differs between this time and --to."),
+    end: str | None = flag("--to TS", "The end of the period that --from starts. Default: now."),
+    columns: list[str] | None = flag("--columns A,B", "Show only these columns and the key."),
     limit: int | None = flag(
         "--limit N",
-        f"So many rows, or changes of each kind. Default: {_USUAL_LIMIT}; all with -o.",
+        f"Show at most N rows, or N changes of each kind. Default: {_DEFAULT_LIMIT}, or no limit"
+        " with --output.",
         min=1,
         max=10**9,
     ),
-    output: Path | None = flag("--output -o FILE", "Write a .csv or .parquet file."),
+    output: Path | None = flag("--output -o FILE", "Write the result to a .csv or .parquet file."),
     json: Json = False,
 ) -> None:
-    """Show a row's story, a table at a time, or what changed."""
+    """Show a row's versions, a table as of a time, or what changed.
+
+    With --key alone, it lists the versions of those rows. With --from, it compares two times.
+    Otherwise it prints the table as it is now, or as it was at --as-of.
+    """
     with progress_bar("reading"):
         shown = project.show(
             table,
@@ -68,7 +77,7 @@ def show(
             start=start,
             end=end,
             columns=_names(columns),
-            limit=limit or (None if output else _USUAL_LIMIT),
+            limit=limit or (None if output else _DEFAULT_LIMIT),
             output=output,
         )
     finish(shown, json, print_shown, document)
@@ -77,7 +86,7 @@ def show(
 @command("Example: elt-dbt verify --source --select shop_orders_hist")
 def verify(
     project: Project,
-    source: bool = flag("--source", "Also compare the open rows with the source."),
+    source: bool = flag("--source", "Also compare each history's open versions with its source."),
     select: Select = None,
     exclude: Exclude = None,
     json: Json = False,
@@ -93,15 +102,18 @@ def verify(
 @command("Example: elt-dbt undo --select shop_orders_hist")
 def undo(
     project: Project,
-    batch: str | None = flag("--batch ID", "This batch's loads. Its first characters are enough."),
+    batch: str | None = flag(
+        "--batch ID", "Undo the loads of this batch. The first few characters of its id are enough."
+    ),
     yes: Yes = False,
     select: Select = None,
     exclude: Exclude = None,
     json: Json = False,
 ) -> None:
-    """Take back the latest load.
+    """Undo the latest load.
 
-    That is the latest of each selected table or, with no --select, the newest batch.
+    With --select, it undoes the latest load of each selected history. Without it, it undoes every
+    load of the newest batch. It lists the loads and asks first.
     """
 
     def agree(plan: UndoResult) -> bool:
@@ -124,31 +136,45 @@ def adopt(
     table: Table,
     old: Annotated[
         str,
-        typer.Option("--from", metavar="OLD", help="A snapshot of this project, or schema.table."),
+        typer.Option(
+            "--from",
+            metavar="OLD",
+            help="The table to adopt: a snapshot of this project, or schema.table.",
+        ),
     ],
     valid_from: str | None = flag(
-        "--valid-from COLUMN", "When a version began. Default: dbt's or dlt's."
+        "--valid-from COLUMN",
+        "The column with each version's start. Not needed for a table of dbt or dlt.",
     ),
-    valid_to: str | None = flag("--valid-to COLUMN", "When it ended."),
+    valid_to: str | None = flag("--valid-to COLUMN", "The column with each version's end."),
     open_end: str | None = flag(
-        "--open-end TS", "The end of open rows, if not NULL, 2999 or later."
+        "--open-end TS",
+        "The end that marks a version as current. Not needed for NULL, or the year 2999 or later.",
     ),
     inclusive_end: str | None = flag(
         "--inclusive-end UNIT",
-        "Ends are the last day, second, millisecond or microsecond of a version.",
+        "For ends that are inclusive, the step to the next version's start: day, second,"
+        " millisecond or microsecond.",
     ),
-    allow_gaps: bool = flag("--allow-gaps", "Accept ends that only look inclusive."),
+    allow_gaps: bool = flag(
+        "--allow-gaps", "Accept short gaps between versions, which look like inclusive ends."
+    ),
     timezone: str | None = flag(
-        "--timezone ZONE", "The zone of its times, such as Europe/Berlin. Default: UTC."
+        "--timezone ZONE", "The old table's time zone, such as Europe/Berlin. Default: UTC."
     ),
-    deleted: str | None = flag("--deleted COLUMN", "A flag on rows that only record a delete."),
+    deleted: str | None = flag(
+        "--deleted COLUMN", "The column that flags rows which only record a delete."
+    ),
     drop: list[str] | None = flag("--drop A,B", "Leave these columns out."),
     rename: list[str] | None = flag(
-        "--rename OLD=NEW", "A column that the source calls otherwise."
+        "--rename OLD=NEW", "Match a column of the old table to its name in the source."
     ),
     json: Json = False,
 ) -> None:
-    """Take over a dbt snapshot, or another tool's history."""
+    """Start a history from a dbt snapshot or another SCD2 table.
+
+    It copies the old table's versions into the history. The old table is only read.
+    """
     if unpaired := [pair for pair in _names(rename) if "=" not in pair]:
         raise ConfigError(f"--rename is {unpaired[0]}. Write it as OLD=NEW.")
     with progress_bar() as progress:

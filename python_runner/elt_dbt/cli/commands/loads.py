@@ -1,4 +1,4 @@
-"""The commands that load tables, or say what a load would do."""
+"""`run`, `plan` and `backfill`: their flags and help text."""
 
 from functools import partial
 from typing import Annotated, Any
@@ -31,13 +31,17 @@ def run(
     allow_gaps: AllowGaps = False,
     from_target: FromTarget = None,
     full: Full = False,
-    land_only: bool = flag("--land-only", "Extract into the lake, and load nothing."),
-    load_only: bool = flag("--load-only", "Load what has landed, and extract nothing."),
+    land_only: bool = flag("--land-only", "Only extract into the lake, and load nothing."),
+    load_only: bool = flag("--load-only", "Only load what is waiting in the lake."),
     select: Select = None,
     exclude: Exclude = None,
     json: Json = False,
 ) -> None:
-    """Extract every table, and load its changes into its history."""
+    """Extract every table, and load its changes into its history.
+
+    It extracts the external sources, and then runs dbt build on every history, dimension and
+    mapped write, with their parents and tests.
+    """
     load = partial(
         project.run,
         land_only=land_only,
@@ -61,7 +65,7 @@ def plan(
     exclude: Exclude = None,
     json: Json = False,
 ) -> None:
-    """Show what run would do, and change nothing."""
+    """Do a dry run: show what run would do, and change nothing."""
     dry_run = partial(project.plan, allow_gaps=allow_gaps, from_target=from_target, full=full)
     result = _call(dry_run, as_of, allow_deletes, select, exclude)
     finish(result, json, loads.print_plan, run_document)
@@ -70,8 +74,10 @@ def plan(
 @command("Example: elt-dbt backfill vendor")
 def backfill(
     project: Project,
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A source of elt.yml.")],
-    as_of: str | None = flag("--as-of TS", "Stop at this ISO date or time. Default: now."),
+    source: Annotated[
+        str, typer.Argument(metavar="SOURCE", help="The name of a source in elt.yml.")
+    ],
+    as_of: str | None = flag("--as-of TS", "Load up to this ISO date or time. Default: now."),
     allow_deletes: AllowDeletes = False,
     allow_gaps: AllowGaps = False,
     from_target: FromTarget = None,
@@ -79,7 +85,7 @@ def backfill(
     exclude: Exclude = None,
     json: Json = False,
 ) -> None:
-    """Load dated files or the lake's archive, oldest first."""
+    """Load a source's dated files or its archive, oldest first."""
     load = partial(project.backfill, source, allow_gaps=allow_gaps, from_target=from_target)
     finish(_call(load, as_of, allow_deletes, select, exclude), json, loads.print_run, run_document)
 

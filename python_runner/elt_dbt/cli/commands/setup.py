@@ -1,4 +1,4 @@
-"""The commands that set a project up."""
+"""`init`, `discover` and `doctor`: their flags and help text."""
 
 from pathlib import Path
 
@@ -17,11 +17,14 @@ from elt_dbt.project import InternalProject
 def init(
     directory: Path = typer.Argument(Path(), metavar="[DIR]", help="The project's folder."),
     adapter: str | None = typer.Option(
-        None, help="duckdb (the default), postgres, snowflake, redshift or synapse."
+        None,
+        metavar="NAME",
+        help="The warehouse of a new project: duckdb (the default), postgres, snowflake, redshift"
+        " or synapse.",
     ),
     json: Json = False,
 ) -> None:
-    """Start a project, or add elt-dbt to a dbt project."""
+    """Create a project, or add elt-dbt to an existing dbt project."""
     result = elt_dbt.commands.init.init(directory.resolve(), adapter and adapter.lower())
     finish(result, json, setup.print_init)
 
@@ -29,18 +32,28 @@ def init(
 @command("Example: elt-dbt discover --check --offline")
 def discover(
     project: InternalProject,
-    check: bool = flag("--check", "Write nothing; exit 1 if out of date."),
-    offline: bool = flag("--offline", "With --check: compare with elt.yml alone, and no source."),
+    check: bool = flag(
+        "--check", "Write nothing, and exit with 1 if the generated files are out of date."
+    ),
+    offline: bool = flag(
+        "--offline", "With --check, compare with elt.yml only, and connect to nothing."
+    ),
     json: Json = False,
 ) -> None:
-    """Write a stub for every table of the sources in elt.yml."""
+    """Generate a dbt model for each table of the sources in elt.yml.
+
+    These generated models are called stubs. Run it again whenever you change elt.yml or a source
+    gains a table, and commit the stubs together with elt.lock.
+    """
     finish(project.discover(check=check, offline=offline), json, setup.print_discovery)
 
 
 @command("Example: elt-dbt doctor --self-test --target prod")
 def doctor(
     project: InternalProject,
-    self_test: bool = flag("--self-test", "Also play a short history in a scratch schema."),
+    self_test: bool = flag(
+        "--self-test", "Also load a small test history in a scratch schema, and check the result."
+    ),
     json: Json = False,
 ) -> None:
     """Check the profile, privileges, sources and lake."""

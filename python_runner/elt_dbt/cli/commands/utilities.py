@@ -1,4 +1,4 @@
-"""The commands that work around the loads: the docs, transfers and the idle signal."""
+"""`docs`, `transfer` and `idle`: their flags and help text."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -16,11 +16,11 @@ from elt_dbt.project import Project
 @command("Example: elt-dbt docs --serve")
 def docs(
     project: Project,
-    serve: bool = flag("--serve", "Serve the site on this machine only."),
+    serve: bool = flag("--serve", "Serve the site on 127.0.0.1 once it is built."),
     port: int = typer.Option(8080, min=0, max=65535, metavar="N", help="The port for --serve."),
     json: Json = False,
 ) -> None:
-    """Build dbt's docs site with lineage, and a page of loads."""
+    """Build dbt's docs site, and a page that lists the loads."""
     page = project.docs()
     server = site_server(page, port) if serve else None
     url = f"http://127.0.0.1:{server.server_port}/" if server else page.as_uri()
@@ -41,7 +41,7 @@ def docs(
 @command("Example: elt-dbt transfer vendor --target prod")
 def transfer(
     project: Project,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A transfer of elt.yml.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name of a transfer in elt.yml.")],
     dry_run: bool = flag("--dry-run", "List what would be copied, and write nothing."),
     json: Json = False,
 ) -> None:
@@ -53,9 +53,9 @@ def transfer(
 
 @command("Example, for cron: */5 * * * * elt-dbt idle --project-dir /srv/warehouse")
 def idle(project: Project, json: Json = False) -> None:
-    """Signal if no run, backfill or transfer is active.
+    """Send a signal if no run, backfill or transfer is active.
 
-    The signal is the webhook or the command under idle: in elt.yml. Exit status 0 means that it
-    was given.
+    It calls the webhook, or runs the command, that elt.yml has under idle, for example to shut
+    the machine down. Exit status 0 means that the signal was sent.
     """
     finish(project.idle(), json, utilities.print_idle)

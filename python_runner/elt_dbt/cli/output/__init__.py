@@ -1,1 +1,1 @@
-"""What the commands print. Text from a source is never read as markup or as a control code."""
+"""What the commands print. Text from a source is never treated as markup or as a control code."""

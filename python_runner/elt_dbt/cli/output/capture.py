@@ -27,7 +27,10 @@ def print_capture(result: "CaptureResult", action: "Action") -> None:
             way = "--setup" if result.tables else "--drop"
             say(f"To run it: elt-dbt capture {result.source} {way} --target {result.target}")
         elif action:
-            say("Capture is set up. The next run reads each new table whole, and then the log.")
+            say(
+                "Capture is set up. The next run reads each new table whole, and from then on"
+                " reads its changes from the log."
+            )
 
 
 def print_sql(result: "CaptureResult", stderr: bool = False) -> None:

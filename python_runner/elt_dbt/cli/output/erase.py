@@ -34,7 +34,7 @@ def print_erased(result: EraseResult) -> None:
     if result.unreached:
         left = ", ".join(result.unreached)
         say(f"The erasure from {result.name} is incomplete: values may be left in {left}.", "red")
-        say("All else that it reaches is erased.")
+        say("Everything else that erase can reach is erased.")
     elif has_found(result):
         say(f"{result.name} is erased in all those places.")
     else:

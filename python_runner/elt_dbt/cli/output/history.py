@@ -77,11 +77,11 @@ def print_verdicts(result: VerifyResult) -> None:
     statuses = {table.status for table in result.tables}
     if "damaged" in statuses:
         say(
-            "Something other than a load has changed them. Look with elt-dbt show --key, then"
-            " restore from a backup or the lake's archive."
+            "Something other than a load has changed the damaged tables. Inspect the rows with"
+            " elt-dbt show --key, then restore from a backup or the lake's archive."
         )
     if any(table.status == "differs" and not table.message for table in result.tables):
-        say("If the source has only moved on since the last load, elt-dbt run catches up.")
+        say("If the source has simply changed since the last load, elt-dbt run catches up.")
 
 
 def print_adoption(result: AdoptResult) -> None:
@@ -95,14 +95,17 @@ def print_adoption(result: AdoptResult) -> None:
         say(f"The next load could not be planned ({plan.status}):", "yellow")
     elif plan.new or plan.changed or plan.deleted:
         say(
-            f"Compared with them, the source has {plan.new:,} new, {plan.changed:,} changed and"
-            f" {plan.deleted:,} deleted:"
+            f"Compared with those rows, the source has {plan.new:,} new, {plan.changed:,} changed"
+            f" and {plan.deleted:,} deleted:"
         )
     else:
         say("The open rows equal the source, so the next load opens no version.")
     print_details(plan)
     if plan.new or plan.changed or plan.deleted:
-        say("The next run records that. If the source has not changed so, take this back:")
+        say(
+            "The next run records these changes. If the source has not really changed this way,"
+            " undo the adoption:"
+        )
         say(f"  elt-dbt undo --select {result.name}")
 
 

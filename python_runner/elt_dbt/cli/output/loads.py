@@ -8,7 +8,7 @@ from elt_dbt.results import COUNTS, PlanResult, RunResult, TablePlan, TableResul
 from elt_dbt.values.times import spell_time
 
 _MOST_COLUMNS = 5
-_MOST_DETAILED = 10  # tables, since a plan of hundreds must still be readable
+_MOST_DETAILED = 10  # tables with sample rows, so that a plan of hundreds stays readable
 
 
 def print_run(result: RunResult) -> None:
@@ -34,7 +34,10 @@ def print_plan(result: PlanResult) -> None:
             print_details(table, with_samples=table.name in detailed)
     say()
     if len(sampled) > len(detailed):
-        say(f"Rows are shown for the {len(detailed)} tables that change most. See --select.")
+        say(
+            f"Rows are shown for the {len(detailed)} tables that change most. Use --select to see"
+            " the others."
+        )
     say(f"{tally(result.tables)}, as of {spell_time(result.as_of)}. Nothing was changed.")
 
 

@@ -1,4 +1,4 @@
-"""What erase, prune and correct print."""
+"""What prune and correct print."""
 
 from elt_dbt.cli.output.terminal import confirm, say
 from elt_dbt.commands.rewrite.rewriter import Agree, RewriteResult

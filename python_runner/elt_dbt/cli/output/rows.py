@@ -15,7 +15,7 @@ _LONGEST = 200  # characters of one value on a terminal
 
 
 def spell(value: Any) -> str:
-    """Text is quoted where it could be taken for NULL, or its spaces would not show."""
+    """Quotes text that could be mistaken for NULL, or whose outer spaces would be invisible."""
     if value is None or isinstance(value, bool):
         return {None: "NULL", True: "true", False: "false"}[value]
     if isinstance(value, str) and re.search(r"^$|^NULL$|^[\s']|\s$", value):
@@ -34,7 +34,7 @@ def value_line(name: str, value: Any) -> Text:
 def value_lines(
     row: Mapping[str, Any], key: Mapping[str, Any], with_nulls: bool = False
 ) -> list[Text]:
-    """A history has many NULLs once its source has lost a column, so they are left out."""
+    """Omits NULLs by default, since a history has many once its source has dropped a column."""
     values = {name: value for name, value in row.items() if name not in key}
     filled = {name: value for name, value in values.items() if with_nulls or value is not None}
     return [
@@ -45,7 +45,7 @@ def value_lines(
 def change_lines(
     before: Mapping[str, Any], after: Mapping[str, Any], names: Sequence[str]
 ) -> list[Text]:
-    """`names` are the columns that changed. Those that the rows lack are only named."""
+    """`names` are the columns that changed. If the rows have none of them, they are just listed."""
     lines = [change_line(name, before[name], after[name]) for name in names if name in after]
     note = f"in {', '.join(names)}" if names else "with the same values"
     return lines or [Text(_cut(visible(note)), "dim")]
@@ -53,9 +53,9 @@ def change_lines(
 
 def change_line(name: str, before: Any, after: Any) -> Text:
     old, new = spell(before), spell(after)
-    if _look(old) == _look(new):
+    if _appearance(old) == _appearance(new):
         old, new = (text.encode("ascii", "backslashreplace").decode() for text in (old, new))
-    # Of two long values, the part that differs is the one to see.
+    # If two long values share a long prefix, skip ahead to where they differ.
     same = next(
         (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b),
         min(len(old), len(new)),
@@ -90,8 +90,8 @@ def print_changes(changes: Sequence[RowChange], indent: int = 0, with_nulls: boo
         say(line)
 
 
-def _look(text: str) -> str:
-    """The same for two texts that differ only in what the eye misses, such as a no-break space."""
+def _appearance(text: str) -> str:
+    """Is equal for two texts that differ only invisibly, such as by a no-break space."""
     letters = unicodedata.normalize("NFKC", text)
     return "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
 

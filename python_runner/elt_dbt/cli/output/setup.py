@@ -17,7 +17,7 @@ _KEY_ORIGINS = {
 
 
 def print_init(result: InitResult) -> None:
-    for verb, paths in (("Created", result.created), ("Added elt_dbt to", result.changed)):
+    for verb, paths in (("Created", result.created), ("Updated", result.changed)):
         if paths:
             say(f"{verb} {', '.join(paths)}.")
     if "elt.yml" in result.created:

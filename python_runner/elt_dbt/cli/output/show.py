@@ -73,7 +73,7 @@ def _print_export(export: ExportedFile) -> None:
             " a ' in front. Parquet keeps them as they are."
         )
     for name in export.as_text:
-        say(f"Column {name} is written as text, which alone keeps all its values exact.")
+        say(f"Column {name} is written as text, since no other type keeps all its values exact.")
 
 
 def _print_story(shown: ShowResult) -> None:
@@ -108,7 +108,7 @@ def _print_correction(each: RowCorrection) -> None:
 
 
 def _spell_times(moments: set[datetime]) -> dict[datetime, str]:
-    """To the day or the second, unless that would make two of them look alike."""
+    """Formats times as dates, or to the second, unless two of them would then look the same."""
     if all(moment.time() == time.min for moment in moments):
         return {moment: str(moment.date()) for moment in moments}
     are_apart = len({moment.replace(microsecond=0) for moment in moments}) == len(moments)
@@ -129,7 +129,7 @@ def _details(event: RowEvent) -> list[Text]:
 
 
 def _print_step(start: Text, lines: list[Text], is_stacked: bool) -> None:
-    """Stacked, the values stand below their time, where they have the screen's whole width."""
+    """If `is_stacked`, the values go below their time, where they have the screen's full width."""
     indent = 4 if is_stacked else len(start)
     first, *others = [Text(), *filter(None, lines)] if is_stacked else lines
     for line in [start + first, *(Text(" " * indent) + other for other in others)]:
@@ -157,18 +157,18 @@ def _print_rows(shown: ShowResult) -> None:
 
 
 def _cells(shown: ShowResult, name: str) -> list[str]:
-    """A column from its header down."""
+    """The cells of one column, starting with its header."""
     cells = [visible(name), *(spell(row[name]) for row in shown.rows)]
     if name in shown._display.numbers:
         width = max(map(cell_len, cells))
         return [" " * (width - cell_len(cell)) + cell for cell in cells]
-    # A key is what one copies into --key, and a chosen column is what one came to read.
+    # Keys are never shortened, as users copy them into --key. Nor are columns they asked for.
     is_whole = name in shown.key or shown._display.are_columns_chosen or not screen_width()
     return cells if is_whole else list(map(_fitted, cells))
 
 
 def _fitting(shown: ShowResult, cells: dict[str, list[str]]) -> list[str]:
-    """The columns that the screen has room for. Those that show only NULL give way first."""
+    """The columns that fit on the screen. Columns that show only NULL are dropped first."""
     if not (width := screen_width()) or shown._display.are_columns_chosen:
         return shown.columns
     ranked = sorted(

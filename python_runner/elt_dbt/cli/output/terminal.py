@@ -1,4 +1,4 @@
-"""Lines, tables and JSON. Only on a terminal are they coloured, wrapped or cut."""
+"""Prints lines, tables and JSON. Output is coloured, wrapped or shortened only on a terminal."""
 
 import json
 import re
@@ -21,12 +21,13 @@ STYLES = {
     **dict.fromkeys(["skipped", "missing", "undone", "unloaded", "warning"], "yellow"),
     **dict.fromkeys(["refused", "failed", "damaged", "erasing", "differs", "stale"], "red"),
 }
-# Control codes, and those that break a line or turn its direction.
-_ACTING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control codes, and the characters that break a line or reverse its direction.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def visible(text: str) -> str:
-    return _ACTING.sub(lambda match: repr(match[0])[1:-1], text)
+    """Escapes the characters that a terminal would act on."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def screen_width() -> int | None:
@@ -35,7 +36,7 @@ def screen_width() -> int | None:
 
 
 def say(text: str | Text = "", style: str = "", *, stderr: bool = False, indent: int = 0) -> None:
-    """A Text must be visible already. Further lines are indented by `indent`."""
+    """A Text must already be escaped with `visible`. Wrapped lines are indented by `indent`."""
     console = Console(stderr=stderr, soft_wrap=True)
     line = Text(visible(text), style) if isinstance(text, str) else text
     first, *others = _wrapped(line, console.width, indent) if console.is_terminal else [line]
@@ -43,10 +44,10 @@ def say(text: str | Text = "", style: str = "", *, stderr: bool = False, indent:
 
 
 def confirm(question: str) -> bool:
-    """On standard error, so that it is seen when the output is piped."""
+    """Asks on standard error, so that the question is seen even when the output is piped."""
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     if not (answer := sys.stdin.readline()):
-        say("No answer came. In a script, give --yes.", stderr=True)
+        say("There was no answer. In a script, give --yes.", stderr=True)
     return answer.strip().lower() in ("y", "yes")
 
 
@@ -69,9 +70,10 @@ def print_table(
     spare: Sequence[str] = (),
     stderr: bool = False,
 ) -> None:
-    """One line per row, since rich's Table would cut a name that users search for.
+    """Prints one line per row. rich's Table would shorten names that users search for.
 
-    On a narrow terminal, the `spare` columns are left out in turn.
+    The columns from `first_number` on are right-aligned. On a narrow terminal, the `spare`
+    columns are dropped one by one until the table fits.
     """
     lines = [list(map(visible, row)) for row in [header, *rows]]
     widths = dict(enumerate(max(map(cell_len, column)) for column in zip(*lines, strict=True)))
@@ -129,7 +131,7 @@ def progress_bar(first_step: str = "starting dbt") -> Iterator[Progress]:
 
 
 def _wrapped(line: Text, width: int, indent: int) -> list[Text]:
-    """At spaces only, so that a path or a name can still be copied."""
+    """Wraps only at spaces, so that a path or a name can still be copied."""
     cuts, used = [], 0
     for word in re.finditer(r"\s*(\S+)", line.plain):
         if used and used + cell_len(word[0]) > width:

@@ -1,4 +1,4 @@
-"""`elt-dbt adopt`: takes over another tool's history, then plans the first load on top of it."""
+"""`elt-dbt adopt`: copies another tool's history, then plans the first load on top of it."""
 
 from datetime import UTC
 from typing import Any
@@ -15,7 +15,7 @@ from elt_dbt.warehouse.session import Report, Session
 
 
 class Adoption(DryRun):
-    """An external table must be staged before its columns are known, as in a dry run."""
+    """Adopts during a dry run, since an external table's columns are unknown until it is staged."""
 
     verb = "adopted"
 
@@ -27,7 +27,7 @@ class Adoption(DryRun):
 
     def load(self, session: Session, node: Any, scratch: dict[str, Any], applies: bool) -> Report:
         try:
-            if not self.report:  # of several waiting landings, the first gives the columns
+            if not self.report:  # adopt once, with the columns of the first waiting landing
                 session.report("adopt_history", node, self.report, old=self._old, scratch=scratch)
         except ConfigError as error:
             self.misuse = error
@@ -46,7 +46,7 @@ def adopt(
     *,
     extracts: bool = True,
 ) -> AdoptResult:
-    """Unless it `extracts`, an external table's columns are those of its waiting landings."""
+    """Without `extracts`, an external table's columns are taken from its waiting landings."""
     with context.active(f"adopt {table}"):
         dbt = context.parsed(for_models=True).with_late(_elt_batch=context.batch)
         node, adoption = find_history(dbt, context.lock, table), Adoption(dbt, old, progress)

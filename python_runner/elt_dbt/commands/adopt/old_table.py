@@ -1,4 +1,4 @@
-"""Another tool's history: which columns date its rows, and what the others are called here."""
+"""The table to adopt: which columns hold its validity, and what the others are named here."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from elt_dbt.names import bare, find_column, find_name, pair_names, stored_name
 from elt_dbt.warehouse.dbt import Dbt
 
 UNITS = ("day", "second", "millisecond", "microsecond")
-_TOOLS_OWN = ["dbt_scd_id", "dbt_updated_at", "_dlt_id", "_dlt_load_id", "_elt_copy"]
+_TOOL_COLUMNS = ["dbt_scd_id", "dbt_updated_at", "_dlt_id", "_dlt_load_id", "_elt_copy"]
 
 Columns = Mapping[str, Mapping[str, Any]]  # by name, as the macros describe them
 
@@ -41,7 +41,7 @@ class OldTable:
             _check_zone(self.timezone or "")
 
     def snapshot_in(self, dbt: Dbt) -> Any:
-        """The project's snapshot that has this name or table, even if it is turned off by now."""
+        """The project's snapshot with this name or table, even if it is disabled."""
         nodes: list[Any] = [*dbt.manifest.nodes.values(), *chain(*dbt.manifest.disabled.values())]
         for node in nodes:
             if node.resource_type == "snapshot":
@@ -78,7 +78,7 @@ class OldTable:
         source_names = [*source_names, *(n for n in excluded if not find_name(n, source_names))]
 
         def usual(*spellings: str) -> str | None:
-            """The first of these that the old tool has added, and not copied from the source."""
+            """The first of these columns that the old tool added itself and did not copy."""
             found = (find_name(n, names) for own in spellings for n in [renamed.get(own, own), own])
             return next((n for n in found if n and not _is_copied(n, names, source_names)), None)
 
@@ -89,7 +89,7 @@ class OldTable:
         deleted = self._find(self.deleted, names) if self.deleted else usual("dbt_is_deleted")
         own = [n for n in (start, end, deleted) if n and not _is_copied(n, names, source_names)]
         own += [name for name in (start, end) if stored_name(name) != name]
-        left_out = {*own, *map(usual, _TOOLS_OWN), *(self._find(n, names) for n in self.drop)}
+        left_out = {*own, *map(usual, _TOOL_COLUMNS), *(self._find(n, names) for n in self.drop)}
         new_names = self._new_names([n for n in names if n not in left_out], source_names)
         secret = [stored_name(name) for name in pair_names(excluded, source_names).values()]
         if not (kept := {new: columns[n] for n, new in new_names.items() if new not in secret}):
@@ -124,7 +124,7 @@ class OldTable:
         return name
 
     def _new_names(self, kept: list[str], source_names: list[str]) -> dict[str, str]:
-        """As the source has them. dlt, for one, turns OrderId and Order Id into order_id."""
+        """Maps old names to the source's. dlt, for example, turns OrderId into order_id."""
         pairs = {
             self._find(old, kept): find_column("The source", new, source_names)
             for old, new in self.rename.items()
@@ -146,7 +146,7 @@ class OldTable:
 
 
 def _check_zone(name: str) -> None:
-    """PostgreSQL reads +02:00 as west of Greenwich, and CET as a zone without summer time."""
+    """Requires a region's name: PostgreSQL reads +02:00 as west, and CET as without summer time."""
     zones = {zone for zone in available_timezones() if "/" in zone}
     if name not in zones and not name.endswith(" Time"):
         raise ConfigError(
@@ -156,7 +156,7 @@ def _check_zone(name: str) -> None:
 
 
 def _is_copied(name: str, names: list[str], source_names: list[str]) -> bool:
-    """Whether the source has this column too. Our own tables keep its valid_from under a prefix."""
+    """Whether the source has this column too. Our tables store its valid_from as src_valid_from."""
     is_moved = stored_name(name) != name and find_name(stored_name(name), names)
     return bare(name) in map(bare, source_names) and not is_moved
 

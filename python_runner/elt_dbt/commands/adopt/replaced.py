@@ -13,15 +13,15 @@ from elt_dbt.warehouse.selection import Selection, our_nodes
 
 @dataclass
 class Adoptions:
-    """What became of them, by the histories' names."""
+    """The message of each adoption, by the name of its history."""
 
     done: dict[str, str] = field(default_factory=dict)
     refused: dict[str, str] = field(default_factory=dict)
 
     def added_to(self, result: RunResult) -> RunResult:
-        return replace(result, tables=list(map(self._told, result.tables)))
+        return replace(result, tables=list(map(self._with_message, result.tables)))
 
-    def _told(self, table: TableResult) -> TableResult:
+    def _with_message(self, table: TableResult) -> TableResult:
         if table.name in self.refused and table.status == "refused":
             return replace(table, message=self.refused[table.name])
         messages = filter(None, [self.done.get(table.name), table.message])
@@ -29,7 +29,7 @@ class Adoptions:
 
 
 def adopt_replaced(context: CommandContext, selection: Selection, options: RunOptions) -> Adoptions:
-    """A table whose adoption is refused goes on to its load, which the macros then refuse."""
+    """If an adoption is refused, the table's load still starts, and the macros refuse it."""
     adoptions = Adoptions()
     is_needed = any(
         entry.active and entry.settings.replaces for *_, entry in context.lock.entries()
@@ -38,7 +38,7 @@ def adopt_replaced(context: CommandContext, selection: Selection, options: RunOp
         return adoptions
     olds = _replaced_tables(context)
     for name in [] if options.dry_run else _waiting(context, selection, list(olds)):
-        from elt_dbt.commands.adopt.command import adopt  # which plans, and so imports run
+        from elt_dbt.commands.adopt.command import adopt  # it imports run, which imports us
 
         try:
             result = adopt(
@@ -51,14 +51,14 @@ def adopt_replaced(context: CommandContext, selection: Selection, options: RunOp
             adoptions.done[name] = message
         else:
             adoptions.refused[name] = (
-                f"It replaces {olds[name].name}, which could not be adopted. {message} Any flags"
-                f" go to elt-dbt adopt {name} --from {olds[name].name}."
+                f"It replaces {olds[name].name}, which could not be adopted. {message} To give"
+                f" flags, run elt-dbt adopt {name} --from {olds[name].name}."
             )
     return adoptions
 
 
 def _replaced_tables(context: CommandContext) -> dict[str, OldTable]:
-    """It also tells the macros where each snapshot is, since they cannot see a disabled one."""
+    """Also tells the macros where each snapshot is, since they cannot see a disabled snapshot."""
     dbt, olds, paths = context.parsed(), {}, {}
     for node in our_nodes(dbt, ["ods_history"]):
         if name := node.config.meta.get("elt_replaces"):

@@ -1,1 +1,1 @@
-"""From the warehouse's catalog to elt.lock, the sources file and the stubs."""
+"""`elt-dbt discover`: reads the sources' catalogs, and writes elt.lock, the YAML and the stubs."""

@@ -23,7 +23,7 @@ from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.dbt_errors import ParseError
 from elt_dbt.warehouse.package.stand_in import StandIn
 
-# With this flag of dbt's, state:modified compares a source's schema as it is written.
+# With this dbt flag, state:modified compares a source's schema before it is rendered.
 _STATE_FLAG = "state_modified_compare_more_unrendered_values"
 
 
@@ -42,7 +42,7 @@ def discover(dbt: Dbt, layout: Layout, config: Config, check: bool) -> DiscoverR
     conflicts.resolve_names(plan, previous)
     conflicts.refuse_impossible_snapshots(plan)
     conflicts.respect_users_files(plan, nodes)
-    conflicts.warn_of_new_beginnings(plan, previous)
+    conflicts.warn_of_abandoned_histories(plan, previous)
 
     wanted = render(plan.lock, layout, folders.users)
     lock_text = plan.lock.text()
@@ -68,7 +68,7 @@ def discover(dbt: Dbt, layout: Layout, config: Config, check: bool) -> DiscoverR
 
 
 def check_offline(layout: Layout, config: Config) -> DiscoverResult:
-    """elt.lock must be of today's elt.yml, and the generated files must follow from it."""
+    """Checks that elt.lock matches elt.yml, and that the generated files match elt.lock."""
     folders = Folders.scan(layout)
     lock = _read_lock(layout, folders)
     wanted = render(lock, layout, folders.users)
@@ -95,7 +95,7 @@ def _read_lock(layout: Layout, folders: Folders) -> Lock:
 def _parse(
     dbt: Dbt, config: Config, lock: Lock, placeholders: Placeholders, *, may_repair: bool
 ) -> Dbt:
-    """Reading the catalog needs a project that parses. A stale or missing stub prevents it."""
+    """Reading the catalog needs a parsed project, so this works around stale or missing stubs."""
     layout = placeholders.layout
     while True:
         try:
@@ -110,7 +110,7 @@ def _parse(
 
 
 def _repair_stubs(layout: Layout, config: Config, lock: Lock, error: ParseError) -> bool:
-    """Returns whether that has changed any."""
+    """Rewrites the stubs from elt.lock and elt.yml alone. Returns whether any has changed."""
     for _, _, entry in lock.entries():
         if entry.ref == error.missing_ref:
             entry.ref = None
@@ -127,7 +127,7 @@ def _repair_stubs(layout: Layout, config: Config, lock: Lock, error: ParseError)
 
 
 def _check_references(placeholders: Placeholders, lock: Lock) -> None:
-    """What dbt has missed may be a slip, and no table that discovery has found."""
+    """Fails if a ref that got a placeholder is not a discovered table, as after a typo."""
     active = [(source, table, entry) for source, table, entry in lock.entries() if entry.active]
     known = [entry.node for *_, entry in active]
     known += [f"{source}.{dbt_source_name(table)}" for source, table, e in active if not e.ref]
@@ -138,7 +138,7 @@ def _check_references(placeholders: Placeholders, lock: Lock) -> None:
 
 
 def _check_dbt_config(dbt: Dbt) -> None:
-    """Only dbt knows which values it takes, and a wrong one stops the whole project."""
+    """Parses again, since only dbt can validate a config, and a bad one breaks the project."""
     if dbt.command.stand_in:
         dbt.command.stand_in.set_models(FOLDER, {})
     try:
@@ -148,7 +148,7 @@ def _check_dbt_config(dbt: Dbt) -> None:
 
 
 def _state_warnings(layout: Layout, lock: Lock, written: Collection[Path]) -> list[str]:
-    """Only as an external source's YAML is written, since not every project has slim CI."""
+    """Warns only when an external source's YAML is written, since not every project has slim CI."""
     external = {source for source, _, entry in lock.entries() if entry.active and entry.staged}
     is_new = any(path.parent.name in external and path.stem == "_sources" for path in written)
     flags = read_mapping(layout.root / "dbt_project.yml").get("flags") or {}

@@ -1,4 +1,4 @@
-"""Resolves what is in a stub's way: another table's name, or the user's own files."""
+"""Resolves the conflicts of a stub with another table's name, or with the user's own files."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ _PLACE = ("database", "schema", "alias")
 
 
 def resolve_names(plan: Plan, previous: Lock) -> None:
-    """Of two tables with one name, the one that had it keeps it."""
+    """If two tables want the same name, the table that already had it keeps it."""
     had = set()
     for source, locked in previous.sources.items():
         now = pair_names(locked.tables, plan.lock.sources[source].tables)
@@ -33,7 +33,7 @@ def resolve_names(plan: Plan, previous: Lock) -> None:
         if entry.settings.name and (
             holder.retired or (holder_source, holder_table) in plan.missing
         ):
-            # Stating a departed table's name continues its history, as after a rename.
+            # Setting the name of a table that is gone continues its history, as after a rename.
             del plan.lock.sources[holder_source].tables[holder_table]
             holders[entry.name] = (source, table, entry)
         else:
@@ -42,12 +42,12 @@ def resolve_names(plan: Plan, previous: Lock) -> None:
                 f" {source}.{table} in elt.yml, or exclude it."
             )
     for _, _, entry in plan.lock.entries():
-        if entry.former_name in holders:  # so that folder of the lake is another's now
+        if entry.former_name in holders:  # that folder of the lake belongs to another table
             entry.former_name = None
 
 
-def warn_of_new_beginnings(plan: Plan, previous: Lock) -> None:
-    """Another name, prefix, method or schema leaves the old history behind."""
+def warn_of_abandoned_histories(plan: Plan, previous: Lock) -> None:
+    """A change of name, prefix, method or schema starts a new table, and leaves the old one."""
     for source, table, old in previous.entries():
         new = plan.lock.sources[source].tables.get(table)
         if not (new and new.active and old.active):
@@ -110,7 +110,7 @@ def respect_users_files(plan: Plan, nodes: ProjectNodes) -> None:
 
 
 def _clash(table: str, schema: str, their_source: Any, their_stub: Any) -> str | None:
-    """Why a node of the user's, with the name of one of ours, cannot stand in for it."""
+    """Why the user's node or source of the same name cannot replace the generated one, if so."""
     if their_stub and their_stub.config.materialized not in ("ods_history", "snapshot"):
         return (
             f"{their_stub.original_file_path} already has the name {their_stub.name}. Set name for"

@@ -1,4 +1,4 @@
-"""Lists the tables of an external source, as their settings shape them."""
+"""Lists the tables of an external source, with the columns that their settings give them."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -46,15 +46,15 @@ def list_external(
 
 @dataclass(frozen=True)
 class _Survey:
-    """Finds out what one table is like."""
+    """Finds one table's columns, types and keys, and collects warnings about it."""
 
     connector: Connector
     catalog: dict[str, CatalogTable]
     table: str
     settings: Table
     entry: LockedTable | None  # from the last discovery
-    doubts: list[tuple[str, str]] = field(default_factory=list)  # each after its setting
-    problems: list[str] = field(default_factory=list)  # that keep it from loading
+    doubts: list[tuple[str, str]] = field(default_factory=list)  # (setting, warning)
+    problems: list[str] = field(default_factory=list)  # these would keep it from loading
 
     def describe(self) -> CatalogTable:
         try:
@@ -64,7 +64,7 @@ class _Survey:
             return CatalogTable(self.table, is_described=False)
 
     def objection(self, found: CatalogTable) -> str | None:
-        """Why files that may be strays are not made a table, which would fail every run."""
+        """Why files that may be strays should not become a table, which would fail every run."""
         if self.problems:
             return f"It {self.problems[0]}"
         if not found.columns:
@@ -123,7 +123,7 @@ class _Survey:
         )
 
     def _preview(self, extract: Extract) -> str | None:
-        """Of files that are new, or whose settings are."""
+        """A preview of the table's files, if the table or its settings are new."""
         before = self.entry.settings.all_extracts().values() if self.entry else []
         is_known = self.entry and self.entry.columns and extract in before
         if is_known or self.connector.deliveries(self.table, extract) is None:

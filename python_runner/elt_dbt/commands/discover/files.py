@@ -1,4 +1,4 @@
-"""Writes generated files, and tells them from the ones that a user wrote or edited."""
+"""Writes generated files, and tells them apart from files that a user wrote or edited."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,7 +49,7 @@ class Folders:
 
 def write_files(files: dict[Path, str]) -> None:
     for path, text in files.items():
-        # Whole or not at all: half a file would pass for one that the user edited.
+        # Write atomically, since half a file would be mistaken for one that the user edited.
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}.draft")
         draft.write_text(text, "utf-8", newline="\n")

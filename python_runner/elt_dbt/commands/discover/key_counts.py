@@ -1,4 +1,4 @@
-"""Counts the rows and keys of an external table, to prove a key."""
+"""Counts the rows and keys of an external table, to check that a candidate key is unique."""
 
 from collections.abc import Iterator
 from tempfile import TemporaryDirectory
@@ -40,7 +40,7 @@ def count_keys(
         try:
             for batch in batches():
                 engine.from_arrow(batch).insert_into("keys")
-        except Exception:  # its load will say why
+        except Exception:  # the table's load will report the error
             return None
         ((total, distinct, nulls),) = engine.sql(
             f"select coalesce(sum(n), 0), count(*), count(*) filter ({has_null})"

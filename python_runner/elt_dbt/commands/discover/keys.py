@@ -42,7 +42,7 @@ class KeySearch:
 
 
 def choose_keys(dbt: Dbt, searches: list[KeySearch]) -> list[str]:
-    """Returns a warning for each primary key that the data does not keep."""
+    """Returns a warning for each declared primary key that is not unique in the data."""
     candidates = [list(_candidates(search)) for search in searches]
     unproven = [each for options in candidates for each in options if each.needs_proof]
     for candidate in filter(_is_seed, unproven):
@@ -60,14 +60,14 @@ def choose_keys(dbt: Dbt, searches: list[KeySearch]) -> list[str]:
             search.entry.key_origin = "none"
     return [
         f"{each.table.name} declares the primary key {', '.join(each.columns)}, but its values"
-        " repeat, so it is not used. Correct the rows or set dedupe_by, then state key in elt.yml."
+        " repeat, so it is not used. Correct the rows or set dedupe_by, then set key in elt.yml."
         for each in unproven
         if each.origin == "primary_key" and each.holds is False
     ]
 
 
 def _candidates(search: KeySearch) -> Iterator[Candidate]:
-    """In order of preference, up to the first that needs no proof."""
+    """The possible keys in order of preference, up to the first that the source enforces."""
     table, readable = search.table, {name.lower() for name in search.readable or []}
 
     def is_read(columns: list[str]) -> bool:
@@ -77,7 +77,7 @@ def _candidates(search: KeySearch) -> Iterator[Candidate]:
         yield Candidate(table, table.primary_key, "primary_key", not table.enforces_keys)
         if table.enforces_keys:
             return
-    # A unique constraint lets NULLs repeat, and to us they are equal.
+    # A unique constraint lets NULLs repeat, but a load treats two NULL keys as equal.
     uniques = sorted(
         (not table.required.issuperset(key), len(key), key) for key in table.unique_keys
     )
@@ -114,7 +114,7 @@ def _count_in_seed(candidate: Candidate) -> Evidence | None:
 
 
 def _count_in_source(options: list[Candidate]) -> None:
-    """Each count reads the table, so they stop at the first key that holds."""
+    """Each count reads the table, so counting stops at the first key that is unique."""
     for candidate in options:
         if candidate.needs_proof and candidate.table.count_keys:
             candidate.evidence = candidate.table.count_keys(candidate.columns)
@@ -127,7 +127,7 @@ def _count_in_warehouse(dbt: Dbt, candidates: list[Candidate]) -> None:
     try:
         rows = dbt.operation("probe_keys", probes=probes)
     except WarehouseError:
-        # A broken view or a missing grant leaves one key undecided, and its load says why.
+        # Bisect, so that a broken view or a missing grant leaves only its own key undecided.
         if len(candidates) > 1:
             _count_in_warehouse(dbt, candidates[: len(candidates) // 2])
             _count_in_warehouse(dbt, candidates[len(candidates) // 2 :])

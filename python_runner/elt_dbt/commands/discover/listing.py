@@ -1,4 +1,4 @@
-"""Lists each source's tables: the catalog's and the project's, less our own."""
+"""Lists each source's tables, from the catalog and the dbt project, leaving out our own."""
 
 import re
 from dataclasses import dataclass, field
@@ -28,9 +28,9 @@ class Listing:
 def list_sources(
     dbt: Dbt, config: Config, lock: Lock, nodes: ProjectNodes
 ) -> tuple[dict[str, Listing], dict[str, str]]:
-    """The listings, and why each other source could not be read.
+    """Returns the listings, and the reason for each source that could not be read.
 
-    The warehouse is asked only if a source is in it, or follows it.
+    The warehouse is queried only if a source is in it, or has `follow: target`.
     """
     customs = _followed_schemas(config)
     places = {
@@ -67,7 +67,7 @@ def list_sources(
             except Exception as error:  # a driver may raise anything
                 unread[name] = error
     reasons = {name: explain_error(error) for name, error in unread.items()}
-    if unread and not listings:  # there is nothing to go on with
+    if unread and not listings:  # no source could be read
         first, *others = unread.values()
         raise EltError("\n".join(reasons.values())) if others else first
     return listings, reasons
@@ -84,7 +84,7 @@ def _followed_schemas(config: Config) -> list[str | None]:
 
 
 def _family(history: str, is_feed: bool) -> set[str]:
-    """A history table and its companions, each as schema.table in lower case."""
+    """A history table with its diff and log tables, each as schema.table in lower case."""
     history = ".".join(history.lower().split(".")[-2:])
     stem = history.removesuffix("_hist")
     return {history, f"{stem}_diff"} | ({f"{stem}_log"} if is_feed else set())

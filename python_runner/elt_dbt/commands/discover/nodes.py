@@ -1,4 +1,4 @@
-"""What dbt's manifest says: the project's own tables, and what the user's files supply."""
+"""Reads dbt's manifest: the project's own tables, and the nodes that the user's files define."""
 
 import csv
 from collections import defaultdict
@@ -49,7 +49,7 @@ class ProjectNodes:
 
 
 def describe_node(node: Any, built: CatalogTable | None) -> CatalogTable:
-    """A seed or model from its files, so that a build does not change its stub."""
+    """Describes a seed or model from its files only, so that building it changes no stub."""
     table = CatalogTable(
         node.alias, node.description, node=node, path=built.path if built else None
     )

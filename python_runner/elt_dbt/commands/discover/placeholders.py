@@ -1,4 +1,4 @@
-"""Lets dbt parse a project whose models already read the tables that discovery is to add."""
+"""Lets dbt parse a project whose models already refer to tables that discover has yet to add."""
 
 import re
 from dataclasses import dataclass, field
@@ -15,18 +15,19 @@ FOLDER = "_elt_placeholders"  # in a temporary view of the project
 @dataclass
 class Placeholders:
     layout: Layout
-    # Each name of a model, or source.table, with the error that its absence has caused.
+    # Each missing model or source.table, with the parse error that it caused.
     missing: dict[str, ParseError] = field(default_factory=dict)
+    # Histories that a search of the models' text suggests will be missing too.
     _foreseen: set[str] = field(default_factory=set)
 
     def add(self, error: ParseError) -> bool:
-        """Whether discovery may bring what dbt has missed, so that it is worth another parse."""
+        """Adds a placeholder for what dbt is missing. Returns whether to parse again."""
         name = error.missing_ref or ""
         if name in self.missing or not re.fullmatch(r"\w+_(hist|snap)|[\w-]+\.\w+", name):
-            # One that was foreseen may clash with a node that the search has overlooked.
+            # The error may come from a foreseen name that does exist, so retry without those.
             has_foreseen, self._foreseen = bool(self._foreseen), set()
             return has_foreseen
-        if not self.missing:  # dbt names one at a time, and each parse may take a minute
+        if not self.missing:  # dbt reports one name per parse, and a parse may take a minute
             self._foreseen = _absent_histories(self.layout.models.parent)
         self.missing[name] = error
         return True

@@ -1,4 +1,4 @@
-"""Works out the next elt.lock from the last one, elt.yml and what stands in each schema."""
+"""Works out the next elt.lock from the previous one, elt.yml and the tables of each source."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from elt_dbt.commands.discover.keys import KeySearch
 from elt_dbt.commands.discover.listing import Listing
-from elt_dbt.commands.discover.properties import describe_origin
+from elt_dbt.commands.docs.origin import source_origin
 from elt_dbt.config import Config, Source, Table
 from elt_dbt.config.lock import Lock, LockedSource, LockedTable
 from elt_dbt.errors import did_you_mean
@@ -44,7 +44,7 @@ def plan_lock(
 def _plan_source(plan: Plan, name: str, source: Source, listing: Listing | None) -> None:
     locked = plan.lock.sources.setdefault(name, LockedSource(schema_name=source.schema_name or ""))
     locked.database, locked.description = source.database, source.description
-    locked.origin = describe_origin(source)
+    locked.origin = source_origin(source)
     place = ("schema", "database") if source.kind == "schema" else ()
     locked.varying = {unit: code for unit, code in source.varying.items() if unit in place}
     if listing:
@@ -67,9 +67,10 @@ def _plan_source(plan: Plan, name: str, source: Source, listing: Listing | None)
                 planned[table] = entry.model_copy(update={"retired": True})
             continue
         updated = _apply_settings(entry, source, own[table], prefix, table)
-        if updated.settings.name:  # stating a name is how a renamed table keeps its history
+        if updated.settings.name:  # setting a name is how a renamed table keeps its history
             updated.source_table = None
         elif not entry or entry.refusal:
+            # Only for a new stub: changing the others would fail discover --check after an upgrade.
             updated.source_table = f"{name}.{table}"
         if listing and table in found:
             plan.found[name, table] = found[table]
@@ -81,7 +82,7 @@ def _plan_source(plan: Plan, name: str, source: Source, listing: Listing | None)
     locked.tables = planned
     plan.warnings += [
         f"{name}.{owner} now reads the files of {first_of(former, 3)}, which are no longer tables."
-        " Any history of theirs is kept. To go on loading one, list it under tables in elt.yml."
+        " Their histories are kept. To go on loading one, list it under tables in elt.yml."
         for owner, former in absorbed.items()
     ]
     if listing:
@@ -111,7 +112,7 @@ def _apply_settings(
 
 
 def _observe(plan: Plan, entry: LockedTable, table: CatalogTable, listing: Listing) -> bool:
-    """Note what the source says of a table. False if follow: target leaves the table out."""
+    """Records the source's table in its entry. Returns False if follow: target leaves it out."""
     entry.refusal, entry.ref = None, table.node and table.node.name
     entry.description, entry.columns = table.description, dict(table.columns)
     entry.types = table.types
@@ -135,7 +136,7 @@ def _observe(plan: Plan, entry: LockedTable, table: CatalogTable, listing: Listi
     _follow_renames(entry, columns)
     if entry.needs_no_key:
         return True
-    if complete and (problem := _misfit(entry, columns)):
+    if complete and (problem := _key_problem(entry, columns)):
         plan.warnings.append(f"{entry.node} will be refused: {problem}")
     if entry.key_origin == "undecided":
         plan.searches.append(KeySearch(entry, table, readable if complete else None))
@@ -152,7 +153,7 @@ def _followed_table(entry: LockedTable, listing: Listing) -> CatalogTable | None
 
 
 def _follow_renames(entry: LockedTable, columns: list[str]) -> None:
-    """A discovered key stays with its columns when they get another name."""
+    """A discovered key follows its columns when they are renamed."""
     renamed = entry.settings.renamed
     for place, column in enumerate(entry.key if entry.key_origin != "stated" else []):
         old = find_name(column, renamed)
@@ -160,7 +161,7 @@ def _follow_renames(entry: LockedTable, columns: list[str]) -> None:
             entry.key[place] = renamed[old]
 
 
-def _misfit(entry: LockedTable, columns: list[str]) -> str | None:
+def _key_problem(entry: LockedTable, columns: list[str]) -> str | None:
     for column in entry.key:
         if not find_name(column, [*columns, *entry.settings.renamed]):
             hint = did_you_mean(column, columns)
@@ -171,7 +172,7 @@ def _misfit(entry: LockedTable, columns: list[str]) -> str | None:
 def _unmatched(
     name: str, source: Source, tables: list[str], locked: LockedSource, listing: Listing
 ) -> list[str]:
-    """Warnings about settings and history tables that meet no table of the source."""
+    """Warnings about settings and history tables that match no table of the source."""
     matched, place = pair_names(source.tables, tables), listing.schema or name
     warnings = [
         f"elt.yml has settings for {name}.{table}, which is not a table of {place}."

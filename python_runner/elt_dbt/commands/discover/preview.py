@@ -1,4 +1,4 @@
-"""Shows how a file is read, so that the user sees a misreading before it is loaded."""
+"""Shows how a file is parsed, so that the user can spot a wrong setting before the first load."""
 
 from contextlib import closing
 
@@ -12,7 +12,7 @@ _COLUMNS, _LENGTH = 12, 30
 
 
 def preview(reader: Reader, extract: Extract) -> str:
-    """The header's place, the names and the first row, all less the excluded columns."""
+    """Where the header is, the column names and the first row, without the excluded columns."""
     excluded = extract.of_table.excluded
     shape = Shape(extract, lambda names: {*names} - {*pair_names(excluded, names).values()})
     with closing(shape.batches(reader)) as batches, reader.adding_doubts():
@@ -36,7 +36,7 @@ def preview(reader: Reader, extract: Extract) -> str:
 
 
 def _hidden(names: list[str], hashed: frozenset[str]) -> set[str]:
-    """The hashed columns, and those that a misspelt name may mean."""
+    """The hashed columns, and any that a misspelt name in hash_columns may have meant."""
     absent = hashed - set(map(str.lower, names))
     suspects = {other for name in absent for other in similar_names(name, names)}
     return suspects | {name for name in names if name.lower() in hashed}

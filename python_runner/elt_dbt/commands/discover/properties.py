@@ -1,4 +1,4 @@
-"""The generated YAML files. Names and comments from a catalog stay text in them."""
+"""The generated YAML files. A catalog's names and comments are escaped against Jinja."""
 
 import re
 from typing import Any
@@ -6,8 +6,7 @@ from typing import Any
 import yaml
 
 from elt_dbt.commands.docs import wording
-from elt_dbt.commands.docs.origin import source_origin, table_origin
-from elt_dbt.config import Source
+from elt_dbt.commands.docs.origin import table_origin
 from elt_dbt.config.lock import LockedSource, LockedTable
 from elt_dbt.config.templating.literals import jinja_text
 from elt_dbt.names import digest, find_name, plain_name, stored_name
@@ -19,11 +18,6 @@ def dbt_source_name(table: str) -> str:
     return table if is_plain else f"{plain_name('', table)}_{digest(table)}"
 
 
-def describe_origin(source: Source) -> str | None:
-    """Where an external source's rows come from, in words that hold for every target."""
-    return source_origin(source)
-
-
 def sources_file(name: str, source: LockedSource, tables: dict[str, LockedTable]) -> str:
     place: dict[str, Any] = {
         "database": jinja_text(source.database),
@@ -33,7 +27,7 @@ def sources_file(name: str, source: LockedSource, tables: dict[str, LockedTable]
     for unit, code in source.varying.items():
         place[unit] = f"{{{{ {code} }}}}"
     if code := source.varying.get("schema", ""):
-        # The catalog's spelling is not known for every target. A plain name is found without it.
+        # The catalog's spelling may differ between targets, so a plain name is left unquoted.
         is_plain = f"({code} ~ '').islower() and ({code} ~ '').isidentifier()"
         place["quoting"]["schema"] = f"{{{{ (not ({is_plain})) | as_bool }}}}"
     if any(entry.staged for entry in tables.values()):
@@ -74,7 +68,7 @@ def _documented(entry: LockedTable) -> list[str]:
 def docs_file(source: str, table: str, entry: LockedTable) -> str:
     columns = {stored_name(name): entry.columns[name] for name in _documented(entry)}
     key = _stored_key(entry)
-    # Not as a constraint, which a contract would enforce: a key has a row for each version.
+    # The key is only described, not declared as a constraint: it repeats for each version.
     for name in columns.keys() & key:
         columns[name] = wording.marked_as_key(columns[name], name, key)
     is_snapshot = entry.settings.method == "snapshot"
@@ -116,7 +110,7 @@ def _columns(columns: dict[str, str], types: dict[str, str]) -> list[dict[str, A
         {
             "name": jinja_text(name),
             "description": jinja_text(description),
-            "data_type": types.get(name),  # for a stand-in, where nothing is staged
+            "data_type": types.get(name),  # for a target where nothing has been staged yet
             "quote": None if re.fullmatch("valid_from|valid_to", name) else True,
         }
         for name, description in columns.items()

@@ -1,4 +1,4 @@
-"""The generated files, and the text of the stubs. Names from a catalog stay text in them."""
+"""Renders the generated files. A catalog's names are escaped, so Jinja never runs them."""
 
 import json
 from pathlib import Path
@@ -102,7 +102,7 @@ def _history_stub(entry: LockedTable, relation: str) -> str:
 
 
 def _extract_comment(entry: LockedTable) -> str:
-    """dbt sees no setting that only the runner reads, so state:modified would miss its change."""
+    """A digest of the settings that only the runner reads, so that state:modified sees a change."""
     settings = entry.fixed_settings.model_dump(include=_EXTRACT_SETTINGS, exclude_defaults=True)
     settings |= {unit: code for unit, code in entry.varying.items() if unit in _EXTRACT_SETTINGS}
     if not settings:
@@ -111,7 +111,7 @@ def _extract_comment(entry: LockedTable) -> str:
 
 
 def _key(entry: LockedTable) -> list[str] | Code:
-    """Where `load` holds a variable, only dbt knows whether a discovered key is set aside."""
+    """If `load` holds a variable, only dbt knows whether it is append, which uses no key."""
     if entry.staged and entry.key and entry.key_origin != "stated" and "load" in entry.varying:
         return Code(f"[] if ({entry.varying['load']}) == 'append' else {literal(entry.key)}")
     return [] if entry.needs_no_key else entry.key

@@ -1,4 +1,4 @@
-"""An address as elt.yml writes it, less all that may be secret. No variable is looked up."""
+"""A URL or path from elt.yml without anything that may be secret. No variable is evaluated."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from elt_dbt.commands.docs.wording import code
 
-_HOLE = "\0"  # stands for an expression, and is followed by its number and itself again
+_HOLE = "\0"  # each Jinja expression is replaced by its number between two of these
 _URL = re.compile(r"([\w+.-]+)://(.*)", re.S)
 # Whatever follows the host's colon may be a password, unless it is a port.
 _PLACE = re.compile(r"(\[[\w:.]+\]|[\w.\0-]*)(?::(?:\d+|\0\d+\0))?(/[^:&]*|/+\w:[^:&]*)?")
@@ -16,7 +16,7 @@ _SECRET_OPTION = re.compile(r"(?i)(pass|pwd|secret|token|key|sig)\w*\s*=")
 
 @dataclass(frozen=True)
 class Written:
-    """A setting that may hold templates. Their defaults are dropped: one may be a password."""
+    """A setting that may hold Jinja. Variables' defaults are never shown: one may be a password."""
 
     text: str
     expressions: list[nodes.Node]
@@ -41,7 +41,7 @@ class Written:
         return found[1].lower() if (found := _URL.fullmatch(self.text)) else ""
 
     def place(self) -> str:
-        """The host and the path, or a local path. Empty where a secret cannot be told from them."""
+        """The host and path, or a local path. Empty if a secret cannot be ruled out."""
         if not (url := _URL.fullmatch(self.text)):
             is_local = not re.search(r"[@?;]|:(?![/\\])|://", self.text)
             return self.text if is_local and not _SECRET_OPTION.search(self.text) else ""
@@ -55,13 +55,13 @@ class Written:
         return f"{user}@" * bool(is_container) + found[1] + (found[2] or "")
 
     def spell(self, part: str) -> str:
-        """A part of the text as Markdown, with each variable as {name}. Empty if it is all one."""
+        """Part of the text as Markdown, with each variable as {name}. Empty if it is only that."""
         if re.fullmatch(r"(\0\d+\0)?", part):
             return ""
         return code(re.sub(r"\0(\d+)\0", lambda hole: self._placeholder(int(hole[1])), part))
 
     def variables(self, part: str | None = None) -> str:
-        """Those of a part of the text, or of all of it, in words."""
+        """Names in words the variables that a part of the text, or all of it, uses."""
         holes = map(int, re.findall(r"\0(\d+)\0", self.text if part is None else part))
         found = dict.fromkeys(each for hole in holes for each in _variables(self.expressions[hole]))
         return " and ".join(f"the {kind} {code(name)}" for kind, name in found)

@@ -1,4 +1,4 @@
-"""The site's own copy of dbt's manifest and catalog. The files keep what dbt wrote."""
+"""The site's own copy of dbt's manifest and catalog. Changes to it do not reach dbt's files."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Artifacts:
     catalog: Json
 
     def columns(self, node: Json) -> list[str]:
-        """The table's, or the documented ones while it is not built."""
+        """The table's columns, or the documented columns if it is not built yet."""
         tables = self.catalog["sources" if node["resource_type"] == "source" else "nodes"]
         return list(tables.get(node["unique_id"], node)["columns"])
 
@@ -31,7 +31,7 @@ class Artifacts:
         return [_stored(name, renamed, columns) for name in names]
 
     def explain(self, node: Json, texts: Mapping[str, str]) -> None:
-        """Describes those of the columns that the table has, unless the user has."""
+        """Adds these descriptions to the columns that the table has and that have none yet."""
         for name, found in pair_names(texts, self.columns(node)).items():
             column = _entry(node, found)
             column["description"] = column["description"] or texts[name]
@@ -47,7 +47,7 @@ def setting(node: Json, name: str) -> Any:
 
 
 def address_of(unique_id: str) -> str:
-    """Of a node's page in the site."""
+    """The address of a node's page in the site."""
     return f"#!/{unique_id.partition('.')[0]}/{quote(unique_id, safe='')}"
 
 
@@ -58,7 +58,7 @@ def _entry(node: Json, name: str) -> Json:
 
 
 def _stored(name: str, renamed: dict[str, Any], columns: list[str]) -> str:
-    """A key may go by a name that its column has had."""
+    """The stored name of a key column, which the key may give by a name from before a rename."""
     for _ in renamed:
         if not column_named(name, columns) and (old := find_name(name, renamed)):
             name = str(renamed[old])

@@ -13,8 +13,8 @@ _GROUP = (
     " them, but they are not declared to dbt, so `source()` does not know them."
 )
 _TEXTS = {
-    "audit": "The audit. It has one row for each table and load that was accepted, was refused or"
-    " failed, and one for each undo, adoption, erasure, prune or correction. The"
+    "audit": "The audit table. It has one row for each load of each table, whether it was accepted,"
+    " was refused or failed, and one for each undo, adoption, erasure, prune or correction. The"
     f" [page of loads]({LOADS_PAGE}) charts it.",
     "diff": "The diff table of {history}: the rows of its last accepted load. A model reads it"
     " through [elt_dbt.changes](#!/macro/macro.elt_dbt.changes).",
@@ -33,7 +33,7 @@ _COLUMNS = {
         "_elt_replaced_in": "NULL, or the load that brought a fuller copy of this row.",
     },
 }
-_OF_STAGE = {
+_STAGE_COLUMNS = {
     "_elt_key_only": "1 in a row of which only the key was read, to detect deletes.",
     "_elt_commit": "Orders the captured changes by their commits.",
     "_elt_step": "Orders the captured changes within a commit.",
@@ -42,11 +42,11 @@ _OF_STAGE = {
 
 
 def add_companions(site: Artifacts, found: dict[Companion, Json]) -> None:
-    """`found` has the catalog's entry of each that exists."""
+    """`found` has the catalog entry of each table that exists."""
     columns = _COLUMNS | {"audit": _audit_columns()}
     for table, entry in found.items():
         if not find_name(next(iter(columns[table.role])), entry["columns"]):
-            continue  # somebody else's table of that name
+            continue  # an unrelated table that happens to have this name
         page = site.manifest["sources"][table.unique_id] = _page(table)
         site.catalog["sources"][table.unique_id] = entry
         site.explain(page, columns[table.role])
@@ -59,7 +59,7 @@ def explain_stages(site: Artifacts) -> None:
     for source in site.manifest["sources"].values():
         names = (name for name in site.columns(source) if name.lower().startswith("_elt_landing_"))
         if landing := dict.fromkeys(names, f"Not data: it {wording.LANDING_COLUMN}"):
-            site.explain(source, landing | _OF_STAGE)
+            site.explain(source, landing | _STAGE_COLUMNS)
 
 
 def _attach(site: Artifacts, page: Json, history: Json) -> None:
@@ -91,6 +91,6 @@ def _page(table: Companion) -> Json:
 
 
 def _audit_columns() -> dict[str, str]:
-    """From the package's overview, where plain dbt shows them."""
+    """Reads the columns' descriptions from the package's overview page, which is their home."""
     section = (BUNDLE / "macros/_overview.md").read_text("utf-8").partition("## elt_loads")[2]
     return dict(re.findall(r"(?m)^\| `(\w+)` \| (.*) \|$", section))

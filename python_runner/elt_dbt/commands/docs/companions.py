@@ -1,4 +1,4 @@
-"""The tables that are no nodes of dbt's: each history's diff and log, and elt_loads."""
+"""Companions are the tables that are not dbt nodes: each history's diff and log, and elt_loads."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,12 +29,12 @@ class Companion:
 
 
 def page_id(role: Role, history: str = "") -> str:
-    """With one more part than a real source's id has."""
+    """Has one part more than a real source's id, so that the two cannot clash."""
     return f"source.elt_dbt.elt_dbt.{history.removeprefix('model.') or 'target'}.{role}"
 
 
 def possible_companions(dbt: Dbt) -> list[Companion]:
-    """Whether they exist or not. A name that a node has taken is that node's."""
+    """The companions that may exist, except those whose name a dbt node has taken."""
     if not our_nodes(dbt):
         return []
     with dbt.session() as session:
@@ -50,7 +50,7 @@ def possible_companions(dbt: Dbt) -> list[Companion]:
 
 @contextmanager
 def posing_as_models(dbt: Dbt, tables: list[Companion]) -> Iterator[None]:
-    """dbt reads whole schemas for its catalog, but keeps only the tables of its nodes."""
+    """Adds them to the manifest for a moment, since dbt's catalog keeps only its nodes' tables."""
     nodes, ours = dbt.manifest.nodes, our_nodes(dbt)
     nodes.update({table.unique_id: _as_node(table, copy(ours[0])) for table in tables})
     try:

@@ -1,4 +1,4 @@
-"""The page of loads: elt_loads as one HTML file that needs nothing else."""
+"""The page of loads: elt_loads as one self-contained HTML file."""
 
 import base64
 import hashlib
@@ -26,14 +26,14 @@ _TEMPLATES = Path(__file__).parents[2] / "templates" / "loads"
 _WORST_FIRST = (
     "failed", "refused", "missing", "erasing", "late", "undone", "unloaded", "adopted", "loaded",
 )  # fmt: skip
-_MOST_EVENTS = 10  # refusals of one table, and as many failures, undos and rewrites
+_MOST_EVENTS = 10  # per table, of each kind: refusals, failures, undos and rewrites
 _MOST_CHARACTERS = 1500  # of one message
 _TREND = 30  # loads in the overview's small chart
 
 
 @dataclass(frozen=True)
 class Bars:
-    """One series, for an SVG that is a unit wide per load and 100 high."""
+    """One series of bars, for an SVG that is one unit wide per load and 100 units high."""
 
     path: str
     top: float
@@ -54,7 +54,7 @@ class Table:
 
     @cached_property
     def status(self) -> str:
-        """A load that never starts leaves no row, so only the silence can show it."""
+        """A load that never starts leaves no audit row, so an unusually long gap means "late"."""
         times = [load.as_of for load in self.loads[-10:]]
         if self.latest.status != "loaded" or len(times) < 5:
             return self.latest.status
@@ -67,7 +67,7 @@ class Table:
 
     @property
     def shows_earlier_load(self) -> bool:
-        """Whether the overview's figures are of another load than its status is."""
+        """Whether the overview's counts are from an earlier load than its status."""
         return bool(self.latest.as_of) and self.status in ("failed", "refused", "undone")
 
     @property
@@ -98,7 +98,7 @@ class Table:
 
 
 def render(dbt: Dbt, site: str) -> str:
-    """`site` is the address of dbt's docs site, from this page."""
+    """`site` is the address of dbt's docs site, relative to this page."""
     nodes, now = our_nodes(dbt), datetime.now(UTC)
     most = max(_TREND, min(365, 12_000 // max(1, len(nodes))))
     tables = _read_tables(dbt, nodes, most, now) if nodes else []
@@ -121,13 +121,13 @@ def _read_tables(dbt: Dbt, nodes: list[Any], most: int, now: datetime) -> list[T
     latest = {table.name: table for table in status(dbt, Selection(), None).tables}
     limits = dict.fromkeys(["taken_back", "undo", "refusal", "failure", "rewrite"], _MOST_EVENTS)
     with dbt.session() as session:
-        # One more than is shown tells whether any are left out.
+        # Read one more than is shown, to learn whether any are left out.
         found = read_loads(session, nodes, in_effect=most + 1, **limits)
     return [Table(n, latest[n.name], *_window(found[n.name], most), now) for n in nodes]
 
 
 def _window(rows: list[Load], most: int) -> tuple[list[Load], bool]:
-    """The latest loads with all that happened among them, and whether there are earlier ones."""
+    """The latest loads with the events between them, and whether there are earlier loads."""
     rows = sorted(rows, key=lambda row: (row.recorded_at, row.number or 0))
     in_effect = [place for place, row in enumerate(rows) if row.is_in_effect]
     return (rows[in_effect[0] + 1 :], True) if len(in_effect) > most else (rows, False)
@@ -175,5 +175,5 @@ def _message(text: str | None) -> str:
 
 
 def _digest(text: str) -> str:
-    """As a content security policy names the one script or style that it allows."""
+    """The hash by which the Content Security Policy allows the page's own script and style."""
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

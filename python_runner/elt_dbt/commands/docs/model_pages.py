@@ -1,4 +1,4 @@
-"""Adds to the page of each history, dimension and mapped write, whoever wrote its YAML."""
+"""Adds facts to the page of each history, dimension and mapped write, generated or not."""
 
 from urllib.parse import quote
 
@@ -9,12 +9,12 @@ from elt_dbt.commands.docs.wording import code, link, spell_key
 from elt_dbt.names import find_name
 from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 
-_OF_HISTORY = wording.validity_columns() | {"_elt_copy": "Tells identical rows apart."}
-_OF_DIMENSION = {
+_HISTORY_COLUMNS = wording.validity_columns() | {"_elt_copy": "Tells identical rows apart."}
+_DIMENSION_COLUMNS = {
     "is_deleted": "Whether the input no longer has this key.",
     "_elt_erased": "True in the rows of a member that has been erased.",
 }
-_OF_TYPE_2 = wording.validity_columns() | {
+_TYPE_2_COLUMNS = wording.validity_columns() | {
     "is_latest": "Whether this is the key's highest version.",
     "version": "1, 2, 3… for each key.",
 }
@@ -38,7 +38,7 @@ def _history(site: Artifacts, node: Json) -> str:
         name = wording.companion(node["alias"], f"_{role}")
         return _linked(site, name, page_id(role, node["unique_id"]))
 
-    site.explain(node, _OF_HISTORY)
+    site.explain(node, _HISTORY_COLUMNS)
     log = named("log") if setting(node, "load") == "events" else None
     key = spell_key(site.key(node))
     return wording.history_facts(node["name"], key, named("diff"), log, _audit(site))
@@ -47,8 +47,9 @@ def _history(site: Artifacts, node: Json) -> str:
 def _dimension(site: Artifacts, node: Json) -> str:
     surrogate = str(setting(node, "surrogate_key") or f"{node['name']}_sk")
     surrogate = find_name(surrogate, site.columns(node)) or surrogate
-    versions = _OF_TYPE_2 if node["config"]["materialized"] == "dimension_t2" else {}
-    site.explain(node, _OF_DIMENSION | versions | {surrogate: "Surrogate key. It never changes."})
+    versions = _TYPE_2_COLUMNS if node["config"]["materialized"] == "dimension_t2" else {}
+    texts = _DIMENSION_COLUMNS | versions | {surrogate: "Surrogate key. It never changes."}
+    site.explain(node, texts)
     lookup = link("elt_dbt.lookup", address_of("macro.elt_dbt.lookup"))
     return (
         f"- Key: {spell_key(site.key(node))}.\n"

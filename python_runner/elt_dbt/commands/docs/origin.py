@@ -1,4 +1,4 @@
-"""Where an external source's rows come from, in Markdown that holds for every target."""
+"""Describes where an external source's rows come from, in Markdown that suits every target."""
 
 import json
 
@@ -27,7 +27,7 @@ def source_origin(source: Source) -> str | None:
 
 
 def table_origin(table: str, entry: LockedTable, origin: str) -> str:
-    """`origin` is its source's."""
+    """`origin` is what `source_origin` returned for the table's source."""
     if varying := sorted(entry.varying.keys() & _CHOOSING):
         return f"{origin}, as a variable in its setting {code(varying[0])} decides"
     extracts = entry.fixed_settings.all_extracts().values()
@@ -38,7 +38,7 @@ def table_origin(table: str, entry: LockedTable, origin: str) -> str:
 def _part(table: str, extract: Extract, is_folder: bool) -> str:
     if extract.python:
         return f"the function {code(extract.python)}"
-    if extract.query:  # its text may hold anything
+    if extract.query:  # its text is not shown, since it may hold a secret
         return "a query"
     if extract.files:
         return f"the files {', '.join(map(code, extract.files))}"

@@ -12,7 +12,7 @@ and the [package's overview](#!/overview/elt_dbt) explains how to read a history
 
 
 def drop_private_macros(manifest: Json) -> None:
-    """dbt would still list a hidden one under "Depends On", and they are most of the manifest."""
+    """dbt lists even hidden macros under "Depends On", and they make up most of the manifest."""
     is_demo = manifest["metadata"]["project_name"] == "elt_dbt"
 
     def is_shown(macro: Json) -> bool:
@@ -26,6 +26,6 @@ def drop_private_macros(manifest: Json) -> None:
 
 
 def add_welcome(manifest: Json) -> None:
-    """To dbt's default overview, which the site shows only if the project has none."""
+    """Adds our links to dbt's default overview, which is shown if the project has no overview."""
     if default := manifest["docs"].get("doc.dbt.__overview__"):
         default["block_contents"] = _WELCOME + default["block_contents"]

@@ -21,9 +21,9 @@ __all__ = ["LOADS_PAGE", "build_site", "site_server"]
 
 
 def build_site(dbt: Dbt) -> Path:
-    """The site as one page that opens from disk."""
-    # Compiled apart, because only then does dbt read the catalog by schema. By table, it puts
-    # their names into SQL unescaped.
+    """Builds the site as a single page that opens from disk, and returns its path."""
+    # Compile as a separate step, because only then does dbt read the catalog by schema. When it
+    # reads by table, it puts the tables' names into SQL unescaped.
     dbt = dbt.parsed()
     dbt.invoke(["compile", "--write-json"])  # even under DBT_WRITE_JSON=false
     target, catalog, companions = _read_catalog(dbt)
@@ -58,7 +58,7 @@ def _read_catalog(dbt: Dbt) -> tuple[Path, Json, dict[Companion, Json]]:
 
 
 def _write_one_page(target: Path, site: Artifacts) -> Path:
-    """As dbt's --static does, except that a </script> in a comment stays text."""
+    """Does what dbt's --static does, but also escapes any </script> in a description."""
 
     def inline(marker: re.Match[str]) -> str:
         return json.dumps(getattr(site, marker[1].lower())).replace("<", "\\u003c")
@@ -70,13 +70,13 @@ def _write_one_page(target: Path, site: Artifacts) -> Path:
 
 
 def _escape_search_results(site: str) -> str:
-    """dbt's search takes column names for HTML, and runs as soon as the site opens."""
+    """dbt's search treats column names as HTML, and runs as soon as the site opens."""
     escape = r'\2=\2&&\2.replace(/&/g,"&amp;").replace(/</g,"&lt;");'
     return re.sub(r"(\.highlight=function\((\w+)\)\{)(?=if\(!\w+\.query)", rf"\1{escape}", site)
 
 
 class _TwoPages(SimpleHTTPRequestHandler):
-    """The rest of dbt's target folder is nobody's business."""
+    """Serves the two pages, and nothing else from dbt's target folder."""
 
     def __init__(self, *args: Any, page: Path) -> None:
         self._pages = dict.fromkeys(["/", "/index.html", f"/{page.name}"], page)

@@ -1,6 +1,6 @@
-"""What a table's page says, both in the generated YAML and in the site that `docs` builds.
+"""The text of a table's page, both in the generated YAML and in the site that `docs` builds.
 
-persist_docs copies the YAML's text into the warehouse, so it is short and reads well as it is.
+persist_docs copies the YAML's text into the warehouse, so it must be short and read well as text.
 """
 
 import json
@@ -13,7 +13,7 @@ LANDING_COLUMN = "is always NULL, and its name says which extract the table hold
 
 
 def code(text: str) -> str:
-    """Markdown in which a name stays text."""
+    """Markdown inline code, safe for any name."""
     text = re.sub(r"[^\S ]", " ", text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
@@ -39,7 +39,7 @@ def spell_key(key: Sequence[str]) -> str:
 
 
 def marked_as_key(description: str, name: str, key: Sequence[str]) -> str:
-    """Short and first, since the site shows only a few letters until the column is clicked."""
+    """Puts a short mark first, since the site cuts a description until the column is clicked."""
     mark = "Key." if len(key) == 1 else f"Key {key.index(name) + 1} of {len(key)}."
     own = re.sub(r"^Key( \d+ of \d+)?\.( |$)", "", description)
     return f"{mark} {own}" if own else mark
@@ -53,7 +53,7 @@ def validity_columns(zone: str = "UTC") -> dict[str, str]:
 
 
 def history_facts(model: str, key: str, diff: str, log: str | None, audit: str) -> str:
-    """All but the model's name come as Markdown."""
+    """Every argument except `model` is already Markdown."""
     call = code(f"elt_dbt.changes(ref({json.dumps(model, ensure_ascii=False)}))")
     lines = [
         f"- Key: {key}.",

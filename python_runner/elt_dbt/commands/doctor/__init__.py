@@ -1,1 +1,1 @@
-"""`elt-dbt doctor`: checks a project's surroundings, and tests the product in them."""
+"""`elt-dbt doctor`: checks a project's connections and privileges, and runs the self-test."""

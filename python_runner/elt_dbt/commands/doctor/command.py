@@ -20,7 +20,7 @@ from elt_dbt.warehouse.selection import our_nodes
 
 @dataclass
 class _Doctor:
-    """Each field with a default is set by the check that proves it."""
+    """Each field with a default is set by its check, and only if that check passes."""
 
     report: Report
     given: Dbt  # with the user's flags
@@ -30,7 +30,7 @@ class _Doctor:
     project: Dbt | None = None
     connected: Dbt | None = None
     place: Place = ("", "")
-    lake: Lake | None = None  # the user's, or none if the project has no use for one
+    lake: Lake | None = None  # None if the project needs no lake
     is_lake_sound: bool = False
 
     def check_profile(self) -> None:
@@ -64,7 +64,7 @@ class _Doctor:
             self.report.add("project", "ok", f"dbt parses it, and elt-dbt loads {tables}.")
 
     def check_warehouse(self) -> None:
-        """Through an empty project, if the user's is broken."""
+        """Connects through an empty project if the user's project does not parse."""
         if not self.target:
             self.report.add("connection", "skipped", "It needs the profile.")
             return

@@ -1,4 +1,4 @@
-"""Whether this machine can use the lake, and the warehouse takes its kind and format."""
+"""Checks that this machine can use the lake, and that the warehouse can load from such a lake."""
 
 from elt_dbt.commands.context import CommandContext
 from elt_dbt.commands.doctor.report import Report
@@ -19,14 +19,14 @@ def uses_lake(context: CommandContext) -> bool:
 
 def probe_lake(report: Report, context: CommandContext) -> str:
     store = open_lake(context.config.lake, context.root)
-    store.files_below("_runs")  # a store that does not answer has nothing to clean up
+    store.files_below("_runs")  # fail early, before there is anything to clean up
     with scratch_folder(report, store) as folder:
         _use_as_a_run_does(store, folder)
     return f"This machine can write, read, list, copy and delete files in {store.show()}."
 
 
 def require_loadable(context: CommandContext, dbt: Dbt) -> None:
-    """By the lake's settings. Only a bulk load shows that the warehouse is let in."""
+    """Checks the lake's settings only. It takes a bulk load to show that access is granted."""
     lake = context.config.lake
     with dbt.session() as session:
         Stages(session, open_lake(lake, context.root), lake, context.options(None)).check_lake()
@@ -41,5 +41,5 @@ def _use_as_a_run_does(store: Store, folder: str) -> None:
     if listed != [second] or store.read(second) != _CONTENT:
         raise StoreError(
             f"{store.show()} does not give back what was just written, copied and deleted. Use a"
-            " store that is consistent at once, as S3 and Azure are."
+            " store with read-after-write consistency, such as S3 or Azure."
         )

@@ -1,4 +1,4 @@
-"""What doctor has found. All of it passes through here, where secrets are masked."""
+"""Collects doctor's findings, and masks the secrets in them."""
 
 import logging
 import platform
@@ -35,7 +35,7 @@ class Check:
 class DoctorResult:
     versions: dict[str, str] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
-    exit_code: int = 0  # the highest that a failure would have given another command
+    exit_code: int = 0  # the highest exit code among the errors that failed a check
 
     @property
     def ok(self) -> bool:
@@ -66,7 +66,7 @@ class Report:
 
     @contextmanager
     def removing(self, what: str, remove: Callable[[], object]) -> Iterator[None]:
-        """However the block ends. What has to stay behind is a failure that names it."""
+        """Calls `remove` however the block ends. If that fails, a check names what is left."""
         is_interrupted = False
         try:
             yield
@@ -86,7 +86,7 @@ class Report:
 
 @contextmanager
 def advising(remedy: str) -> Iterator[None]:
-    """Puts a remedy in place of the general one that ends the warehouse's errors."""
+    """Replaces the general advice at the end of a warehouse error with a specific remedy."""
     try:
         yield
     except EltError as error:
@@ -107,5 +107,5 @@ def _explained(error: Exception) -> str:
     if isinstance(error, EltError):
         return str(error)
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}. Check that path and your rights to it."
+        return f"{error.filename}: {error.strerror}. Check that path and its permissions."
     return f"It raised {type(error).__name__}: {describe_error(error)}. Please report this."

@@ -1,4 +1,4 @@
-"""What doctor makes for itself, and removes again: a project, a schema and a folder of the lake."""
+"""The scratch project, schema and lake folder that doctor creates and then removes."""
 
 import os
 import re
@@ -21,18 +21,17 @@ from elt_dbt.secrets import keep_secret, keep_secrets_of
 from elt_dbt.warehouse.dbt import Dbt
 
 _SECRET_SETTING = re.compile("(?i)pass|pwd|secret|token|key(?!_id|_path)")
-_VARIABLE = re.compile(
-    r"""var\(\s*["'](\w+)["'](?:\s*,\s*["'](.*?)["']\s*\))?"""
-)  # and its default
+# Captures the name and the default of a var() or env_var() call.
+_VARIABLE = re.compile(r"""var\(\s*["'](\w+)["'](?:\s*,\s*["'](.*?)["']\s*\))?""")
 
 
 def scratch_name() -> str:
-    """The macros refuse to create or drop anything of another name."""
+    """The scratch macros refuse to create or drop anything whose name has another form."""
     return f"elt_doctor_{uuid.uuid4().hex[:12]}"
 
 
 def read_profile(dbt: Dbt) -> Target:
-    """The user's target. From here on, its secrets are masked, however profiles.yml gives them."""
+    """Reads the user's target, and registers its secrets so that messages mask them."""
     name = read_mapping(dbt.root / "dbt_project.yml").get("profile")
     target = Target(dbt.target, name, dbt.profiles_dir, dbt.variables, ())
     if not target.output:
@@ -58,7 +57,7 @@ def _keep_secrets(value: Any, dbt: Dbt, setting: str = "") -> None:
 
 @contextmanager
 def scratch_project(user: Dbt, target: Target, schema: str | None = None) -> Iterator[Dbt]:
-    """It has the user's connection and quoting, and none of their models, macros or hooks."""
+    """A project with the user's connection and quoting, but not their models, macros or hooks."""
     theirs, profile = read_mapping(user.root / "dbt_project.yml"), dbt_env("PROFILE") or "doctor"
     output = target.output | ({"schema": schema} if schema else {})
     files = {
@@ -71,7 +70,7 @@ def scratch_project(user: Dbt, target: Target, schema: str | None = None) -> Ite
         "profiles.yml": {profile: {"target": target.name, "outputs": {target.name: output}}},
     }
     given = {name: value for name, value in user.variables.items() if not name.startswith("elt_")}
-    with tempfile.TemporaryDirectory(prefix="elt-dbt-") as folder:  # which only its owner can read
+    with tempfile.TemporaryDirectory(prefix="elt-dbt-") as folder:  # private: it holds the profile
         root = Path(folder).resolve()
         for name, content in files.items():
             (root / name).write_text(yaml.safe_dump(content), "utf-8")
@@ -81,7 +80,7 @@ def scratch_project(user: Dbt, target: Target, schema: str | None = None) -> Ite
 
 @contextmanager
 def scratch_schema(report: Report, dbt: Dbt, database: str, remedy: str) -> Iterator[str]:
-    """`remedy` is for a role that may not create one."""
+    """`remedy` is the advice to give if the role may not create a schema."""
     schema = scratch_name()
 
     def drop() -> None:
@@ -96,7 +95,7 @@ def scratch_schema(report: Report, dbt: Dbt, database: str, remedy: str) -> Iter
 
 @contextmanager
 def scratch_folder(report: Report, store: Store) -> Iterator[str]:
-    """A local lake that did not exist does not exist afterwards."""
+    """A folder in the lake. If a local lake had to be created for it, that is removed too."""
     folder = f"_{scratch_name()}"
     local = [store.directory, *store.directory.parents] if store.directory else []
     absent = [path for path in local if not path.exists()]

@@ -1,4 +1,4 @@
-"""Plays the story in a scratch project, with discover, run, show, undo and verify."""
+"""The self-test: runs discover, run, show, undo and verify on test tables in a scratch project."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -23,13 +23,13 @@ from elt_dbt.results import TableResult
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.selection import Selection
 
-_MAIN, _LANDED = "changes", "bulk load"  # two of the story's tables
+_MAIN, _LANDED = "changes", "bulk load"  # two of the tables in templates/self_test.yml
 
 
 def run_self_test(
     report: Report, dbt: Dbt, schema: str, lake: Lake | None, is_lake_sound: bool
 ) -> None:
-    """Without a `lake` of the user's, it takes the default one in the scratch project."""
+    """If the user has no `lake`, the scratch project's default lake is used."""
     with ExitStack() as cleanup:
         if lake:
             store = open_lake(lake, dbt.home or dbt.root)
@@ -73,7 +73,7 @@ class _Play:
 
     def _context(self, day: int | None = None) -> CommandContext:
         context = CommandContext(self._dbt, time_of(day) if day else None, writes=True)
-        context.config.lake = self._lake  # and not through elt.yml, since it may hold a key
+        context.config.lake = self._lake  # not written to elt.yml, since it may hold a key
         return context
 
     def _fill_sources(self, day: int) -> None:

@@ -1,4 +1,4 @@
-"""Whether each table of a source can be read. No row is extracted, and no function is called."""
+"""Checks that each table of a source can be read, without extracting rows or calling functions."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +24,7 @@ _HIDDEN = (
 def check_source(
     report: Report, name: str, source: Source, lock: Lock, root: Path, dbt: Dbt | None
 ) -> None:
-    """`dbt` is None if the warehouse has not answered."""
+    """`dbt` is None if the connection to the warehouse failed."""
     label = f"source {name}"
     expected = {
         table: entry
@@ -67,7 +67,7 @@ def _read_schema(dbt: Dbt, source: Source, expected: dict[str, LockedTable]) -> 
     refuse_unreadable({t: _HIDDEN for t, e in expected.items() if t not in there and not e.ref})
     own = source.settings_of(schema.tables)
     tables = [
-        _less_excluded(table, source.settings_for(own[name], name)[0].excluded_names())
+        _without_excluded(table, source.settings_for(own[name], name)[0].excluded_names())
         for name, table in schema.tables.items()
         if source.wants(name) and not name.lower().startswith("_elt_")
     ]
@@ -75,7 +75,7 @@ def _read_schema(dbt: Dbt, source: Source, expected: dict[str, LockedTable]) -> 
     return len(tables)
 
 
-def _less_excluded(table: CatalogTable, excluded: set[str]) -> CatalogTable:
+def _without_excluded(table: CatalogTable, excluded: set[str]) -> CatalogTable:
     dropped = pair_names(excluded, table.columns).values()
     return replace(table, columns={k: v for k, v in table.columns.items() if k not in dropped})
 
@@ -97,7 +97,7 @@ def _read_external(connector: Connector, source: Source, expected: dict[str, Loc
 
 
 def _open(connector: Connector, table: str, extract: Extract) -> None:
-    """Files that are still to come are no fault."""
+    """Opens the extract without reading it. Files that have not arrived yet are not an error."""
     deliveries = connector.deliveries(table, extract)
     is_due = deliveries is None or any(not each.awaited for each in deliveries.values())
     if is_due and not extract.python:

@@ -1,4 +1,4 @@
-"""The self-test's tables, from templates/self_test.yml, and how a history is held against them."""
+"""Reads the self-test's tables from templates/self_test.yml, and compares histories with them."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -32,7 +32,7 @@ Rows = list[list[Any]]
 
 class Day(BaseModel):
     model_config = ConfigDict(extra="forbid")
-    columns: dict[str, str] = {}  # if they are not the table's
+    columns: dict[str, str] = {}  # only if they differ from the table's
     settings: dict[str, Any] = {}
     rows: Rows = []
     counts: tuple[int, int, int, int] | None = None  # none if the load must be refused
@@ -50,7 +50,7 @@ class Table(BaseModel):
     days: list[Day]
 
     def rows(self, day: int) -> Rows:
-        """Of its source."""
+        """The rows of the table's source on that day."""
         return [row[: len(self.types(day))] for row in self.days[day - 1].rows]
 
     def types(self, day: int) -> dict[str, str]:
@@ -110,7 +110,7 @@ def time_of(day: int) -> datetime:
 
 
 def _value(plain: Any, type: str) -> Any:
-    """From the story or from `show`, so that two spellings of one value are equal."""
+    """Parses a value from the YAML or from `show`, so that two spellings of it compare equal."""
     if plain is None:
         return None
     if type in ("date", "timestamp", "instant"):

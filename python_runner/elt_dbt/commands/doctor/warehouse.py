@@ -1,4 +1,4 @@
-"""Whether the role may do in the warehouse what a load does."""
+"""Checks that the role has the warehouse privileges that a load needs."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -17,7 +17,7 @@ Place = tuple[str, str]  # a database and a schema
 
 
 def check_schemas(report: Report, dbt: Dbt, target: Place) -> None:
-    """The target's own, and each other one that holds a history or a dimension."""
+    """Checks the target's schema, and every other schema that holds a history or a dimension."""
     places = {target: {"elt_loads"}}
     for node in our_nodes(dbt, of_families("history", "dimension")):
         places.setdefault((node.database, node.schema), set()).add(node.alias.lower())
@@ -40,7 +40,7 @@ def _check_schema(report: Report, dbt: Dbt, place: Place, ours: set[str]) -> str
     if not found.name:
         return "It does not exist yet, and this role can create it."
     there = [table for name, table in found.tables.items() if name.lower() in ours]
-    remedy = "Load with the role that owns them, or make this one their owner."
+    remedy = "Load with the role that owns them, or make this role their owner."
     require_readable(dbt, there, remedy)
     return "This role can create, write, alter and drop tables."
 
@@ -61,7 +61,7 @@ def _probe_writing(report: Report, dbt: Dbt, database: str, schema: str) -> None
 
 
 def require_readable(dbt: Dbt, tables: Sequence[CatalogTable], remedy: str) -> None:
-    """All on one connection. Only after a failure does each get its own, to find every fault."""
+    """Probes all tables at once. Only if that fails is each probed alone, to find every fault."""
     faults: dict[str, str] = {}
     with dbt.session() as session:
 
@@ -80,7 +80,7 @@ def require_readable(dbt: Dbt, tables: Sequence[CatalogTable], remedy: str) -> N
 
 
 def refuse_unreadable(faults: Mapping[str, str]) -> None:
-    """Names the tables, with the first one's cause, which the others often share."""
+    """Names all the tables, but gives only the first one's cause, which the others often share."""
     if faults:
         names = list(faults)
         raise EltError(

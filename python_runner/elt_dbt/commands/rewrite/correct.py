@@ -1,4 +1,4 @@
-"""`elt-dbt correct`: mends a value that was wrong in the source for a while."""
+"""`elt-dbt correct`: corrects a value that was wrong in the source for a period of time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ def _read_values(
 def _assignments(
     table: str, given: Mapping[str, Value] | Typed, names: Sequence[str]
 ) -> Iterator[tuple[str, str, Value]]:
-    """Each with its flag and its column. Under --set-text, NULL is only a word."""
+    """Yields (flag, column, value). The flag matters because --set-text reads NULL as text."""
     if isinstance(given, Typed):
         for flag, words in given.items():
             yield from ((flag, *_assignment(table, flag, word, names)) for word in words)

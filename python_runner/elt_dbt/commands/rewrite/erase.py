@@ -1,7 +1,8 @@
-"""`elt-dbt erase`: removes rows, or blanks columns, in every place of the inventory.
+"""`elt-dbt erase`: removes rows, or blanks columns, in every place that inventory.py lists.
 
-An audit row first marks the erasure as unfinished. The lake and the dimensions follow, and the
-history comes last, since a second attempt selects by it. Its transaction removes the mark.
+First, an audit row marks the erasure as unfinished. Then the lake and the dimensions are erased.
+The history comes last, because a retry needs it to select the same rows again. The transaction
+that erases the history also marks the erasure as finished.
 """
 
 from collections.abc import Callable, Iterator
@@ -44,7 +45,7 @@ def erase(
     agree: Callable[[EraseResult], bool],
     progress: Progress | None,
 ) -> EraseResult:
-    """Nothing is held while `agree` waits for its answer."""
+    """No connection or lock is held while `agree` waits for its answer."""
     if rewriter.node.config.materialized in of_families("dimension"):
         return erase_one_dimension(rewriter, request, agree)
     eraser = _Eraser(rewriter, request)
@@ -88,15 +89,15 @@ class _Eraser:
         return replace(done, status="erasing", message=f"{done.message} {_UNFINISHED}")
 
     def claim(self) -> AbstractContextManager[Any]:
-        """Keeps runs from landing, staging and archiving meanwhile."""
+        """Locks the table in the lake, so that no run lands, stages or archives it meanwhile."""
         if not (self._entry and self._entry.staged):
             return nullcontext()
         return claimed(open_lake(self._context.config.lake, self._context.root), [self._entry.name])
 
     def _sweep(self, progress: Progress | None, *, applies: bool) -> tuple[EraseResult, bool]:
-        """Counts in the tables, and counts or erases in the lake and the dimensions.
+        """Counts the rows in the tables. Counts, or erases, those in the lake and the dimensions.
 
-        Also says whether the source had a selected row when it was last read.
+        Also returns whether the source had a selected row when it was last read.
         """
         lake, obstacles = None, list[str]()
         with TemporaryDirectory(prefix="elt-dbt-") as folder:
@@ -108,12 +109,12 @@ class _Eraser:
             dimensions = erase_dimensions(self._rewriter, erasure, applies=applies)
         places, warnings = reached_tables(report), unsearched_tables(report)
         warnings += self._tables.unfollowed_corrections(erasure, report)
-        warnings += [f"Only rows in clear are selected. {each}" for each in self._clear_keys()]
+        warnings += [f"Only unhashed rows are selected. {each}" for each in self._clear_keys()]
         reached = [each for each in dimensions if each.rows or each.status != "unreached"]
         places += [ErasedPlace("dimension", each.name, each.rows) for each in reached]
         for each in dimensions:
-            told = {"refused": obstacles, "unreached": warnings}.get(each.status, [])
-            told.append(f"{each.name}: {each.message}")
+            messages = {"refused": obstacles, "unreached": warnings}.get(each.status, [])
+            messages.append(f"{each.name}: {each.message}")
         if self._entry and lake:
             places.append(
                 ErasedPlace("lake", self._entry.name, lake.rows, lake.files + lake.leftovers)
@@ -136,7 +137,7 @@ class _Eraser:
         return result, bool(report.get("open") or is_staged)
 
     def _clear_keys(self) -> list[str]:
-        """Such a value may still select the rows from before its column was hashed."""
+        """Flags unhashed --key values for hashed columns. They only match rows from before that."""
         faults = (
             clear_value_fault(self._entry, "--key", name, filter(_is_no_typed_null, texts))
             for name, texts in self._erasure.filters.items()
@@ -163,7 +164,7 @@ class _Eraser:
         return [*named, *OUT_OF_REACH]
 
     def _summary(self, done: EraseResult) -> str:
-        """For the audit, so it names columns and never a value."""
+        """The summary for the audit table, which names columns but never a value."""
         erasure, counts = self._erasure, dict[str, int]()
         what = f"Blanked {', '.join(erasure.columns)} in" if erasure.columns else "Removed"
         which = (
@@ -181,7 +182,7 @@ def _is_no_typed_null(text: Value) -> bool:
 
 
 def _kind(node: Any, reads_history: bool) -> str | None:
-    """What a model that may have copied the values is listed as."""
+    """The heading under which to list a model that may hold copies, or None if it holds none."""
     materialized = node.config.materialized
     is_reached = reads_history and materialized in of_families("dimension")
     if materialized in ("view", "ephemeral") or is_reached:

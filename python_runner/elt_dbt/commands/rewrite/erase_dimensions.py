@@ -1,4 +1,4 @@
-"""Erasure in the dimensions that a history feeds. Their surrogate keys stay."""
+"""Erases rows or values in the dimensions built from a history. Their surrogate keys stay."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,12 +17,14 @@ from elt_dbt.warehouse.session import Report, Session
 Columns = Sequence[Mapping[str, Any]]  # as the macros describe them
 Ask = Callable[[Columns, Sequence[str]], dict[str, Any]]
 
-# Why the macros cannot tell what is meant.
+# The reasons why the macros cannot tell which of a dimension's values to erase.
 _DOUBTS = {
-    "other_key": "Its natural key does not have the names by which rows of {history} are selected.",
-    "other_values": "Its values in {names} are not surely those of {history}.",
-    "unfiltered_members": "It has members that {history} has lost, and lacks a column of --key.",
-    "later_versions": "A later version meets --key, of a member that {history} keeps.",
+    "other_key": "Its natural key lacks the columns that select the rows of {history}.",
+    "other_values": "Its values in {names} may not be the same as those of {history}.",
+    "unfiltered_members": (
+        "It has members that are no longer in {history}, and it lacks a column that --key names."
+    ),
+    "later_versions": "A later version meets --key, but {history} keeps that member.",
     "unknown_columns": "It may derive {names} from an erased column.",
 }
 
@@ -30,7 +32,7 @@ _DOUBTS = {
 @dataclass(frozen=True)
 class DimensionErased:
     name: str
-    # `unreached` if values may be left in it. What was sure is erased even then, and in `rows`.
+    # `unreached` means that values may be left. `rows` then counts those that could be erased.
     status: Literal["planned", "erased", "unchanged", "unreached", "refused"]
     rows: int = 0
     message: str | None = None
@@ -39,7 +41,7 @@ class DimensionErased:
 def erase_dimensions(
     rewriter: Rewriter, erasure: Erasure, *, applies: bool
 ) -> list[DimensionErased]:
-    """Call it while the history still has the rows. A second call changes nothing."""
+    """Must be called while the history still has the rows. A second call changes nothing."""
     dbt, history = rewriter.dbt, rewriter.node
     nodes = our_nodes(dbt, of_families("dimension"))
     if not (fed := [node for node in nodes if _is_fed(dbt, node, history)]):
@@ -54,7 +56,7 @@ def erase_dimensions(
         for node in fed:
             alone = _is_only_input(dbt, node, history)
             order = order_of(erasure, {"relation": relation, "key": key, "is_only_input": alone})
-            report = erase_in(session, node, partial(_told, order), signature)
+            report = erase_in(session, node, partial(_fixed_order, order), signature)
             results.append(_result(node.name, history.name, report, erasure))
         return results
 
@@ -73,7 +75,7 @@ def order_of(erasure: Erasure, history: Mapping[str, Any] | None = None) -> dict
     }
 
 
-def _told(order: dict[str, Any], *_: Any) -> dict[str, Any]:
+def _fixed_order(order: dict[str, Any], *_: Any) -> dict[str, Any]:
     return order
 
 
@@ -90,7 +92,7 @@ def _is_fed(dbt: Dbt, node: Any, history: Any) -> bool:
 
 def _is_only_input(dbt: Dbt, node: Any, history: Any) -> bool:
     if node is None or node.unique_id == history.unique_id:
-        return node is not None  # a source is no node
+        return node is not None  # None stands for a dbt source, which is another input
     parents = [dbt.manifest.nodes.get(id) for id in node.depends_on_nodes]
     return bool(parents) and all(_is_only_input(dbt, each, history) for each in parents)
 

@@ -1,4 +1,4 @@
-"""An erasure in the lake: of every landing of one table, whatever its state and its target."""
+"""Erases rows or values in every landing of one table, whatever its state or its target."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -32,10 +32,10 @@ from elt_dbt.results import Progress
 
 @dataclass
 class LakeErased:
-    files: int = 0  # that hold a selected row, and so are rewritten
-    rows: int = 0  # in them, removed or blanked
-    leftovers: int = 0  # the files of stopped runs, which are deleted unread
-    # The folders that could not be searched or rewritten. With any, the erasure is not complete.
+    files: int = 0  # the files that hold a selected row, and so are rewritten
+    rows: int = 0  # the rows that are removed or blanked in them
+    leftovers: int = 0  # the files of interrupted runs, which are deleted unread
+    # The folders that could not be searched or rewritten, which leave the erasure incomplete.
     damaged: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -48,7 +48,7 @@ def erase_lake(
     applies: bool,
     progress: Progress | None,
 ) -> LakeErased:
-    """Call it under the table's claim, and before the history forgets what it has selected."""
+    """Must be called with the table's claim held, and before the history itself is erased."""
     if not entry.staged:
         return LakeErased()
     return _LakeEraser(context, entry, erasure, progress).run(applies)
@@ -125,8 +125,8 @@ class _LakeEraser:
         needed = self._identity if erasure.is_keyed else nulls
         for name in [name for name in needed if name not in view.names and manifest.rows][:1]:
             words = (
-                f"{self._store.show(folder.path)} has no column {name}, so its rows cannot be told"
-                " by it. If it has that column under an earlier name, state that in"
+                f"{self._store.show(folder.path)} has no column {name}, so its rows cannot be"
+                " selected by it. If it has that column under an earlier name, state that in"
                 " renamed, run elt-dbt discover, and erase again. Otherwise delete that folder."
             )
             self._warnings.append(("key", words))
@@ -143,7 +143,7 @@ class _LakeEraser:
         )
 
     def _type_of(self, name: str) -> str:
-        """As the history has it. A landing that was refused may have another."""
+        """The column's type in the loaded landings, since a refused landing may have another."""
         having = [batch for batch in self._batches if name in batch.view.names]
         return widest(
             column.type
@@ -164,9 +164,9 @@ class _LakeEraser:
         if found := selection.count_found():
             words = (
                 f"The lake has {counted(found, 'key')} that met the filters only outside this"
-                " history, as before a correction or in a landing that is not loaded. Of those"
-                " that the history has, only the rows that meet the filters go, and a rebuild"
-                " lacks these. To erase their other versions too, name their keys."
+                " history, for example before a correction or in a landing that is not loaded. If"
+                " the history has such a key, only its rows that meet the filters are erased, and"
+                " a rebuild will lack them. To erase their other versions too, name their keys."
             )
             self._warnings.append(("found", words))
 
@@ -179,7 +179,7 @@ class _LakeEraser:
         if until := self._last_dated_file():
             remember(self._archives[0], selection, until, self._context.batch)
         self._clear_manifests(selection)
-        # After a kill, a key that only the lake has is found again by the rows that go last.
+        # The rows that reveal a lake-only key are erased last, so a retry can still find the key.
         if selection.count_found():
             selection.spares_witnesses = True
             self._scan(selection)
@@ -189,7 +189,7 @@ class _LakeEraser:
         self._rewrite(selection)
 
     def _last_dated_file(self) -> datetime | None:
-        """The time up to which files have been read. The lake may have lost their batches."""
+        """The time up to which dated files have been read, even if the lake has lost them."""
         dated = [batch.manifest.as_of for batch in self._batches if batch.manifest.dated_file]
         if not dated and (self._batches or not self._reads_files()):
             return None
@@ -204,7 +204,7 @@ class _LakeEraser:
         return any(sources[name].kind == "path" for name in names if name in sources)
 
     def _clear_manifests(self, selection: Selection) -> None:
-        """Newest first, since a watermark is handed on to landings that lack its row."""
+        """Goes newest first, since later landings inherit a watermark without having its row."""
         lost = {batch.manifest.watermark for batch in self._batches if batch.loses_watermark}
         given = (value for each in self._erasure.filters.values() for value in each)
         values = [re.escape(value) for value in given if value is not None]

@@ -1,4 +1,4 @@
-"""`elt-dbt erase` of a dimension by its own columns, where its history's do not tell."""
+"""`elt-dbt erase DIMENSION`: for a dimension that an erasure of its history cannot reach."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Reads the flags of `erase` against the table's columns, and refuses what would harm it."""
+"""Checks the flags of `erase` against the table's columns, and refuses harmful requests."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,20 +19,20 @@ from elt_dbt.lake.storage import open_lake
 from elt_dbt.names import column_named, find_column, stored_name
 
 _NEEDED = ("key", "changed_at", "dedupe_by", "watermark")
-_SHORTEST_QUOTED = 4  # a shorter value, such as 17, may be in a reason by chance
+_SHORTEST_QUOTED = 4  # a shorter value, such as 17, may appear in --reason by chance
 
 
 def read_request(
     rewriter: Rewriter, entry: LockedTable | None, request: EraseRequest
 ) -> tuple[Erasure, bool]:
-    """Returns the erasure, which has selected nothing yet, and whether the history exists."""
+    """Returns the erasure, with no rows selected yet, and whether the history exists."""
     node = rewriter.node
     with rewriter.dbt.session() as session:
         report = session.report("describe_erasable", node)
     if report.get("status") == "refused":
         raise EltError(report["message"])
     described = {column["name"]: column for column in report["columns"]}
-    # Until its next load, only the lake has a new column.
+    # A new column exists only in the lake until the next load.
     landed = [n for n in _landed_names(rewriter, entry) if not column_named(n, list(described))]
     if not (names := [*described, *landed]):
         raise EltError(f"Nothing of {node.name} is stored in this target or in the lake.")
@@ -54,7 +54,7 @@ def _landed_names(rewriter: Rewriter, entry: LockedTable | None) -> list[str]:
     store = open_lake(rewriter.context.config.lake, rewriter.context.root)
     archive, names = TableArchive(store, entry.name), list[str]()
     for landing in [*archive.waiting(), *archive.archived()[-1:]]:
-        with suppress(DamagedError):  # which the erasure of the lake reports
+        with suppress(DamagedError):  # erase_lake reports it
             own = [column.name for column in landing.columns if not column.name.startswith("_elt_")]
             renames = ColumnRules(entry, None).renames(own)
             names += [stored_name(renames.get(name, name)) for name in own]
@@ -62,7 +62,7 @@ def _landed_names(rewriter: Rewriter, entry: LockedTable | None) -> list[str]:
 
 
 def _key(node: Any, names: Sequence[str], roles: Mapping[str, Sequence[str]]) -> list[str]:
-    """That of the last load, in its stated order if it is still the model's."""
+    """The key of the last load, in the order of the model's unique_key if the two still agree."""
     stated = node.config.unique_key or []
     stated = [
         column_named(name, names) for name in ([stated] if isinstance(stated, str) else stated)
@@ -93,5 +93,5 @@ def check_reason(reason: str | None, filters: Filters) -> None:
             if re.search(rf"(?i)(?<!\w){re.escape(text)}(?!\w)", reason or ""):
                 raise ConfigError(
                     f"--reason quotes the value of {name}, and is kept in elt_loads. Give a"
-                    " ticket's number or the like instead."
+                    " reference such as a ticket number instead."
                 )

@@ -1,4 +1,4 @@
-"""What `elt-dbt erase` is asked, and what it answers."""
+"""The request and the result of `elt-dbt erase`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,21 +24,22 @@ class EraseRequest:
 class ErasedPlace:
     """A table, a dimension, the audit or the lake, and what an erasure finds there."""
 
-    place: str  # a key of the inventory
+    place: str  # a key of inventory.PLACES
     name: str
-    rows: int | None  # removed or blanked; of the audit, messages. None if the table is dropped.
+    # The rows removed or blanked, or the audit's cleared messages. None if the table is dropped.
+    rows: int | None
     files: int | None = None
 
 
 @dataclass(frozen=True)
 class EraseResult:
     name: str
-    # It stays `planned` if the user does not agree, and is `erasing` if it has begun and not ended.
-    # It is `incomplete` if all is done that can be, and some place is `unreached`.
+    # `planned`: the user did not confirm. `erasing`: it began but did not finish.
+    # `incomplete`: everything possible was done, but the places in `unreached` may hold values.
     status: Literal["planned", "erasing", "erased", "unchanged", "incomplete", "refused"]
-    columns: list[str] = field(default_factory=list)  # the blanked ones
+    columns: list[str] = field(default_factory=list)  # the columns that are blanked
     places: list[ErasedPlace] = field(default_factory=list)
-    # `had` is as of the last load or landing, for a source that is not asked.
+    # Whether the source has the values. `had`: it was not asked, but had them when last read.
     source: Literal["has", "lacks", "had", "unknown"] = "unknown"
     out_of_reach: list[str] = field(default_factory=list)
     message: str | None = None

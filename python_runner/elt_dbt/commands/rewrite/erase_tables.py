@@ -1,4 +1,4 @@
-"""An erasure in a history, in the other tables that hold its rows, and in the audit."""
+"""Erases in the warehouse: in a history, the other tables that hold its rows, and the audit."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ from elt_dbt.commands.rewrite.erase_result import ErasedPlace
 from elt_dbt.commands.rewrite.erasure import Erasure
 from elt_dbt.commands.rewrite.rewriter import Rewriter
 from elt_dbt.commands.shared.row_values import Value, is_exact_null
-from elt_dbt.commands.show.export import Rows, export
+from elt_dbt.commands.show.export import Rows, export, fetching
 from elt_dbt.commands.show.keys import as_filter
 from elt_dbt.commands.show.values import Column
 from elt_dbt.errors import ConfigError, EltError
@@ -23,14 +23,12 @@ from elt_dbt.warehouse.audit import read_corrections, read_unfinished
 from elt_dbt.warehouse.selection import ancestors_of, our_nodes
 from elt_dbt.warehouse.session import Report
 
-_BATCH_ROWS = 20_000
-
 
 class TableEraser:
     def __init__(self, rewriter: Rewriter, erasure: Erasure, has_history: bool) -> None:
         self._rewriter, self._erasure, self._has_history = rewriter, erasure, has_history
         self._dbt, self._node = rewriter.dbt, rewriter.node
-        # A name of a plan's scratch table has all but the last of these characters, however cut.
+        # A dry run's scratch tables have these characters in their names, even if truncated.
         self._scratch = digest(self._node.name)[:7]
         fed = [n for n in our_nodes(self._dbt) if self._node in ancestors_of(self._dbt, n)]
         with self._dbt.session() as session:
@@ -43,19 +41,13 @@ class TableEraser:
             ]
 
     def survey(self, folder: Path) -> tuple[Erasure, Report]:
-        """The erasure with what the history selects, in a file of that folder, and the counts."""
+        """Counts what would be erased, and writes the selected identities to a file in `folder`."""
         report: Report = {}
 
         def read(write: Callable[[Rows], None]) -> None:
-            def take(cursor: Any) -> int:
-                taken = 0
-                while rows := cursor.fetchmany(_BATCH_ROWS):
-                    write(rows)
-                    taken += len(rows)
-                return taken
-
             with self._dbt.session() as session:
-                session.report("survey_erasure", self._node, report, order=self._order(), take=take)
+                order, take = self._order(), fetching(write)
+                session.report("survey_erasure", self._node, report, order=order, take=take)
             if report.get("status") == "refused":
                 raise EltError(report["message"])
 
@@ -68,8 +60,8 @@ class TableEraser:
             raise ConfigError(
                 f"{self._node.name} has no key, and a row from before that time got an equal copy"
                 f" on {spell_time(began.replace(tzinfo=UTC))}. Outside the history, the two cannot"
-                " be told apart. Give a --before that is later than the copy, which then goes too,"
-                " or select other rows with --key."
+                " be told apart. Give a --before that is later than the copy, which is then erased"
+                " too, or select other rows with --key."
             )
         if not report["identity"]:  # the warehouse has no table of this history
             return erasure, report
@@ -79,7 +71,7 @@ class TableEraser:
         return found, report
 
     def unfollowed_corrections(self, erasure: Erasure, report: Report) -> list[str]:
-        """Warnings. Without a key, nothing ties a corrected row to its copies from before."""
+        """Warns that, without a key, a corrected row cannot be traced to its earlier copies."""
         warnings, tables = [], [table_name(each["table"]) for each in report["tables"]]
         for row in () if erasure.is_keyed else self._corrections:
             columns = row.state["rewrite"]["columns"]
@@ -95,7 +87,7 @@ class TableEraser:
         return warnings
 
     def count_in_source(self) -> int | None:
-        """None if the model's SQL cannot be run now, or cannot tell."""
+        """The selected rows in the source. None if the model's SQL cannot be run or cannot tell."""
         with suppress(EltError), self._dbt.session() as session:
             session.compile(self._node)
             return session.report("count_in_source", self._node, order=self._order()).get("rows")
@@ -135,7 +127,7 @@ class TableEraser:
         }
 
     def _filter_on(self, name: str, column: Mapping[str, Any]) -> dict[str, Any]:
-        """Where the column has another type, a value that does not fit cannot be there."""
+        """Skips values that do not fit the column's type here, since they cannot be in it."""
         filter = as_filter(column, [])
         for text in self._erasure.filters[name]:
             with suppress(ConfigError):
@@ -143,7 +135,7 @@ class TableEraser:
         return filter
 
     def _digest(self, salt: str) -> str:
-        """By which the same command knows its own unfinished erasure from any other."""
+        """Identifies the request, so that a retry recognises its own unfinished erasure."""
         erasure = self._erasure
         filters = {name: _in_order(texts) for name, texts in erasure.filters.items()}
         asked = [salt, filters, sorted(erasure.columns), erasure.before]
@@ -151,7 +143,7 @@ class TableEraser:
 
 
 def _in_order(texts: Sequence[Value]) -> list[Any]:
-    """Python's None and its text NULL each select less than the typed word, so all three differ."""
+    """Keeps None, the text "NULL" and a typed NULL apart, since each selects different rows."""
     exact = {json.dumps(text) for text in texts if is_exact_null(text)}
     others = {str(text) for text in texts if not is_exact_null(text)}
     return [*sorted(others), *([text] for text in sorted(exact))]

@@ -1,7 +1,7 @@
 """Every place where elt-dbt keeps a source's values, and what an erasure does there.
 
-A feature that stores values must be listed here and in docs/guides/privacy.md. tests/project/
-test_inventory.py finds a kind of table, or a module that writes to the lake, that is not.
+A feature that stores values must be listed here and in docs/guides/privacy.md. The test
+tests/project/test_inventory.py fails for any kind of table, or writer to the lake, that is not.
 """
 
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Place:
     label: str  # in the output, and in docs/guides/privacy.md
-    # The suffixes of companions and the purposes of service tables, as the macros begin them.
+    # The suffixes of companion tables, and the prefixes of service tables' purposes in the macros.
     tables: tuple[str, ...] = ()
     writers: tuple[str, ...] = ()  # the runner's modules that put such files into the lake
 
 
-# By their names in the JSON.
+# Keyed by the names that --json prints.
 PLACES = {
     "history": Place("History"),
     "diff": Place("Diff", ("_diff",)),
@@ -37,7 +37,7 @@ PLACES = {
     ),
 }
 
-# What is made in the same ways, and holds no value of a source.
+# Tables and files that are created in the same ways, but hold no values from a source.
 WITHOUT_VALUES = Place(
     "No values",
     tables=("lock", "blank"),

@@ -1,4 +1,4 @@
-"""An erasure's filters for the lake, whose selection reads each text as if it were typed."""
+"""Passes an erasure's filters to the lake, which reads each text as if typed after --key."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ def selects_null(texts: Sequence[Value]) -> bool:
 
 
 def want(selection: Selection, filters: Filters) -> None:
-    """NULL alone, and that word alone, go in as the selection itself would store them."""
+    """A Python None or "NULL" must not be read as typed text, so it is stored directly."""
     selection.want({name: _as_typed(texts) for name, texts in filters.items()})
     for place, name in enumerate(selection.rule.filtered):
         if exact := list(filter(is_exact_null, filters[name])):

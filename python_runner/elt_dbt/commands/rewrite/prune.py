@@ -1,4 +1,4 @@
-"""`elt-dbt prune`: removes the versions that had ended long ago."""
+"""`elt-dbt prune`: removes old versions, or merges those that differ only in ignored columns."""
 
 import re
 from contextlib import suppress

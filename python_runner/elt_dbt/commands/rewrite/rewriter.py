@@ -18,10 +18,10 @@ MAX_REASON = 1000  # characters
 
 @dataclass(frozen=True)
 class RewriteResult:
-    """Of prune or correct. A version that is altered counts as removed and as added."""
+    """The result of prune or correct. An altered version counts as both removed and added."""
 
     name: str
-    status: Status  # it stays `planned` if the user does not agree
+    status: Status  # it stays `planned` if the user does not confirm
     removed: int | None = None
     added: int | None = None
     kept_in: list[str] = field(default_factory=list)
@@ -37,7 +37,7 @@ Agree = Callable[[RewriteResult], bool]
 
 
 class Rewriter:
-    """Of one history. No connection is open between two calls."""
+    """Calls the macro that rewrites one history. No connection stays open between two calls."""
 
     def __init__(
         self, context: CommandContext, table: str, reason: str | None, also: Collection[str] = ()
@@ -73,6 +73,6 @@ class Rewriter:
 
 def _who() -> str:
     user = "an unnamed user"
-    with suppress(KeyError, OSError):  # as in a container
+    with suppress(KeyError, OSError):  # a container's user may have no name
         user = getpass.getuser()
     return f"{user} on {socket.gethostname()}"

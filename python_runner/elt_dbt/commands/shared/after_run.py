@@ -1,4 +1,4 @@
-"""Hands each step's status, counts and duration to the SQL and the webhook of `after:`."""
+"""Passes each step's status, counts and duration to the SQL and the webhook of `after:`."""
 
 import html
 import uuid
@@ -26,7 +26,7 @@ _SHOWN_PROBLEMS = 10
 def with_hooks(
     context: CommandContext, command: str, *, has_warehouse: bool = True
 ) -> Iterator["AfterRunHooks"]:
-    """Counts the command as active, and tells the webhook of an error that stops it."""
+    """Registers the command as active, and posts any error that stops it to the webhook."""
     with context.active(command):
         hooks = AfterRunHooks(context, command.split()[0], has_warehouse)
         try:
@@ -39,7 +39,7 @@ def with_hooks(
 
 class AfterRunHooks:
     def __init__(self, context: CommandContext, command: str, has_warehouse: bool) -> None:
-        """Renders the settings once before the work, so that a mistake in them stops it."""
+        """Renders the settings once up front, so that a mistake in them stops the work early."""
         self._context, self._command, self._has_warehouse = context, command, has_warehouse
         self._placeholder = f"_elt_steps_{uuid.uuid4().hex}"
         self._settings = context.config.after(command, self._placeholder)
@@ -47,24 +47,26 @@ class AfterRunHooks:
             webhook.check_url(self._settings.webhook, _WEBHOOK)
 
     def report(self, result: Result) -> Result:
-        """Adds what went wrong in doing so. The webhook comes last, and is told of that too."""
+        """Runs the SQL, then the webhook, and adds their failures to the result's errors."""
         if not self._settings:
             return result
         if isinstance(result, RunResult):
             self._context.batch, self._context.as_of = result.batch, result.as_of
-            problems = self._tell(run_document(result), "tables", result.errors, result.ok)
+            problems = self._notify(run_document(result), "tables", result.errors, result.ok)
         else:
-            problems = self._tell(asdict(result), "transfers", result.errors, result.ok)
+            problems = self._notify(asdict(result), "transfers", result.errors, result.ok)
         return replace(result, errors=result.errors + problems)
 
-    def _tell(self, document: dict[str, Any], field: str, errors: list[str], ok: bool) -> list[str]:
+    def _notify(
+        self, document: dict[str, Any], field: str, errors: list[str], ok: bool
+    ) -> list[str]:
         steps = document[field]
         problems = self._run_sql(steps) if self._has_warehouse else []
         bad = [s for s in steps if s["status"] in ("refused", "failed")]
-        told = [f"{s['name']}: {s['message'] or s['status']}" for s in bad] + errors + problems
+        causes = [f"{s['name']}: {s['message'] or s['status']}" for s in bad] + errors + problems
         statuses = Counter(step["status"] for step in steps)
         summary = ", ".join(f"{count} {status}" for status, count in statuses.items())
-        lines = [f"{summary or 'nothing to do'}.", *told[:_SHOWN_PROBLEMS]]
+        lines = [f"{summary or 'nothing to do'}.", *causes[:_SHOWN_PROBLEMS]]
         document |= {"ok": ok and not problems, "errors": errors + problems}
         return problems + self.post(document, lines)
 

@@ -8,7 +8,7 @@ from elt_dbt.errors import ConfigError
 from elt_dbt.values.times import parse_as_of
 
 Result = TypeVar("Result")
-Confirm = bool | Callable[[Result], bool]  # a function is given the preview
+Confirm = bool | Callable[[Result], bool]  # a function is called with the preview
 
 
 def read_time(value: str | date | None, flag: str) -> datetime | None:
@@ -16,7 +16,7 @@ def read_time(value: str | date | None, flag: str) -> datetime | None:
 
 
 def read_names(given: str | Iterable[str] | None, flag: str) -> list[str]:
-    """A text is one name, whatever is in it."""
+    """A string is one name, even if it contains commas."""
     if given is None:
         return []
     names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
@@ -26,7 +26,7 @@ def read_names(given: str | Iterable[str] | None, flag: str) -> list[str]:
 
 
 def read_scope(given: str | Sequence[str] | None, flag: str) -> list[str]:
-    """Names that narrow a destructive command, which an empty list must not widen."""
+    """Names that limit a destructive command. An empty list is an error, and never means "all"."""
     if not (names := read_names(given, flag)) and given is not None:
         raise ConfigError(f"{flag} is empty. Give at least one name, or leave it out.")
     return names
@@ -39,7 +39,7 @@ def read_mapping(given: Any, flag: str, example: str) -> Mapping[str, Any]:
 
 
 def read_confirm(confirm: Confirm[Result]) -> Callable[[Result], bool]:
-    """Only True agrees, since an answer such as "no" would count as true."""
+    """Only True confirms, since an answer such as "no" is truthy."""
     if callable(confirm):
         return lambda preview: confirm(preview) is True
     if not isinstance(confirm, bool):

@@ -1,7 +1,7 @@
-"""The keys and values that a caller gives, as text that is later read in its column's type.
+"""The keys and values that a caller gives, kept as text until their columns' types are known.
 
-What is typed at the command line has a syntax, in which NULL, a comma and = mean something.
-A Python value has none.
+On the command line, NULL, a comma and = have special meanings. A value from Python is always
+taken literally.
 """
 
 from collections.abc import Mapping, Sequence, Set
@@ -14,17 +14,17 @@ from uuid import UUID
 from elt_dbt.commands.shared.arguments import read_mapping
 from elt_dbt.errors import ConfigError
 
-Value = str | None  # as typed, Exact, or None for NULL alone
-Filters = Mapping[str, Sequence[Value]]  # for each column, the values of which it must have one
-Keys = Sequence[str] | Filters  # the words of --key, or a Python caller's
+Value = str | None  # a typed word, an Exact value from Python, or Python's None
+Filters = Mapping[str, Sequence[Value]]  # for each column, the values to match
+Keys = Sequence[str] | Filters  # the words of --key, or a mapping from Python
 
 
 class Typed(dict[str, Sequence[str]]):
-    """The command line's words by flag, in place of a mapping: only a table can tell its parts."""
+    """The command line's raw words by flag. They can be split only once the columns are known."""
 
 
 class Exact(str):
-    """The spelling of a Python value, which never stands for NULL."""
+    """A Python value as text. It never means NULL, even if it reads "NULL"."""
 
     kind: type = str
 
@@ -35,12 +35,12 @@ class Exact(str):
         return exact
 
     def suits(self, family: str) -> bool:
-        """Hex digits would pass for a number or a text, and a number for hex digits."""
+        """Only bytes suit a binary column: their hex digits could be mistaken for a number."""
         return issubclass(self.kind, str) or issubclass(self.kind, bytes) == (family == "binary")
 
 
 def is_exact_null(value: Value) -> bool:
-    """Whether it is NULL alone or that word alone, which the typed word does not tell apart."""
+    """Whether it is Python's None or "NULL". The typed word NULL may match either of those."""
     return value is None or (isinstance(value, Exact) and value.strip().upper() == "NULL")
 
 
@@ -82,7 +82,7 @@ def _exact(value: Any, flag: str, name: str) -> Exact | None:
 def _spelled(value: Any) -> str | None:
     match value:
         case str():
-            return str.__str__(value)  # an enum's own would be its name
+            return str.__str__(value)  # str() of an enum member would give its name
         case bool():
             return str(value).lower()
         case Integral():

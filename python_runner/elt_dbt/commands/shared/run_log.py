@@ -1,4 +1,4 @@
-"""Logs what each command does, for a program that has set logging up."""
+"""Logs what each command does, for a Python caller that has configured logging."""
 
 import inspect
 import logging
@@ -10,15 +10,15 @@ from elt_dbt.errors import EltError
 from elt_dbt.results import COUNTS
 from elt_dbt.secrets import masked
 
-# The caller is handed all of this too. So the command line leaves this logger out, and the
-# handler keeps Python from printing it where no logging is set up.
+# Everything logged here is also in the result, so the command line ignores this logger. The
+# NullHandler keeps Python from printing it when logging is not configured.
 RESULTS = logging.getLogger("elt_dbt.results")
 RESULTS.addHandler(logging.NullHandler())
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# Only these fields are logged, with names, statuses and messages. Others hold rows and keys.
+# Besides names, statuses and messages, only these fields are logged. Others may hold row data.
 _COUNTS = (
     *COUNTS,
     *("copied", "present", "failed", "remaining"),
@@ -29,12 +29,12 @@ _LEVELS = {
     **dict.fromkeys(["damaged", "differs", "erasing", "incomplete"], logging.ERROR),
     **dict.fromkeys(["missing", "warning"], logging.WARNING),
 }
-# These are given keys or values, which an error of ours or of the warehouse may quote.
+# These commands take keys or values, which an error message may quote.
 _GIVEN_VALUES = ("show", "erase", "correct")
 
 
 def logged(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """For a method of Project, which is named like its command."""
+    """Decorates a method of Project. The method's name is logged as the command's."""
 
     @wraps(method)
     def call(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
@@ -53,7 +53,7 @@ def logged(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
 
 def _cause(command: str, error: BaseException) -> str:
-    """Without a traceback, which is not masked."""
+    """Leaves out the traceback, since secrets in it would not be masked."""
     if command in _GIVEN_VALUES:
         return f"{type(error).__name__}. Its message may quote a value, and is not logged."
     return str(error) if isinstance(error, EltError) else f"{type(error).__name__} {error}".strip()
@@ -73,7 +73,7 @@ def _log_result(command: str, result: Any) -> None:
 
 
 def _steps(result: Any) -> list[Any]:
-    """The result of a command that works on one table is its own step."""
+    """The parts of a result that get a log line each. A one-table result is its own part."""
     for field in ("tables", "transfers", "checks"):
         if hasattr(result, field):
             return list(getattr(result, field))

@@ -1,4 +1,4 @@
-"""Posts a JSON document to a webhook. Its URL is a credential, so no message holds any of it."""
+"""Posts a JSON document to a webhook. The URL is a credential, so no message includes it."""
 
 import json
 import queue
@@ -25,11 +25,11 @@ def check_url(url: str, setting: str) -> None:
 
 
 def post(url: str, document: Mapping[str, Any], setting: str, seconds: float = 30) -> None:
-    """Post once, within `seconds` in all. `setting` names the URL in messages."""
+    """Posts once, and gives up after `seconds` in total. `setting` names the URL in messages."""
     check_url(url, setting)
     body = json.dumps(document, default=json_time)
     outcome = queue.SimpleQueue[str | None]()
-    # A socket's timeout starts anew with each byte, and does not cover the name lookup.
+    # In a thread, because a socket's timeout restarts with each byte and does not cover DNS.
     threading.Thread(target=lambda: outcome.put(_send(url, body, seconds)), daemon=True).start()
     try:
         problem = outcome.get(timeout=seconds)
@@ -40,7 +40,7 @@ def post(url: str, document: Mapping[str, Any], setting: str, seconds: float = 3
 
 
 def _send(url: str, body: str, seconds: float) -> str | None:
-    """What went wrong, in our own words: those of the library quote the URL."""
+    """Returns what went wrong, if anything. The library's own messages would quote the URL."""
     import requests  # slow to import
 
     try:

@@ -1,4 +1,4 @@
-"""`elt-dbt show`: a row's story, a table at a time, or the difference between two times."""
+"""`elt-dbt show`: a row's versions (its "story"), a table as of a time, or what changed."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from typing import Any
 
 from elt_dbt.commands.shared.row_values import Filters, Keys
 from elt_dbt.commands.show.corrections import corrections_of
-from elt_dbt.commands.show.export import export
+from elt_dbt.commands.show.export import Rows, export, fetching
 from elt_dbt.commands.show.keys import as_filter, read_keys
 from elt_dbt.commands.show.result import Display, RowCorrection, RowEvent, ShowResult, View
 from elt_dbt.commands.show.values import Column, changed_names, key_of, plain_rows, row_changes
@@ -18,8 +18,6 @@ from elt_dbt.values.times import parse_as_of
 from elt_dbt.warehouse.dbt import Dbt
 from elt_dbt.warehouse.session import Report
 
-Rows = Sequence[Sequence[Any]]
-_BATCH_ROWS = 20_000
 _TIMES = [Column(name, "timestamp") for name in ("valid_from", "valid_to", "_elt_0", "_elt_1")]
 
 
@@ -34,7 +32,9 @@ class Question:
 
     def __post_init__(self) -> None:
         if self.as_of and (self.start or self.end):
-            raise ConfigError("--as-of shows one time, and --from and --to two. Give one kind.")
+            raise ConfigError(
+                "--as-of shows one time, and --from and --to compare two. Give one or the other."
+            )
         if self.end and not self.start:
             raise ConfigError("--to needs --from. For the table at one time, use --as-of.")
         if self.start and self.end and self.start >= self.end:
@@ -76,20 +76,14 @@ class _Reading:
         self._asked: Filters = {}
 
     def read(self, on_rows: Callable[[Rows], None]) -> None:
-        def take(cursor: Any) -> int:
-            taken = 0
-            while rows := cursor.fetchmany(_BATCH_ROWS):
-                on_rows(rows)
-                taken += len(rows)
-            return taken
-
         with self._dbt.session() as session:
+            take = fetching(on_rows)
             session.report("show_history", self._node, self._report, ask=self._ask, take=take)
         if self._report.get("status") == "refused":
             raise EltError(self._report["message"])
 
     def columns(self) -> list[Column]:
-        """Those that are read, with the key that tells their rows apart."""
+        """The columns that were read, including the key."""
         return list(map(Column.of, self._report["columns"]))
 
     def corrections(self, events: list[RowEvent]) -> list[RowCorrection]:
@@ -126,7 +120,7 @@ class _Reading:
         )
 
     def exported_columns(self) -> dict[int, Column]:
-        """By their places in a row."""
+        """The columns to export, by their position in a fetched row."""
         view = self._question.view
         first = [Column("_elt_change", "text")] if view == "changes" else []
         last = _TIMES[:2] if view == "story" else []
@@ -158,7 +152,7 @@ def _key_names(columns: Iterable[Column]) -> list[str]:
 
 
 def _story(columns: list[Column], versions: list[dict[str, Any]]) -> Iterator[RowEvent]:
-    """Each version has its neighbours' times, so a limit cannot make a gap look like a delete."""
+    """Each version carries its neighbours' times, so one cut off by --limit is not a delete."""
     previous: dict[str, Any] | None = None
     for version in versions:
         began, ended, before_ended, next_began = (version.pop(time.name) for time in _TIMES)

@@ -1,4 +1,4 @@
-"""The corrections in a row's story."""
+"""The corrections that `show --key` lists below a row's versions."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
@@ -12,7 +12,7 @@ from elt_dbt.values.times import parse_as_of
 def corrections_of(
     found: Sequence[Mapping[str, Any]], columns: Sequence[Column], shown: Sequence[dict[str, Any]]
 ) -> Iterator[RowCorrection]:
-    """From the macro story_corrections, for the `shown` keys and as those are spelled."""
+    """Matches what the macro story_corrections found to the keys that are `shown`."""
     key = [column for column in columns if "key" in column.roles]
     stories = {tuple(map(repr, each.values())): each for each in shown}.values()
     for each in found:

@@ -16,17 +16,34 @@ from elt_dbt.errors import ConfigError, EltError
 from elt_dbt.lake.parts import GROUP_BYTES, row_groups
 
 Rows = Sequence[Sequence[Any]]
-# What a spreadsheet would run, even after spaces. A plain number is no formula.
+_BATCH_ROWS = 20_000
+# Text that a spreadsheet would run as a formula, even after spaces. A signed number is safe.
 _FORMULA, _NUMBER = r"^\s*[-=+@＝＋－＠]|^[\t\r]", r"^[-+]?\d+([.,]\d+)?$"  # noqa: RUF001
 _TYPED = ("integer", "decimal", "float", "date", "time", "timestamp", "instant", "binary")
 
 
+def fetching(on_rows: Callable[[Rows], None]) -> Callable[[Any], int]:
+    """A macro's callback, which passes on a cursor's rows in batches and returns their count."""
+
+    def take(cursor: Any) -> int:
+        taken = 0
+        while rows := cursor.fetchmany(_BATCH_ROWS):
+            on_rows(rows)
+            taken += len(rows)
+        return taken
+
+    return take
+
+
 def check_path(path: Path) -> Path:
-    """As an absolute one, since dbt works in the project's folder."""
+    """Returns an absolute path, since dbt changes to the project's folder."""
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise ConfigError(f"--output is {path}. Give a name that ends in .csv or .parquet.")
     if not path.parent.is_dir() or path.is_dir():
-        raise ConfigError(f"--output is {path}, where no file can be. Check its folder.")
+        raise ConfigError(
+            f"--output is {path}, which is a folder or is in a folder that does not exist. Give"
+            " another path."
+        )
     return path.resolve()
 
 
@@ -35,7 +52,7 @@ def export(
     read: Callable[[Callable[[Rows], None]], None],
     columns: Callable[[], dict[int, Column]],
 ) -> ExportedFile:
-    """The file appears whole or not at all. The columns are known once reading has begun."""
+    """Writes the file atomically. `columns` can be called only once reading has begun."""
     result = ExportedFile(str(path))
     kind = _Csv if path.suffix.lower() == ".csv" else _Parquet
     with _writing(path), ExitStack() as stack:
@@ -48,7 +65,7 @@ def export(
 
         def write(rows: Rows) -> None:
             texts = list(zip(*rows, strict=True))
-            with _writing(path):  # or dbt would report the warehouse as failing
+            with _writing(path):  # otherwise dbt would report an OSError as a warehouse error
                 file().write([c.respelled(texts[place]) for place, c in columns().items()])
             result.rows += len(rows)
 
@@ -99,7 +116,7 @@ class _Csv:
 
 
 class _Parquet:
-    """The last row may rule a type out, so the rows wait on disk as text."""
+    """Spools the rows to disk as text first, since even the last row may rule a type out."""
 
     def __init__(self, path: Path, columns: list[Column], result: ExportedFile) -> None:
         self._path, self._columns, self._result = path, columns, result
@@ -142,7 +159,7 @@ def _text_schema(names: Iterable[str]) -> Any:
 
 
 def _types(column: Column) -> list[Any]:
-    """Those that may hold a column's values, the best first."""
+    """The Arrow types that may hold a column's values, the best first."""
     units = ["ns", "us"] if column.scale > 6 else ["us"]
     digits, scale = max(column.digits, 0), max(column.scale, 0)
     match column.family:

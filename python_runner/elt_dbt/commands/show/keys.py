@@ -1,4 +1,4 @@
-"""Reads --key. A value is checked against its column's type, and is never more than a value."""
+"""Parses --key. Each value is checked against its column's type, and is never treated as SQL."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,7 @@ _FRACTION = re.compile(r"(?<=:\d\d:\d\d)[.,]([0-9]+)")
 
 
 def read_keys(table: str, keys: Keys, names: Sequence[str], key: Sequence[str]) -> Filters:
-    """By the table's own names for its columns."""
+    """The values to match, keyed by the column names as the table spells them."""
     if not isinstance(keys, Mapping):
         return _read_words(table, keys, names, key)
     filters = {find_column(table, name, names): values for name, values in keys.items()}
@@ -63,7 +63,7 @@ def _read_words(
 
 
 def as_filter(column: Mapping[str, Any], texts: Sequence[Value]) -> dict[str, Any]:
-    """For the macro filter_sql. `column` is as the macros describe it."""
+    """A filter for the macro filter_sql. `column` is a column as the macros describe it."""
     type = {**column["type"], "family": family_of(column["type"])}
     values = []
     for text in texts:
@@ -80,11 +80,11 @@ def as_filter(column: Mapping[str, Any], texts: Sequence[Value]) -> dict[str, An
 
 def check_is_text(text: Value, flag: str) -> None:
     if re.search("[\0\ud800-\udfff]", text or ""):
-        raise ConfigError(f"{flag} holds bytes that are no text. Type the value again.")
+        raise ConfigError(f"{flag} holds bytes that are not valid text. Type the value again.")
 
 
 def exact_value(column: Mapping[str, Any], text: Value, flag: str, may_be_null: bool) -> str | None:
-    """A spelling that a cast to the column's type neither cuts nor rounds, or None for NULL."""
+    """The value as text that casts to the column's type without loss, or None for NULL."""
     if text is None:
         return None
     type = {**column["type"], "family": family_of(column["type"])}
@@ -106,7 +106,7 @@ def _expected(type: Mapping[str, Any]) -> str:
 
 
 def _with_offset(in_utc: str, text: str) -> str:
-    """For a type that keeps the offset which `text` has."""
+    """Restores the UTC offset that `text` has, for a type that stores offsets."""
     if not (zone := re.search(r":\d\d(?:[.,]\d+)? ?(?:[AP]M)? ?([-+][\d:]+)$", text.strip(), re.I)):
         return in_utc
     fraction = _FRACTION.search(in_utc)
@@ -118,7 +118,7 @@ def _with_offset(in_utc: str, text: str) -> str:
 def _split(
     table: str, word: str, names: Sequence[str], key: Sequence[str]
 ) -> list[tuple[str | None, str]]:
-    """A comma parts two conditions only where a column's name and = follow it."""
+    """A comma separates two conditions only if a column's name and = follow it."""
     if not (named := named_value(word, names)):
         _check_no_typo(table, word, names, key)
         return [(None, word)]
@@ -138,7 +138,7 @@ def named_value(word: str, names: Sequence[str]) -> tuple[str, str] | None:
 
 
 def _check_no_typo(table: str, word: str, names: Sequence[str], key: Sequence[str]) -> None:
-    """Base64, a URL and the like are values, although they hold a =."""
+    """Rejects a misspelt COLUMN=VALUE, but accepts values that contain =, such as Base64."""
     name, _, value = word.partition("=")
     is_near = "," not in name and did_you_mean(name, names)
     if value.strip("=") and (is_near or re.fullmatch(r"\w+", name)):
@@ -151,7 +151,7 @@ def _check_no_typo(table: str, word: str, names: Sequence[str], key: Sequence[st
 
 
 def _values(text: Value, type: Mapping[str, Any]) -> list[Any]:
-    """Those that the text may mean, less any that the type cannot hold."""
+    """The values that the text may mean, except any that the type cannot hold."""
     if text is None:
         return [None]
     family, is_typed = type["family"], not isinstance(text, Exact)
@@ -191,7 +191,7 @@ def _number(text: str, type: Mapping[str, Any]) -> list[str]:
 
 
 def _moment(text: str, type: Mapping[str, Any]) -> list[str]:
-    """The fraction is kept apart, since Python's times end at the microsecond."""
+    """Parses the fraction of a second separately, since Python's times stop at microseconds."""
     family, found = type["family"], _FRACTION.search(text)
     digits = found[1].rstrip("0") if found else ""
     reading = {"date": "timestamp", "instant": "timestamptz"}.get(family, family)

@@ -1,4 +1,4 @@
-"""What `elt-dbt show` answers."""
+"""The result of `elt-dbt show`."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,7 +12,7 @@ View = Literal["story", "rows", "changes"]
 
 @dataclass(frozen=True)
 class RowEvent:
-    """One step of a row's story. `earlier` is its first shown version, if others came before."""
+    """One change to a row. `earlier` marks the first version shown, if older ones are not."""
 
     at: datetime
     change: Literal["new", "changed", "deleted", "returned", "earlier"]
@@ -24,7 +24,7 @@ class RowEvent:
 
 @dataclass(frozen=True)
 class RowCorrection:
-    """A correction in a row's story."""
+    """A correction that `elt-dbt correct` made to a row."""
 
     key: dict[str, Any]
     columns: list[str]
@@ -40,30 +40,30 @@ class RowCorrection:
 class ExportedFile:
     path: str
     rows: int = 0
-    guarded: int = 0  # values of a CSV that got a ' in front
-    as_text: list[str] = field(default_factory=list)  # columns that no type of Parquet's holds
+    guarded: int = 0  # CSV values that got a ' in front, so that they do not run as formulas
+    as_text: list[str] = field(default_factory=list)  # columns that fit no Parquet type exactly
 
 
 @dataclass(frozen=True)
 class Display:
-    """What only the command line needs, to lay the answer out and to explain it."""
+    """Details that only the command line needs, to lay out and explain the result."""
 
     view: View
     asked: Filters  # how --key was read
     are_columns_chosen: bool
-    numbers: list[str]  # the columns that hold them
-    has_other_key: bool  # than the table has now
+    numbers: list[str]  # the numeric columns
+    has_other_key: bool  # whether these rows had another key than the table has now
     began: datetime | None  # the history's first time, if no row was found
 
 
 @dataclass(frozen=True)
 class ShowResult:
-    """One of `rows`, `events`, `changes` and `export` is filled, by what was asked."""
+    """One of `rows`, `events`, `changes` and `export` is filled, depending on the arguments."""
 
     table: str
     key: list[str]
     columns: list[str]
-    total: int  # the rows, versions or changes that there are, whatever the limit
+    total: int  # how many rows, versions or changes there are, regardless of the limit
     _display: Display = field(repr=False, compare=False)
     as_of: datetime | None = None
     start: datetime | None = None
@@ -80,5 +80,5 @@ class ShowResult:
 
     @property
     def ok(self) -> bool:
-        """To find nothing is an answer too."""
+        """Always true, since finding no rows is not a failure."""
         return True

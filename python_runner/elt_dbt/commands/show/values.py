@@ -25,7 +25,7 @@ _SPELLINGS = {
 
 
 def family_of(type: Mapping[str, Any]) -> str:
-    """A dialect may file these two under `other`, where a load needs to know no more."""
+    """Also recognises uuid and time, which a dialect may put in the family `other`."""
     name = type["name"].lower()
     return str(name if name in ("uuid", "time") else type["family"])
 
@@ -40,7 +40,7 @@ class Column:
 
     @classmethod
     def of(cls, described: Mapping[str, Any]) -> "Column":
-        """From a column of a load, as the macros have it."""
+        """Builds a Column from the macros' description of one."""
         type = described["type"]
         return cls(
             described["name"],
@@ -59,14 +59,14 @@ class Column:
         return self.family == "integer" or (self.family == "decimal" and not self.scale)
 
     def respelled(self, texts: Iterable[str | None]) -> Any:
-        """As an Arrow array, the same from every warehouse."""
+        """The texts as an Arrow array, spelled the same way for every warehouse."""
         array = pa.array(texts, pa.string())
         for pattern, replacement in _SPELLINGS.get(self.family, []):
             array = compute.replace_substring_regex(array, pattern, replacement)
         return compute.ascii_lower(array) if self.family in ("binary", "uuid") else array
 
     def plain(self, text: str | None) -> Any:
-        """As JSON can hold it. A decimal stays text, since a reader would round it."""
+        """The value for JSON. A decimal stays text, since a JSON reader would round it."""
         if text is None:
             return None
         if self.family == "boolean":
@@ -97,13 +97,13 @@ def key_of(columns: Sequence[Column], row: Mapping[str, Any]) -> dict[str, Any]:
 def changed_names(
     columns: Sequence[Column], before: Mapping[str, Any], after: Mapping[str, Any]
 ) -> list[str]:
-    """Of the columns that a load compares."""
+    """The columns that differ, among those that a load compares."""
     compared = (c for c in columns if not {"key", "ignore", "changed_at"} & {*c.roles})
     return [c.name for c in compared if c.differs(before[c.name], after[c.name])]
 
 
 def row_changes(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> Iterator[RowChange]:
-    """From the rows of the macro changes_sql."""
+    """Builds the changes from the rows that the macro changes_sql returns."""
     before: dict[str, Any] = {}
     for (change, *_), row in zip(rows, plain_rows(columns, [r[1:] for r in rows]), strict=True):
         key = key_of(columns, row)

@@ -1,4 +1,4 @@
-"""Reads a zip archive that nobody vouches for."""
+"""Reads an untrusted zip archive."""
 
 import re
 import stat
@@ -23,7 +23,7 @@ _UNSOUND = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSErr
 
 
 class Archive:
-    """Opening one checks what it declares. Reading a member holds it to that."""
+    """Checks the archive's index on opening. A member that exceeds its declared size fails."""
 
     def __init__(self, file: IO[bytes], limits: Transfer) -> None:
         with _reading():
@@ -36,7 +36,7 @@ class Archive:
                 raise RefusedError(f"Its member {member.filename} {fault}. {_REMEDY}")
 
     def chunks(self, member: zipfile.ZipInfo) -> Iterator[bytes]:
-        """zipfile stops at the declared size, where a longer member then fails its checksum."""
+        """zipfile stops at the declared size, so a longer member fails its checksum."""
         with _reading(), self._zip.open(member) as content:
             while chunk := content.read(STREAM_BYTES):
                 yield chunk

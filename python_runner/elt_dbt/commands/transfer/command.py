@@ -1,4 +1,4 @@
-"""One pass of a transfer: list, copy in parallel, and sum up."""
+"""Makes each pass of a transfer: lists the files, copies them in parallel, and sums up."""
 
 import threading
 import time
@@ -23,7 +23,7 @@ DEFAULT_THREADS = 4
 def transfer(
     context: CommandContext, name: str, dry_run: bool, progress: Progress | None
 ) -> TransfersResult:
-    """Raises only for bad settings, before any copy. What fails later is in the result."""
+    """Raises only for bad settings, before any copy. Later failures are in the result."""
     transfers = context.config.transfers(name)
     routes = {own: Route.open(own, settings, context.root) for own, settings in transfers.items()}
     return TransfersResult(

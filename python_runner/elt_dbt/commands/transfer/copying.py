@@ -1,4 +1,4 @@
-"""Brings one file to the destination, as it is or as its members."""
+"""Copies one file to the destination, unzipping it if the transfer says so."""
 
 import tempfile
 from collections import deque
@@ -11,7 +11,7 @@ from elt_dbt.errors import EltError, FileTakenError, RefusedError
 from elt_dbt.lake.storage.store import StoredFile, checksum_of
 from elt_dbt.secrets import describe_error
 
-# Passes a file's chunks through, given their total size. It may raise to end the copy.
+# Passes a file's chunks through, given their total size. It may raise to cancel the copy.
 Watch = Callable[[Iterable[bytes], int], Iterator[bytes]]
 
 
@@ -56,7 +56,7 @@ class _Unzipping:
         return keys
 
     def _is_there(self, member: ZipInfo) -> bool:
-        """A killed pass leaves some members behind. Any other file of that name is a clash."""
+        """Whether an interrupted pass already wrote it. Another file of that name is a clash."""
         destination, key = self._route.destination, self._key(member)
         if not destination.encloses(key):
             raise RefusedError(

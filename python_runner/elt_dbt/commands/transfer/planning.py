@@ -40,7 +40,7 @@ def _keys_at_destination(route: Route) -> set[str]:
 
 
 def _clash(file: StoredFile, owner: StoredFile, key: str) -> TransferredFile:
-    """Reported on every pass: the name at the destination cannot stand for both files."""
+    """Two files that would get one name at the destination. This is reported on every pass."""
     message = (
         f"With gzip, {owner.name} is also copied as {key}. Rename one of the two, or leave one"
         " out with match."

@@ -1,4 +1,4 @@
-"""The two ends of a transfer, and what a file is called at the far one."""
+"""The source and the destination of a transfer, and the name that a file gets there."""
 
 import re
 import zlib
@@ -10,7 +10,8 @@ from elt_dbt.config import Transfer
 from elt_dbt.errors import ConfigError
 from elt_dbt.lake.storage import AnyStore, open_store
 
-# At the destination, an empty file in this folder says that an archive was unzipped to the end.
+# An empty file in this folder of the destination records that an archive was fully unzipped.
+# It is needed because a listing of the source does not show the names of an archive's members.
 RECEIPTS = ".elt-dbt"
 
 _GZIP_FRAMING = 16 + zlib.MAX_WBITS  # its header has no time, so equal files give equal bytes

@@ -2,12 +2,12 @@
 const form = document.getElementById("filter");
 const rows = [...document.querySelectorAll("#overview tbody")];
 const headers = [...document.querySelectorAll("#overview thead th:has(button)")];
-const USUAL_SORT = "status";
+const DEFAULT_SORT = "status";
 
 const textsOf = (parent, selector) =>
   [...parent.querySelectorAll(selector)].map((each) => each.textContent.trim().replace(/\s+/g, " "));
 
-// What a row is found by: its own words without the labels, and the messages of its section.
+// The text that the filter searches for a row: its own cells, and the messages in its section.
 function wordsOf(row) {
   const section = document.getElementById(row.id.replace("row/", "table/"));
   const own = textsOf(row, "th, .badge, .why .text").join(" ").toLowerCase();
@@ -16,7 +16,7 @@ function wordsOf(row) {
 }
 const searched = new Map(rows.map((row) => [row, wordsOf(row)]));
 
-// A row that only a message of its section matches shows that message.
+// If a row matches only through a message in its section, show that message below it.
 function showMatch(row, words) {
   const { own, messages } = searched.get(row);
   const lacking = words.filter((word) => !own.includes(word));
@@ -44,7 +44,7 @@ function sortBy(header, falls) {
   header.ariaSort = falls ? "descending" : "ascending";
   const value = (row) => row.rows[0].cells[header.cellIndex].dataset.sort;
   const compare = (a, b) => (header.cellIndex ? value(a) - value(b) : a.id.localeCompare(b.id));
-  // From the page's own order, so that ties fall the same way after a reload.
+  // Start from the page's original order, so that ties sort the same way after a reload.
   const sorted = [...rows].sort((a, b) => (falls ? compare(b, a) : compare(a, b)));
   header.closest("table").append(...sorted);
 }
@@ -54,9 +54,9 @@ function sortName() {
   return (header.ariaSort === "descending" ? "-" : "") + nameOf(header);
 }
 
-// In the query, because the fragment chooses between the overview and a table.
+// Keep the filter and the sort in the URL's query, since its fragment selects the table.
 function remember() {
-  const sort = sortName() === USUAL_SORT ? "" : sortName();
+  const sort = sortName() === DEFAULT_SORT ? "" : sortName();
   const state = Object.entries({ words: form.words.value, status: form.status.value, sort });
   const address = new URL(location);
   address.search = new URLSearchParams(state.filter(([, value]) => value));
@@ -67,8 +67,8 @@ function restore() {
   const state = new URLSearchParams(location.search);
   form.words.value = state.get("words") ?? "";
   form.status.value = "";
-  form.status.value = state.get("status"); // which has no effect if no table has it any more
-  const sort = state.get("sort") ?? USUAL_SORT;
+  form.status.value = state.get("status"); // has no effect if no table has that status any more
+  const sort = state.get("sort") ?? DEFAULT_SORT;
   const header = headers.find((each) => nameOf(each) === sort.replace(/^-/, ""));
   if (header && sort !== sortName()) sortBy(header, sort.startsWith("-"));
   filter();
