@@ -73,6 +73,7 @@ macros:
   - {name: check_adopted_gaps, config: {docs: {show: false}}}
   - {name: check_append_settings, config: {docs: {show: false}}}
   - {name: check_captured, config: {docs: {show: false}}}
+  - {name: check_closed_count, config: {docs: {show: false}}}
   - {name: check_correctable, config: {docs: {show: false}}}
   - {name: check_deleted_versions, config: {docs: {show: false}}}
   - {name: check_deletes, config: {docs: {show: false}}}
@@ -111,6 +112,7 @@ macros:
   - {name: check_time, config: {docs: {show: false}}}
   - {name: checked_design, config: {docs: {show: false}}}
   - {name: claim_lock, config: {docs: {show: false}}}
+  - {name: classified_changes_sql, config: {docs: {show: false}}}
   - {name: close_versions, config: {docs: {show: false}}}
   - {name: column_changes, config: {docs: {show: false}}}
   - {name: column_for_role, config: {docs: {show: false}}}
@@ -138,11 +140,12 @@ macros:
   - {name: compared_columns, config: {docs: {show: false}}}
   - {name: compared_rows_sql, config: {docs: {show: false}}}
   - {name: comparing_type, config: {docs: {show: false}}}
-  - {name: comparison_moved, config: {docs: {show: false}}}
+  - {name: comparison_changed, config: {docs: {show: false}}}
   - {name: complete_from_in, config: {docs: {show: false}}}
   - {name: condition_sql, config: {docs: {show: false}}}
   - {name: configure_map, config: {docs: {show: false}}}
   - {name: configured_roles, config: {docs: {show: false}}}
+  - {name: continuing_versions_sql, config: {docs: {show: false}}}
   - {name: contract_breaches, config: {docs: {show: false}}}
   - {name: converted_sql, config: {docs: {show: false}}}
   - {name: copied_pairs, config: {docs: {show: false}}}
@@ -152,9 +155,11 @@ macros:
   - {name: copy_table, config: {docs: {show: false}}}
   - {name: correct_log, config: {docs: {show: false}}}
   - {name: correct_rewrite, config: {docs: {show: false}}}
+  - {name: corrected_parts_sql, config: {docs: {show: false}}}
   - {name: corrected_versions, config: {docs: {show: false}}}
   - {name: correction_notes, config: {docs: {show: false}}}
   - {name: corrections_since, config: {docs: {show: false}}}
+  - {name: corrections_with_reason, config: {docs: {show: false}}}
   - {name: count_adopted, config: {docs: {show: false}}}
   - {name: count_captured, config: {docs: {show: false}}}
   - {name: count_diff, config: {docs: {show: false}}}
@@ -164,10 +169,10 @@ macros:
   - {name: count_in_source, config: {docs: {show: false}}}
   - {name: count_mapped_rows, config: {docs: {show: false}}}
   - {name: count_selected, config: {docs: {show: false}}}
-  - {name: count_strangers, config: {docs: {show: false}}}
   - {name: count_stuck, config: {docs: {show: false}}}
   - {name: count_unadopted, config: {docs: {show: false}}}
   - {name: count_unchanged, config: {docs: {show: false}}}
+  - {name: count_unmatched, config: {docs: {show: false}}}
   - {name: count_validity_columns, config: {docs: {show: false}}}
   - {name: count_where, config: {docs: {show: false}}}
   - {name: counted, config: {docs: {show: false}}}
@@ -229,6 +234,7 @@ macros:
   - {name: erased_message, config: {docs: {show: false}}}
   - {name: erased_through_history, config: {docs: {show: false}}}
   - {name: erased_versions, config: {docs: {show: false}}}
+  - {name: erased_watermarks, config: {docs: {show: false}}}
   - {name: erasing_writes, config: {docs: {show: false}}}
   - {name: erasure_sites, config: {docs: {show: false}}}
   - {name: extend_log, config: {docs: {show: false}}}
@@ -261,7 +267,6 @@ macros:
   - {name: followed_versions_sql, config: {docs: {show: false}}}
   - {name: footprint, config: {docs: {show: false}}}
   - {name: for_mode, config: {docs: {show: false}}}
-  - {name: foresee_closing, config: {docs: {show: false}}}
   - {name: form_names, config: {docs: {show: false}}}
   - {name: format_version_of, config: {docs: {show: false}}}
   - {name: former_place_notes, config: {docs: {show: false}}}
@@ -276,6 +281,7 @@ macros:
   - {name: has_audit, config: {docs: {show: false}}}
   - {name: has_bare_keys, config: {docs: {show: false}}}
   - {name: has_duplicates, config: {docs: {show: false}}}
+  - {name: has_ended_by, config: {docs: {show: false}}}
   - {name: has_forms_in, config: {docs: {show: false}}}
   - {name: has_key_in, config: {docs: {show: false}}}
   - {name: has_overlaps, config: {docs: {show: false}}}
@@ -294,7 +300,6 @@ macros:
   - {name: holders_in, config: {docs: {show: false}}}
   - {name: holding_columns, config: {docs: {show: false}}}
   - {name: identity_of, config: {docs: {show: false}}}
-  - {name: ignoring_today, config: {docs: {show: false}}}
   - {name: in_utc_sql, config: {docs: {show: false}}}
   - {name: input_columns, config: {docs: {show: false}}}
   - {name: input_date, config: {docs: {show: false}}}
@@ -326,24 +331,23 @@ macros:
   - {name: is_on, config: {docs: {show: false}}}
   - {name: is_only_compiling, config: {docs: {show: false}}}
   - {name: is_our_model, config: {docs: {show: false}}}
-  - {name: is_over, config: {docs: {show: false}}}
   - {name: is_plain_scan, config: {docs: {show: false}}}
   - {name: is_pruned_under, config: {docs: {show: false}}}
   - {name: is_retired_sql, config: {docs: {show: false}}}
   - {name: is_short_float_and_fraction, config: {docs: {show: false}}}
   - {name: is_there, config: {docs: {show: false}}}
   - {name: is_unused, config: {docs: {show: false}}}
+  - {name: join_column_type, config: {docs: {show: false}}}
   - {name: join_keys, config: {docs: {show: false}}}
   - {name: join_members_sql, config: {docs: {show: false}}}
   - {name: join_old_rows_sql, config: {docs: {show: false}}}
   - {name: joined_columns, config: {docs: {show: false}}}
   - {name: joined_delete_sql, config: {docs: {show: false}}}
   - {name: joining_type, config: {docs: {show: false}}}
-  - {name: judge_versions, config: {docs: {show: false}}}
-  - {name: judged_changes_sql, config: {docs: {show: false}}}
   - {name: keep_replaced, config: {docs: {show: false}}}
   - {name: keep_rewrites_write, config: {docs: {show: false}}}
   - {name: keep_rows, config: {docs: {show: false}}}
+  - {name: keep_spell_bases, config: {docs: {show: false}}}
   - {name: kept_columns, config: {docs: {show: false}}}
   - {name: key_for_joins, config: {docs: {show: false}}}
   - {name: key_order, config: {docs: {show: false}}}
@@ -377,7 +381,6 @@ macros:
   - {name: loaded_landing, config: {docs: {show: false}}}
   - {name: loads_in_effect, config: {docs: {show: false}}}
   - {name: loads_to_rest_on, config: {docs: {show: false}}}
-  - {name: loads_with_traces, config: {docs: {show: false}}}
   - {name: lock_subject, config: {docs: {show: false}}}
   - {name: log_extent_sql, config: {docs: {show: false}}}
   - {name: log_fits, config: {docs: {show: false}}}
@@ -407,18 +410,16 @@ macros:
   - {name: match_columns, config: {docs: {show: false}}}
   - {name: match_in, config: {docs: {show: false}}}
   - {name: match_in_target, config: {docs: {show: false}}}
+  - {name: matching_members_sql, config: {docs: {show: false}}}
   - {name: materializations, config: {docs: {show: false}}}
   - {name: materialize, config: {docs: {show: false}}}
   - {name: may_be_backdated_sql, config: {docs: {show: false}}}
   - {name: may_follow, config: {docs: {show: false}}}
   - {name: may_quote_sql, config: {docs: {show: false}}}
-  - {name: meeting_members_sql, config: {docs: {show: false}}}
-  - {name: meeting_type, config: {docs: {show: false}}}
   - {name: meets_in_time_sql, config: {docs: {show: false}}}
   - {name: meets_open_row, config: {docs: {show: false}}}
   - {name: member_changes_sql, config: {docs: {show: false}}}
   - {name: members_sql, config: {docs: {show: false}}}
-  - {name: mended_parts_sql, config: {docs: {show: false}}}
   - {name: merge_blanked, config: {docs: {show: false}}}
   - {name: merge_corrected, config: {docs: {show: false}}}
   - {name: merge_versions, config: {docs: {show: false}}}
@@ -458,7 +459,6 @@ macros:
   - {name: open_versions_sql, config: {docs: {show: false}}}
   - {name: origin_loads, config: {docs: {show: false}}}
   - {name: outcome_of, config: {docs: {show: false}}}
-  - {name: outlasting_changes, config: {docs: {show: false}}}
   - {name: overlaps_sql, config: {docs: {show: false}}}
   - {name: own_column, config: {docs: {show: false}}}
   - {name: own_sql, config: {docs: {show: false}}}
@@ -487,6 +487,7 @@ macros:
   - {name: prepare_stages, config: {docs: {show: false}}}
   - {name: present_rows_sql, config: {docs: {show: false}}}
   - {name: present_spell, config: {docs: {show: false}}}
+  - {name: preserving_changes, config: {docs: {show: false}}}
   - {name: preview_diff, config: {docs: {show: false}}}
   - {name: preview_map, config: {docs: {show: false}}}
   - {name: probe_connection, config: {docs: {show: false}}}
@@ -507,7 +508,7 @@ macros:
   - {name: publish, config: {docs: {show: false}}}
   - {name: publish_outcome, config: {docs: {show: false}}}
   - {name: quote_names, config: {docs: {show: false}}}
-  - {name: reached, config: {docs: {show: false}}}
+  - {name: reachable_origin, config: {docs: {show: false}}}
   - {name: read_as, config: {docs: {show: false}}}
   - {name: read_catalog, config: {docs: {show: false}}}
   - {name: read_dimension, config: {docs: {show: false}}}
@@ -522,13 +523,13 @@ macros:
   - {name: readable_audit, config: {docs: {show: false}}}
   - {name: readable_columns, config: {docs: {show: false}}}
   - {name: reason_to_skip, config: {docs: {show: false}}}
-  - {name: reasoned_corrections, config: {docs: {show: false}}}
   - {name: rebuild_table, config: {docs: {show: false}}}
   - {name: reconcile_members, config: {docs: {show: false}}}
   - {name: record_unchanged, config: {docs: {show: false}}}
   - {name: recorded_columns, config: {docs: {show: false}}}
   - {name: recorded_forms, config: {docs: {show: false}}}
   - {name: recorded_plan, config: {docs: {show: false}}}
+  - {name: reflected_loads, config: {docs: {show: false}}}
   - {name: refusal, config: {docs: {show: false}}}
   - {name: refusal_messages, config: {docs: {show: false}}}
   - {name: refuse, config: {docs: {show: false}}}
@@ -536,6 +537,7 @@ macros:
   - {name: refuse_history_as_input, config: {docs: {show: false}}}
   - {name: refuse_mismatch, config: {docs: {show: false}}}
   - {name: relation_of, config: {docs: {show: false}}}
+  - {name: remove_reasons_writes, config: {docs: {show: false}}}
   - {name: removed_versions_sql, config: {docs: {show: false}}}
   - {name: repeated_name, config: {docs: {show: false}}}
   - {name: replace_versions, config: {docs: {show: false}}}
@@ -556,6 +558,7 @@ macros:
   - {name: respelled_rows_sql, config: {docs: {show: false}}}
   - {name: restored_state, config: {docs: {show: false}}}
   - {name: retired_members, config: {docs: {show: false}}}
+  - {name: revert_versions, config: {docs: {show: false}}}
   - {name: rewrite_history, config: {docs: {show: false}}}
   - {name: rewrite_state, config: {docs: {show: false}}}
   - {name: rewrite_statuses_sql, config: {docs: {show: false}}}
@@ -571,7 +574,6 @@ macros:
   - {name: runner_contract, config: {docs: {show: false}}}
   - {name: same_change, config: {docs: {show: false}}}
   - {name: same_value_sql, config: {docs: {show: false}}}
-  - {name: seams_sql, config: {docs: {show: false}}}
   - {name: seen_sql, config: {docs: {show: false}}}
   - {name: seen_undos, config: {docs: {show: false}}}
   - {name: select_identities, config: {docs: {show: false}}}
@@ -609,11 +611,9 @@ macros:
   - {name: source_rows_sql, config: {docs: {show: false}}}
   - {name: span_of, config: {docs: {show: false}}}
   - {name: spans_sql, config: {docs: {show: false}}}
-  - {name: sparing_pasts, config: {docs: {show: false}}}
   - {name: spell_in, config: {docs: {show: false}}}
   - {name: spell_state, config: {docs: {show: false}}}
   - {name: spell_versions_sql, config: {docs: {show: false}}}
-  - {name: spent_watermarks, config: {docs: {show: false}}}
   - {name: split_versions_sql, config: {docs: {show: false}}}
   - {name: spread_type1_values, config: {docs: {show: false}}}
   - {name: stage_columns, config: {docs: {show: false}}}
@@ -647,7 +647,6 @@ macros:
   - {name: table_to_be_replaced, config: {docs: {show: false}}}
   - {name: tables_at_once, config: {docs: {show: false}}}
   - {name: tables_beside, config: {docs: {show: false}}}
-  - {name: take_back, config: {docs: {show: false}}}
   - {name: take_idle_locks, config: {docs: {show: false}}}
   - {name: take_lock, config: {docs: {show: false}}}
   - {name: target_agrees, config: {docs: {show: false}}}
@@ -680,7 +679,6 @@ macros:
   - {name: unknown_column, config: {docs: {show: false}}}
   - {name: unknown_key, config: {docs: {show: false}}}
   - {name: unlogged_state, config: {docs: {show: false}}}
-  - {name: unreasoned_writes, config: {docs: {show: false}}}
   - {name: unreceived_rows, config: {docs: {show: false}}}
   - {name: unskipped_source_sql, config: {docs: {show: false}}}
   - {name: update_members, config: {docs: {show: false}}}
@@ -706,6 +704,7 @@ macros:
   - {name: versioned_columns, config: {docs: {show: false}}}
   - {name: versions_extent_sql, config: {docs: {show: false}}}
   - {name: versions_sql, config: {docs: {show: false}}}
+  - {name: versions_to_correct, config: {docs: {show: false}}}
   - {name: versions_where_sql, config: {docs: {show: false}}}
   - {name: wanted_versions, config: {docs: {show: false}}}
   - {name: warn_of_past_as_of, config: {docs: {show: false}}}
@@ -721,6 +720,7 @@ macros:
   - {name: with_columns, config: {docs: {show: false}}}
   - {name: with_contract_warnings, config: {docs: {show: false}}}
   - {name: with_corrections, config: {docs: {show: false}}}
+  - {name: with_current_ignore, config: {docs: {show: false}}}
   - {name: with_detected_deletes, config: {docs: {show: false}}}
   - {name: with_drift, config: {docs: {show: false}}}
   - {name: with_erased_column, config: {docs: {show: false}}}

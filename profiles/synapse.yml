@@ -1,5 +1,6 @@
 # For a dedicated SQL pool, with Microsoft's ODBC driver installed. The user needs SELECT on the
-# source tables, CREATE TABLE, and CONTROL on the target schema. docs/guides/warehouses/synapse.md has the grants.
+# source tables, CREATE TABLE, and CONTROL on the target schema.
+# docs/guides/warehouses/synapse.md has the grants.
 my_project:
   target: dev
   outputs:

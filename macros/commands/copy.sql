@@ -1,7 +1,7 @@
 {#
-    `elt-dbt copy`: gives this history or dimension the tables and the audit rows that it has in
-    another target, which is only read. `origin` has that target's `profile`, and the paths of its
-    `table`, `stage` and `audit`.
+    `elt-dbt copy`: copies this history or dimension, with its audit rows, from another target. That
+    target is only read. `origin` has its `profile` and the paths of its `table`, `stage` and
+    `audit`.
 #}
 {% macro copy_table(report, origin, replaces) %}
     {% set request = dict(
@@ -10,7 +10,7 @@
         audit=elt_dbt.audit_relation(),
     ) %}
     {% do elt_dbt.begin_load() %}
-    {% set origin = elt_dbt.reached(origin) %}
+    {% set origin = elt_dbt.reachable_origin(origin) %}
     {% set pairs = elt_dbt.copied_pairs(request, origin) %}
     {% if not pairs %}
         {% set message = "The other target has no table {1}.{2}.".format(*origin.table) %}
@@ -48,8 +48,11 @@
     {% do report.update(elt_dbt.outcome_of(result), rows=rows) %}
 {% endmacro %}
 
-{# The origin with the `database` by which this connection reaches it, also in its paths. Or none. #}
-{% macro reached(origin) %}
+{#
+    Returns `origin` with the `database` name under which this connection can read it, also in its
+    paths. Returns none if the connection cannot reach it.
+#}
+{% macro reachable_origin(origin) %}
     {% set database = elt_dbt.reach_database(origin.profile) %}
     {% set found = dict(origin, database=database) %}
     {% for role, path in origin.items() if role != "profile" and path and path[0] == origin.profile.database %}
@@ -58,9 +61,12 @@
     {{ return(found if database else none) }}
 {% endmacro %}
 
-{# Returns why nothing can be copied from there, if so. Otherwise it creates schemas and the audit. #}
+{#
+    Returns a code if nothing can be copied from `origin`. Otherwise creates this target's schemas
+    and audit table.
+#}
 {% macro prepare_copies(origin, relations) %}
-    {% set origin = elt_dbt.reached(origin) %}
+    {% set origin = elt_dbt.reachable_origin(origin) %}
     {% if not origin %} {{ return("unreachable") }} {% endif %}
     {% set own, audit = elt_dbt.audit_relation(), api.Relation.create(*origin.audit) %}
     {% if elt_dbt.audit_name(audit) | lower == elt_dbt.audit_name(own) | lower %}
@@ -76,8 +82,9 @@
 {% endmacro %}
 
 {#
-    For each of the model's tables, by its `role`: `ours`, as dbt has that `cached`, and `theirs` or
-    none. The history comes first. There are none if the other target lacks that.
+    Returns a pair for each of the model's tables, the history first. A pair has the table's `role`,
+    this target's relation `ours`, its entry in dbt's cache as `cached`, and the other target's
+    relation `theirs` or none. The list is empty if the other target lacks the history.
 #}
 {% macro copied_pairs(request, origin) %}
     {% set table, pairs = elt_dbt.table_at(origin.table), [] %}
@@ -112,7 +119,10 @@
     {{ return(pairs) }}
 {% endmacro %}
 
-{# Whether there is such a table, and it does not merely have the name of a companion or a stage. #}
+{#
+    Whether the table exists and is really a diff, log or stage table, and not a user's table of
+    that name.
+#}
 {% macro has_role(relation, role) %}
     {% set mark = {"diff": "indicator", "log": "_elt_changed_at", "stage": "_elt_landing_"}.get(
         role
@@ -124,7 +134,7 @@
     {{ return(false) }}
 {% endmacro %}
 
-{# The FROM clause for the table's rows in the other audit, and their `total`. #}
+{# Returns the FROM clause for the table's `rows` in the other target's audit, and their `total`. #}
 {% macro origin_loads(request, origin, table) %}
     {% set name = elt_dbt.text_literal(elt_dbt.audit_name(table, origin.database)) %}
     {% set rows = "{} as loads where relation = {} and status <> 'copied'".format(
@@ -135,7 +145,10 @@
     {{ return({"rows": rows, "total": found.total}) }}
 {% endmacro %}
 
-{# Only an unchanged copy is replaced unasked. Returns whether the rows are to be kept. #}
+{#
+    Only an unchanged copy is replaced without --replace. Returns whether the old rows must be
+    backed up.
+#}
 {% macro check_replacement(request, pairs, replaces) %}
     {% set filled = [] %}
     {% for pair in pairs if pair.role in ["target", "log"] and pair.cached and pair.cached.is_table %}
@@ -159,7 +172,10 @@
     {{ return(elt_dbt.service_table(table, "replaced_" ~ elt_dbt.batch()[:8])) }}
 {% endmacro %}
 
-{# Who has rewritten the kept table, and why, stays on record. Those rows quote no value. #}
+{#
+    Moves the audit rows of erasures, prunes and corrections to the backup's name, so that who ran
+    them and why stays on record. Those rows quote no data.
+#}
 {% macro keep_rewrites_write(request) %}
     {% set update = "update {} set relation = {} where relation = {} and status in {}".format(
         request.audit,
@@ -170,14 +186,22 @@
     {{ return({"sql": update}) }}
 {% endmacro %}
 
-{# A table with loads of its own may be the only one of its kind. Returns a note. #}
+{#
+    Backs up a table that has loads of its own, since no other target may have them. Returns a note.
+#}
 {% macro keep_replaced(table) %}
     {% set kept = elt_dbt.replaced_copy(table) %}
     {% do elt_dbt.create_table_from(kept, "select * from " ~ table) %}
-    {{ return("What {} held is kept in {}.".format(table.identifier, kept.identifier)) }}
+    {{
+        return(
+            "The previous rows of {} are kept in {}.".format(table.identifier, kept.identifier)
+        )
+    }}
 {% endmacro %}
 
-{# Gives our table the other's columns, and returns the writes that give it the rows. #}
+{#
+    Gives this target's table the other table's columns, and returns the writes that copy the rows.
+#}
 {% macro prepare_copy(pair) %}
     {% set select, shapes = "select * from " ~ pair.theirs, [] %}
     {% for table in [pair.ours, pair.theirs] if pair.theirs and pair.cached and pair.cached.is_table %}
@@ -188,7 +212,9 @@
         ) %}
     {% endfor %}
     {% set insert = {"sql": "insert into {} {}".format(pair.ours, select)} %}
-    {# A table that can stay keeps the views that depend on it. #}
+    {#
+        If the columns match, the table is emptied instead of dropped, so that views on it survive.
+    #}
     {% if shapes and shapes[0] == shapes[1] %}
         {{ return([{"sql": elt_dbt.empty_table_sql(pair.ours)}, insert]) }}
     {% endif %}
@@ -198,7 +224,10 @@
     {{ return([insert]) }}
 {% endmacro %}
 
-{# They come last: if the other audit has grown by then, the tables may be of two loads. #}
+{#
+    These writes come last. If the other audit has grown by then, the copied tables may be from two
+    different loads, and the `expected` count rolls the copy back.
+#}
 {% macro audit_copy_writes(request, theirs, result) %}
     {% set name = elt_dbt.text_literal(elt_dbt.audit_name(request.audited)) %}
     {% set own = "{} where relation = {}".format(request.audit, name) %}

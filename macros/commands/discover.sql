@@ -20,9 +20,12 @@
     {% do elt_dbt.publish(answers) %}
 {% endmacro %}
 
-{# Where the target is, what dbt calls each of `custom_schemas`, and which tables were loaded. #}
+{#
+    Publishes the target's database and schema, dbt's name for each of `custom_schemas`, and the
+    tables that have been loaded.
+#}
 {% macro read_target(custom_schemas) %}
-    {% do elt_dbt.warehouse_facts() %}  {# says so first if the warehouse is not supported #}
+    {% do elt_dbt.warehouse_facts() %}  {# fails early on an unsupported warehouse #}
     {% set audit, schemas = elt_dbt.audit_relation(), [] %}
     {% for custom in custom_schemas %}
         {% set node = {
@@ -40,14 +43,19 @@
     {% do elt_dbt.publish(dict(place, schemas=schemas, loads=loads)) %}
 {% endmacro %}
 
-{# For each candidate key, how many rows its table has, how many distinct keys and NULL parts. #}
+{#
+    For each candidate key, counts the table's rows, the distinct keys and the keys that contain a
+    NULL.
+#}
 {% macro probe_keys(probes) %}
     {% set selects, count = [], elt_dbt.warehouse_facts().count %}
     {% for probe in probes %}
         {% set keys = elt_dbt.quote_names(probe.table) | join(".") %}
         {% set columns = elt_dbt.quote_names(probe.columns) %}
         {% if elt_dbt.warehouse_facts().plans_by_keys %}
-            {# Grouping by a declared key could be skipped, on the word of the declaration. #}
+            {#
+                The planner trusts a declared key and could skip the grouping, so a copy is grouped.
+            #}
             {% set keys = elt_dbt.create_work_table(
                 "_elt_keys_" ~ loop.index,
                 "select " ~ columns | join(", ") ~ " from " ~ keys,

@@ -1,4 +1,7 @@
-{# `elt-dbt doctor`. Whatever it creates or drops has a scratch name, which no user's object has. #}
+{#
+    `elt-dbt doctor` creates and drops only objects with a scratch name, so that it cannot harm a
+    user's.
+#}
 {% macro require_scratch_name(name) %}
     {% if not modules.re.fullmatch("(?i)_?elt_doctor_[0-9a-f]{12}", name) %}
         {% do exceptions.raise_compiler_error(
@@ -7,9 +10,9 @@
     {% endif %}
 {% endmacro %}
 
-{# Where the target is, once it has answered a query. #}
+{# Runs a trivial query, and returns the target's database and schema. #}
 {% macro probe_connection() %}
-    {% do elt_dbt.warehouse_facts() %}  {# says so first if the warehouse is not supported #}
+    {% do elt_dbt.warehouse_facts() %}  {# fails early on an unsupported warehouse #}
     {% do elt_dbt.fetch_rows("select 1 as answer") %}
     {{ return((target.database, target.schema)) }}
 {% endmacro %}
@@ -26,7 +29,7 @@
     {% endif %}
 {% endmacro %}
 
-{# Does to a scratch table what a load does to a history. #}
+{# Runs on a scratch table each kind of statement that a load runs on a history. #}
 {% macro probe_writing(database, schema, name) %}
     {% do elt_dbt.require_scratch_name(name) %}
     {% set table, facts = (
@@ -43,7 +46,7 @@
     ] %}
         {% do elt_dbt.run_sql(statement.format(table)) %}
     {% endfor %}
-    {# A work table that is in the schema needs no further privilege. #}
+    {# Where work tables are created in the schema, the privileges tested above cover them. #}
     {% if not facts.work_needs_schema %}
         {% do elt_dbt.create_work_table("_elt_work", "select id from " ~ table) %}
     {% endif %}
@@ -52,14 +55,20 @@
 
 {% macro drop_probe_table(database, schema, name) %}
     {% do elt_dbt.require_scratch_name(name) %}
-    {# Asks first, since a role that could not create it may not even try to drop it. #}
+    {#
+        Looks the table up first, since a role that could not create it may not be allowed to run
+        DROP.
+    #}
     {% set table = elt_dbt.find_table([database, schema, name])[0] %}
     {% if table %}
         {% do elt_dbt.drop_table_if_there(table) %} {% do elt_dbt.commit_load() %}
     {% endif %}
 {% endmacro %}
 
-{# Selects no row from each of `tables`, which has a `path` and `columns` as the catalog spells them. #}
+{#
+    Tests read access to each of `tables`, which has a `path` and `columns` as the catalog spells
+    them.
+#}
 {% macro probe_reading(tables) %}
     {% for table in tables %}
         {% set path = elt_dbt.quote_names(table.path) | join(".") %}
@@ -68,7 +77,7 @@
     {% endfor %}
 {% endmacro %}
 
-{# Replaces a source table of the self-test. `columns` has each one's type, and `rows` hold text. #}
+{# Replaces a source table of the self-test. `columns` maps names to types, and `rows` hold text. #}
 {% macro fill_test_source(name, columns, rows) %}
     {% do elt_dbt.require_scratch_name(target.schema) %}
     {% set facts, selects = elt_dbt.warehouse_facts(), [] %}

@@ -1,8 +1,10 @@
 {#
-    `elt-dbt plan`: a dry run of this model's load, with no hooks. It fills `report`.
-    `scratch` may name a `stage` to read in place of the real one, and a `copy_of_history` with
-    its `audit`. With `applies`, the load is written to those, so that a further one can be planned.
-    With `compares`, the whole source is read, whatever the time and however many rows are gone.
+    `elt-dbt plan`: a dry run of this model's load, without hooks. The result goes into `report`.
+
+    `scratch` may name a `stage` to read instead of the real one, and a `copy_of_history` with its
+    own `audit`. With `applies`, the load is written to those copies, so that the next pending load
+    can be planned on top of it. With `compares`, the whole source is compared with the history, and
+    neither the as-of time nor max_deleted is checked.
 #}
 {% macro plan_load(report, scratch={}, applies=false, compares=false) %}
     {% set request = elt_dbt.new_request(model.config.materialized, report) %}
@@ -25,20 +27,26 @@
         {% if plan %} {% do elt_dbt.write_load(request, stored, plan, result, lock) %} {% endif %}
         {% do elt_dbt.commit_load() %}
     {% elif result.counts.deleted and not plan.key %}
-        {% do elt_dbt.foresee_closing(request, plan, result) %}
+        {% do elt_dbt.check_closed_count(request, plan, result) %}
     {% endif %}
     {% do report.update(elt_dbt.outcome_of(result), schema_changes=result.schema_changes) %}
     {% do report.update(logged=result.state.logged or 0) %}
     {% if compares and result.open_rows and model.config.materialized == "ods_history" and request.settings.load == "incremental" %}
         {% do report.update(lost=elt_dbt.lost_rows(request, stored, plan, result)) %}
     {% endif %}
-    {# A load counts the versions that it opens, and a comparison every row that differs. #}
+    {#
+        A load counts only the versions that it opens, but a comparison counts every row that
+        differs.
+    #}
     {% if compares and result.rewritten %}
         {% do report.counts.update(changed=result.counts.changed + result.rewritten) %}
     {% endif %}
 {% endmacro %}
 
-{# The open rows whose keys a source has lost unseen, and whether the settings expect none. #}
+{#
+    The open rows whose keys have left the source without an incremental load noticing. `is_fault`
+    says whether the settings should have detected those deletes.
+#}
 {% macro lost_rows(request, stored, plan, result) %}
     {% if not elt_dbt.unreceived_rows(stored, result) %} {{ return(none) }} {% endif %}
     {% set kept = "(" ~ result.open_rows ~ ") as kept" %}
@@ -49,14 +57,17 @@
     {{ return(dict(elt_dbt.first_keys(rows, plan.key, 10), is_fault=is_fault)) }}
 {% endmacro %}
 
-{# Comes before the threads start, which would race to create a schema for scratch or work tables. #}
+{#
+    Runs before the threads start, because they would race to create the schemas for scratch or work
+    tables.
+#}
 {% macro prepare_plans(relations, applies) %}
     {% for relation in relations | unique(true, "schema") if applies or elt_dbt.warehouse_facts().work_needs_schema %}
         {% do elt_dbt.require_schema(relation) %}
     {% endfor %}
 {% endmacro %}
 
-{# The request, pointed at the scratch tables. #}
+{# Returns the request with the scratch tables in place of the real ones. #}
 {% macro with_scratch(request, scratch) %}
     {% set request = elt_dbt.with_stage(request, scratch.stage) if scratch.stage else request %}
     {% if not scratch.copy_of_history %} {{ return(request) }} {% endif %}
@@ -66,9 +77,11 @@
     {{ return(dict(request, target=scratch.copy_of_history, audit=scratch.audit)) }}
 {% endmacro %}
 
-{# Done by the first of a table's planned loads. #}
+{# Copies the history, its log and its audit rows. The first planned load of a table calls this. #}
 {% macro copy_history(request, scratch) %}
-    {# The copies cannot show what is wrong with the real names, or who has taken one. #}
+    {#
+        Checks the real tables first, since the copies cannot show a name that is too long or taken.
+    #}
     {% do elt_dbt.inspect_history_tables(request) %}
     {% set history, copy = request.target, scratch.copy_of_history %}
     {% set name = elt_dbt.text_literal(elt_dbt.audit_name(request.audited)) %}
@@ -81,7 +94,7 @@
     {% endfor %}
 {% endmacro %}
 
-{# Which columns changed, and the first rows of each indicator. #}
+{# Returns the columns that changed, and the first few new, changed and deleted rows. #}
 {% macro preview_diff(plan, result, limit) %}
     {% set samples = [] %}
     {% for select in elt_dbt.changes_selects(plan, result, limit) %}
@@ -93,8 +106,11 @@
     {{ return({"columns": plan.columns, "samples": samples, "changed_columns": changed}) }}
 {% endmacro %}
 
-{# Rows that were copied by hand are found only as they are closed, and a dry run closes none. #}
-{% macro foresee_closing(request, plan, result) %}
+{#
+    A load notices rows that were duplicated by hand only when it closes them. A dry run closes
+    none, so it counts the rows that would be closed.
+#}
+{% macro check_closed_count(request, plan, result) %}
     {% set identity = elt_dbt.stored_row_identity(plan) %}
     {% set same_row = elt_dbt.rows_agree(identity, "incoming", "kept", joining=true) %}
     {% set rows = "({}) as kept inner join {} as incoming on {}".format(
@@ -108,7 +124,7 @@
     {% endif %}
 {% endmacro %}
 
-{# Drops this plan's scratch tables, and those that plans before the day `before` have left. #}
+{# Drops this plan's scratch tables, and any left by plans that ran before the day `before`. #}
 {% macro drop_scratch(schemas, token, before) %}
     {% for schema in schemas if elt_dbt.find_name(schema.schema, elt_dbt.schema_names(schema.database)) %}
         {% for table in list_relations_without_caching(schema.without_identifier()) %}

@@ -1,5 +1,5 @@
-# What a warehouse must supply, each as <adapter>__<name>, unless the default__ in standard/ suits
-# it. All of these macros are internal.
+# The macros that each warehouse implements as <adapter>__<name>, unless the default__ version in
+# standard/ works for it. All of them are internal.
 macros:
   - name: dialect
     config: {docs: {show: false}}
@@ -10,31 +10,58 @@ macros:
   - name: warehouse_facts
     config: {docs: {show: false}}
     description: |
-      - Type names: `text`, `integer`, `float`, `boolean`, `timestamp`, the templates `decimal` and
-        `short_text`, and `wide_types` to try in order.
-      - Limits: `max_digits`, `max_name_bytes` and, if text has one, `max_text_bytes`.
-      - Templates: `count`, `earlier`, `equals_null_safely`, and `joins_null_safely`, which must
-        allow a hash join. `evaluate_once` is a value that keeps the planner from copying its
-        subquery's expressions to each place that uses them. `to_utc` turns a date or a time, with a zone
-        or in UTC without one, into what compares with a UTC `timestamp`. `next_value`, if there are sequences, takes one's name and that name as a literal.
-        `later` adds one unit to a time, `from_zone` turns a zone's clock into UTC, `first_rows` takes
-        a SELECT, an order and a number, and `binary_text` gives hex digits where a cast does not.
-        `sortable_name` shortens a `text` that holds a table's name, where a window may not take that type.
-      - Traits: `name_case` (where names are not kept as written), `enforces_keys`,
-        `plans_by_keys` (the planner believes them regardless), `refuses_constant_windows`,
-        `has_one_database` (a connection reads no other), `reads_uncommitted`, `takes_no_lock`,
-        `fetches_files` (it reads the lake by itself),
-        `fixes_distribution` (an UPDATE may not set a column of the key, by which rows are spread),
-        `joins_for_exists` (it gets a left join, or DELETE's USING, for a NULL-safe EXISTS),
-        `work_needs_schema` (for temporary tables), `fixed_snapshot_columns`, `sorts_nulls_last`
-        (whatever the session's settings), `takes_scripts` (several statements in one call, which gives
-        the last one's row count) and `transactional_ddl`. Without the last, loads are kept apart by a
-        lock table.
-      - `diff_in_halves`: where a full join is slower than a left one, the statements that `begin`
-        and `end` the planner's settings for that, and the template to `analyze` a work table. A
-        source qualifies if each line that `explain` gives for it matches `plain_step`.
-      - `packing`: where a NULL takes as much room as a value, the template that makes one value of a
-        list of columns, and the one that reads a table with that value, `_elt_packed`, spread out.
+      The facts about a warehouse that the shared SQL depends on.
+
+      Type names:
+
+      - `text`, `integer`, `float`, `boolean` and `timestamp`.
+      - `decimal` and `short_text`, which are templates that take a size.
+      - `wide_types`: the types to try, in order, when neither of two types holds the other.
+
+      Limits: `max_digits`, `max_name_bytes` and, if text has a limit, `max_text_bytes`.
+
+      SQL templates:
+
+      - `count`: the function that counts rows.
+      - `earlier` subtracts seconds from a time, and `later` adds one unit to a time.
+      - `equals_null_safely` and `joins_null_safely`. The latter must allow a hash join.
+      - `evaluate_once`: a value that stops the planner from copying a subquery's expressions to
+        each place that uses them.
+      - `to_utc` makes a date or a time comparable with a UTC `timestamp`. A time without a zone is
+        taken to be in UTC.
+      - `from_zone` converts a local time in a given zone to UTC.
+      - `next_value`, if there are sequences, takes a sequence's name and that name as a literal.
+      - `first_rows` takes a SELECT, an order and a number of rows.
+      - `binary_text` gives the hex digits of a binary value, where a cast does not.
+      - `sortable_name` shortens a `text` that holds a table's name, where a window function may not
+        accept that type.
+
+      Traits:
+
+      - `name_case`: how the letter case of names is treated, if they are not kept as written.
+      - `enforces_keys`: declared keys are enforced.
+      - `plans_by_keys`: the planner trusts declared keys, although they are not enforced.
+      - `refuses_constant_windows`: a window function cannot partition or order by a constant.
+      - `has_one_database`: a connection cannot read another database.
+      - `reads_uncommitted`: a query may see rows that have not been committed.
+      - `takes_no_lock`: a load does not lock its tables.
+      - `fetches_files`: the warehouse reads the lake's files by itself.
+      - `fixes_distribution`: an UPDATE may not set a key column, by which rows are distributed.
+      - `joins_for_exists`: a NULL-safe EXISTS is written as a left join, or as DELETE's USING.
+      - `work_needs_schema`: temporary tables are created in a schema.
+      - `fixed_snapshot_columns`: the adapter's snapshot cannot rename its meta columns.
+      - `sorts_nulls_last`: NULLs sort last, whatever the session's settings.
+      - `takes_scripts`: one call may hold several statements, and returns the last row count.
+      - `transactional_ddl`: DDL can be rolled back. Without it, a lock table keeps loads apart.
+
+      Optimizations:
+
+      - `diff_in_halves`: set where a full join is slower than a left join. It has the statements
+        that `begin` and `end` the planner's settings for that, and the template to `analyze` a work
+        table. A source qualifies if each line that `explain` gives for it matches `plain_step`.
+      - `packing`: set where a NULL takes as much room as a value. It has a template that packs a
+        list of columns into one value, and one that reads a table with that value, `_elt_packed`,
+        unpacked again.
 
   # Statements and transactions
   - name: quote_name
@@ -44,15 +71,15 @@ macros:
 
   - name: bare_name
     config: {docs: {show: false}}
-    description: What stands for a table in its own UPDATE or DELETE, where not all allow an alias.
+    description: The qualifier for a table in its own UPDATE or DELETE, since some warehouses allow no alias there.
     arguments:
       - &relation {name: relation, type: relation}
 
   - name: joined_update_sql
     config: {docs: {show: false}}
     description: |
-      An UPDATE that sets `values`, the SQL for each quoted column, from the one of `rows` that meets
-      all `conditions`. Those call that row by `alias`, and the table by its `bare_name`.
+      An UPDATE that sets `values`, the SQL for each quoted column, from the row of `rows` that meets
+      all `conditions`. The conditions refer to that row by `alias`, and to the table by its `bare_name`.
     arguments:
       - *relation
       - {name: values, type: any}
@@ -67,29 +94,29 @@ macros:
 
   - name: run_sql
     config: {docs: {show: false}}
-    description: Sends a statement once, never again after an error. Returns its row count, or none.
+    description: Sends a statement, and never retries it. Returns its row count, or none.
     arguments: [{name: statement, type: string}]
 
   - name: fetch_rows
     config: {docs: {show: false}}
-    description: The same for a query. Returns its rows as dicts, with names in lower case.
+    description: Sends a query, and never retries it. Returns its rows as dicts with lower-case names.
     arguments:
       - &select {name: select, type: string}
 
   - name: read_in_batches
     config: {docs: {show: false}}
     description: |
-      Runs a query whose rows may not fit in memory. `take` is called with a driver's cursor, once or
-      more, reads it to its end and returns how many rows that were.
+      Runs a query whose rows may not fit in memory. `take` is called one or more times with a
+      driver's cursor. It must read the cursor to its end, and return the number of rows.
     arguments: [*select, {name: take, type: any}]
 
   - name: begin_reading
     config: {docs: {show: false}}
-    description: Sets a connection up to compare and spell values as a load does, with no lock.
+    description: Sets a connection up to compare and format values as a load does, without taking a lock.
 
   - name: nestable
     config: {docs: {show: false}}
-    description: A SELECT with the same rows that may stand in a subquery.
+    description: A SELECT with the same rows that is valid as a subquery.
     arguments: [*select]
 
   - name: begin_load
@@ -106,15 +133,15 @@ macros:
   - name: write_atomically
     config: {docs: {show: false}}
     description: |
-      Runs each write's `sql`, all or none. A write may state the row count that is `expected`, and
-      a table and condition that find the rows `written`. At the first other count, it stops and
-      returns that `write` and the count `found`; otherwise none. Given `lock_tables`, it makes a
-      transaction of its own, in which it holds those, and leaves none open.
+      Runs the `sql` of all writes, or of none. A write may state its `expected` row count, and in
+      `written` a table and condition that find the written rows. At the first unexpected count, the
+      macro stops and returns that `write` and the count `found`. Otherwise it returns none. If there
+      are `lock_tables`, it locks them in a transaction of its own, and ends that transaction.
     arguments: [{name: writes, type: "list[any]"}, {name: lock_tables, type: "list[relation]"}]
 
   - name: discard_load
     config: {docs: {show: false}}
-    description: Takes back all that the load has not committed, so that the audit can be written.
+    description: Rolls back all that the load has not committed, so that the audit can be written.
 
   - name: commit_load
     config: {docs: {show: false}}
@@ -145,14 +172,14 @@ macros:
 
   - name: empty_table_sql
     config: {docs: {show: false}}
-    description: A statement that removes all rows, and that a rollback takes back.
+    description: A statement that removes all rows, and that can be rolled back.
     arguments: [*relation]
 
   - name: table_design
     config: {docs: {show: false}}
     description: |
       A table's physical design from the model's config: `options` for CREATE TABLE, `indexes`,
-      and the design of its `companions`. What the warehouse forbids is added to `spec.problems`.
+      and the design of its `companions`. Any setting that the warehouse forbids is added to `spec.problems`.
     arguments: [{name: spec, type: any, description: See `new_spec`.}]
 
   - name: create_table
@@ -162,7 +189,7 @@ macros:
 
   - name: index_table
     config: {docs: {show: false}}
-    description: Creates those indexes, given as columns by name, that the table lacks.
+    description: Creates the indexes that the table lacks. `indexes` maps each index's name to its columns.
     arguments: [*relation, {name: indexes, type: any}]
 
   - name: drop_table_if_there
@@ -180,10 +207,13 @@ macros:
   - name: table_columns
     config: {docs: {show: false}}
     description: |
-      The columns of each table; none if it does not exist. Each has its `name`, that name `quoted`,
-      its `declared` type, and `type`: the facts of the type in which it can be stored, with the
-      `collation` for that if a cast must name it.
-      `listed` is the answer of `listed_relations`, if the caller already has it.
+      The columns of each table, or an empty list for a table that does not exist. A column has its
+      `name`, that name `quoted`, its `declared` type, and in `type` the facts of the type in which it
+      can be stored. Those include the `collation`, if a cast must name it. `listed` is the result of
+      `listed_relations`, if the caller already has it.
+
+      It queries the catalog, because adapter.get_columns_in_relation loses array, domain and time
+      types, and does not escape names.
     arguments: [{name: relations, type: "list[relation]"}, {name: listed, type: any}]
 
   - name: select_columns
@@ -210,7 +240,7 @@ macros:
   - name: rebuild_notes
     config: {docs: {show: false}}
     description: |
-      Sentences on what rebuilds leave for the user to do, for a load that changes columns.
+      For a load that changes columns, sentences that tell the user what to do after a rebuild.
       `relations` are our tables by role, and `rebuilt` the roles that this load rebuilds.
     arguments: [{name: relations, type: any}, {name: rebuilt, type: "list[string]"}]
 
@@ -227,16 +257,16 @@ macros:
   - name: copy_to_successor
     config: {docs: {show: false}}
     description: |
-      Creates that table with these columns, each with its `quoted` name, its `type` and the SQL for
-      its `value` in `relation`. Returns the writes that fill it, unless it has its rows already.
+      Creates the successor with these columns, each with its `quoted` name, its `type` and the SQL for
+      its `value` in `relation`. Returns the writes that fill it, unless it was created with its rows.
     arguments: [*relation, *successor, {name: columns, type: "list[any]"}, *design]
 
   - name: swap_tables
     config: {docs: {show: false}}
     description: |
-      Puts the successor in the table's place, with its grants and under its views. It must fail if
-      the successor has been dropped, and lose neither table wherever it is stopped. Returns the
-      writes that are left to be done in one transaction under the lock, if any are.
+      Puts the successor in the table's place, and keeps the table's grants and views. It must fail
+      if the successor has been dropped, and must lose neither table if it is interrupted. Returns any
+      remaining writes, which are run in one transaction under the lock.
     arguments: [*relation, *successor]
 
   # Types
@@ -263,8 +293,8 @@ macros:
   - name: wider_struct
     config: {docs: {show: false}}
     description: |
-      A struct type that holds both, or none. `wider_field` gives the same for two fields.
-      It is needed only where types have `is_struct`.
+      A struct type that holds both, or none. `wider_field` does the same for two fields.
+      This macro is needed only where types have `is_struct`.
     arguments: [{name: old, type: any}, {name: new, type: any}, {name: wider_field, type: any}]
 
   - name: cast_exactly
@@ -275,13 +305,13 @@ macros:
   - name: cast_or_null
     config: {docs: {show: false}}
     description: |
-      The same for a type that may not hold it. A number out of range becomes NULL, and long text
-      is cut. What else cannot be cast becomes NULL or fails.
+      Like `cast_exactly`, for a type that may not hold the value. A number out of range becomes NULL,
+      and long text is cut. Any other value that cannot be cast becomes NULL or raises an error.
     arguments: *cast
 
   - name: sortable
     config: {docs: {show: false}}
-    description: These columns, with shorter `forms` where a window or a GROUP BY may not take theirs.
+    description: These columns, with shorter `forms` where a window or a GROUP BY may not accept their usual forms.
     arguments: [{name: columns, type: "list[any]"}]
 
   - name: values_fit
@@ -299,8 +329,8 @@ macros:
   - name: plain_forms
     config: {docs: {show: false}}
     description: |
-      Forms that join quicker than the column's own, and are as exact where one side has no NULL.
-      They still group exactly. None if there are none.
+      Forms that join faster than the column's usual forms, or none. They are exact in a join if one
+      side has no NULL, and always exact for grouping.
     arguments: [{name: column, type: any}]
 
   # The catalog
@@ -334,14 +364,14 @@ macros:
   # The lake
   - name: lake_problem
     config: {docs: {show: false}}
-    description: Why this warehouse cannot read the lake, and what would work. None if it can.
+    description: A message that says why this warehouse cannot read the lake and what to change, or none.
     arguments: [{name: lake, type: any, description: As in a landing.}]
 
   - name: stage_type
     config: {docs: {show: false}}
     description: |
-      The `declared` type that holds every value of a landed column. Or a `problem`, in words that
-      follow the column's name and end in the remedy.
+      The `declared` type that holds every value of a landed column. If there is none, it returns a
+      `problem`: the rest of a sentence that begins with the column's name, and then the remedy.
     arguments:
       - {name: column, type: any}
       - &landing {name: landing, type: any, description: See `publish_stage`.}

@@ -21,7 +21,7 @@
     {{ return(dict(result, state=dict(state, **result.state))) }}
 {% endmacro %}
 
-{# The input says what each member is now. #}
+{# Compares a dimension whose input has the current state of each member. #}
 {% macro compare_members(request, stored, plan, members) %}
     {% set result = elt_dbt.compare_rows(
         request, plan, stored.versions and elt_dbt.live_members_sql(members)
@@ -55,7 +55,10 @@
     {{ return(dict(result, work=member_changes)) }}
 {% endmacro %}
 
-{# Joins the diff's few changed rows to the rows that they follow, which may be deleted ones. #}
+{#
+    Joins the diff's changed rows to the latest version of their member, which may be a deleted
+    version.
+#}
 {% macro member_changes_sql(request, plan, diff, members) %}
     {% set as_of, versioned = elt_dbt.time_literal(request.as_of), elt_dbt.versioned_columns(
         plan

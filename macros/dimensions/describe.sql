@@ -49,7 +49,10 @@
     {{ return(elt_dbt.describe_dimension(relation, node)) }}
 {% endmacro %}
 
-{# The `columns` of a table with which a test compares, and more if it is a dimension too. #}
+{#
+    Describes the table with which a test compares: its `columns`, or the whole dimension if it is
+    one.
+#}
 {% macro describe_other(built, relation, as_dimension=false) %}
     {% if not built.columns %} {{ return({"columns": {}}) }} {% endif %}
     {% set node = as_dimension and (
@@ -86,7 +89,10 @@
     from {{ relation }}
 {% endmacro %}
 
-{# The same for what holds now: of a dimension, its latest members that are not deleted. #}
+{#
+    Like shared_rows_sql, but from a dimension it selects only the latest versions that are not
+    deleted.
+#}
 {% macro present_rows_sql(relation, described, columns) %}
     {{ elt_dbt.shared_rows_sql(relation, described, columns) }}
     {% if columns and described.surrogate %}

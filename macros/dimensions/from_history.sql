@@ -1,4 +1,7 @@
-{# The versions that a dimension should have, derived from a history's as a change feed's are. #}
+{#
+    The versions that the dimension should have. The history's versions are turned into change rows,
+    and those into versions, as in a change feed.
+#}
 {% macro wanted_versions(request, stored, plan, spans, members, is_absent) %}
     {% set feed = elt_dbt.work_table(
         request,
@@ -33,7 +36,10 @@
     from {{ received }}
 {% endmacro %}
 
-{# Returns the latest start among them, or none. #}
+{#
+    Refuses input versions with impossible dates. Returns the latest start among the versions, or
+    none.
+#}
 {% macro check_spans(request, spans) %}
     {% set end = "coalesce(_elt_ended_at, " ~ elt_dbt.open_end() ~ ")" %}
     {% set is_unsound = "_elt_changed_at is null or _elt_changed_at >= {0} or _elt_changed_at >= {1} or {0} > _elt_next_at".format(
@@ -64,7 +70,10 @@
     {{ return(is_backdated ~ (" and not " ~ elt_dbt.is_after_sql(start, latest) if latest)) }}
 {% endmacro %}
 
-{# A change at each start and a delete at each gap, with the `_elt_key` of a member that starts then. #}
+{#
+    A change row at each version's start and a delete at each gap. Each has the `_elt_key` of the
+    member that starts at the same time, if there is one.
+#}
 {% macro history_feed_sql(request, stored, plan, spans, members, is_absent) %}
     {% set columns, as_of = elt_dbt.column_list(plan.columns), elt_dbt.time_literal(
         request.as_of
@@ -78,7 +87,7 @@
             select {{ columns }}, 1 as _elt_deleted, _elt_ended_at
             from {{ spans }}
             where _elt_ended_at < coalesce(_elt_next_at, {{ elt_dbt.open_end() }})
-            {% for select in elt_dbt.outlasting_changes(stored, plan, spans, members) -%}
+            {% for select in elt_dbt.preserving_changes(stored, plan, spans, members) -%}
                 union all
                 {{ select }}
             {% endfor -%}
@@ -105,7 +114,10 @@
         and kept.valid_from = incoming._elt_changed_at
 {% endmacro %}
 
-{# A match, as in matching.sql: the input has no version of the member `kept`. #}
+{#
+    A match, as in diff/matching.sql, that is found if the input has no version of the member
+    `kept`.
+#}
 {% macro absence_from_input(plan, spans, changed_keys) %}
     {% set given = elt_dbt.has_key_in(plan.key, spans) %}
     {% set changed = (

@@ -9,11 +9,14 @@
         {{ return((rows, none)) }}
     {% endif %}
     {% if stored.dimension.complete_from %}
-        {# Or every key that was ever pruned would be derived anew in each load. #}
+        {# Without this, every key that was ever pruned would be derived again in each load. #}
         {% set is_unpruned = elt_dbt.is_after_sql("valid_to", stored.dimension.complete_from) %}
         {% set members = "select * from ({}) as members where {}".format(members, is_unpruned) %}
     {% endif %}
-    {# The input is read twice. Each key is still compared in one reading, this one or the next. #}
+    {#
+        The input is read twice, and may change in between. That is safe, because all versions of a
+        key are compared within one of the two reads.
+    #}
     {% set keys = elt_dbt.work_table(
         request, elt_dbt.changed_keys_sql(request, plan, rows, members)
     ) %}
@@ -29,7 +32,10 @@
     {{ return({"source": source}) }}
 {% endmacro %}
 
-{# A key is unchanged if its versions and its members are the same, one for one. Most are. #}
+{#
+    The keys that have changed. A key is unchanged, as most are, if its input versions and its rows
+    in the dimension match one to one.
+#}
 {% macro changed_keys_sql(request, plan, rows, members) %}
     {% set columns = plan.columns | selectattr("source") | reject("in", plan.key) | list %}
     {% set is_first = "kept._elt_version = 1" %}
@@ -69,7 +75,10 @@
     {{ return(elt_dbt.count_where(rows, {"total": "1 = 1"}).total) }}
 {% endmacro %}
 
-{# A key repeats in a history once it has two versions, and that has a remedy of its own. #}
+{#
+    Duplicate keys in an input that looks like a history get their own refusal, which suggests
+    elt_from_history.
+#}
 {% macro refuse_history_as_input(request, plan, examples) %}
     {% if "src_valid_to" in plan.columns | map(attribute="name") | map("lower") %}
         {% do elt_dbt.refuse(request, "clashing_versions", examples) %}

@@ -7,7 +7,9 @@
     {% set stored, found = elt_dbt.inspect_rows(
         request, stored, extent, "a surrogate key" ~ dates
     ) %}
-    {# The audit remembers the highest key, so not even a deleted row's is given again. #}
+    {#
+        The audit remembers the highest key, so that even the key of a removed row is never reused.
+    #}
     {% set highest = [(found.top_key or 0) | int, found.highest_key or 0, 0] | max %}
     {% set restarts = request.settings.restart_when_empty and not stored.versions %}
     {% set histories, undone, rewrites = elt_dbt.upstream_audit(request) %}
@@ -22,7 +24,7 @@
     {{ return(dict(stored, dimension=dimension, upstream_undo=upstream_undo)) }}
 {% endmacro %}
 
-{# What the settings and the table's columns, if it has any yet, say of the dimension. #}
+{# Describes the dimension from the settings and, if the table exists, from its columns. #}
 {% macro dimension_of(request, columns) %}
     {% set settings, names = request.settings, columns | map(attribute="name") | list %}
     {% set name = elt_dbt.surrogate_name(model) %}

@@ -1,7 +1,10 @@
 {# The model that builds a relation. #}
 {% macro node_of(relation) %}
     {% set place = (relation.database, relation.schema, relation.identifier) %}
-    {# The caller's own inputs come first, since --defer may give one the place of another model. #}
+    {#
+        The caller's own inputs come first, since under --defer two models may point to the same
+        relation.
+    #}
     {% for id in model.depends_on.nodes + graph.nodes | list if id in graph.nodes %}
         {% set node = graph.nodes[id] %}
         {% if node.resource_type == "model" and place in elt_dbt.places_of(node) %}
@@ -25,7 +28,7 @@
     {% set values = [key] if key is string else key or built.key | map(attribute="quoted") | list %}
     {% if values is mapping or values | length != built.key | length %}
         {% do exceptions.raise_compiler_error(
-            "lookup needs as its key a list with the facts' column for each of: "
+            "The key of lookup must be a list with the facts' column for each of: "
             ~ built.key
             | map(attribute="name")
             | join(", ") ~ "."
@@ -34,7 +37,7 @@
     {{ return(values) }}
 {% endmacro %}
 
-{# The dimension's columns go by names of ours, so that the facts' need no qualifier. #}
+{# The dimension's columns get _elt_ names, so that the facts' columns need no qualifier. #}
 {% macro join_members_sql(built, values, time) %}
     left join
         (
@@ -61,7 +64,10 @@
                 )
             }}
             {% if type.family in ["integer", "decimal"] and not type.scale %}
-                {# Too wide to be given decimals, so the cast has rounded any fraction. #}
+                {#
+                    This type is too wide to gain decimal places, so the cast has rounded any
+                    fraction.
+                #}
                 {% set number = "cast(({}) as {})".format(value, elt_dbt.warehouse_facts().float) %}
                 and coalesce({{ number }} - floor({{ number }}), 0) = 0
             {% endif %}

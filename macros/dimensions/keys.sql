@@ -20,7 +20,10 @@
     {{ return((select, highest)) }}
 {% endmacro %}
 
-{# Drawn first and handed out afterwards, because no warehouse promises to draw in a given order. #}
+{#
+    Draws the keys from the sequence first and assigns them afterwards, because no warehouse
+    guarantees the order in which rows draw their values.
+#}
 {% macro draw_keys(request, member_changes, dimension) %}
     {% set highest, given = dimension.highest_key, member_changes.members %}
     {% if dimension.erased %}

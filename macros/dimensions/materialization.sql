@@ -26,18 +26,19 @@
 {#
     `stored.dimension`: what a dimension adds to the stored state.
     - surrogate: the column of the surrogate key.
-    - is_versioned: whether it is of Type 2.
+    - is_versioned: whether the dimension is SCD Type 2.
     - erased: the column that marks erased rows, or none if the table has never had any.
     - had_deletes: whether the table has the column is_deleted.
     - marks_deletes: whether it has that column after this load.
     - unmarked: how many rows have no value in that column yet.
-    - has_unknown_member: whether the table has that row.
-    - highest_key: the highest surrogate key that was ever given.
-    - undos: the number of the latest undo of each history upstream.
-    - complete_from: the latest time before which one of those was pruned, or none.
-    - missed_pruned: whether that may have removed changes which the dimension had not seen.
-    - merged_until: the time up to which an erase or a prune may have merged their versions, or none.
-    - edits: how many erasures and corrections they have had.
+    - has_unknown_member: whether the table has the unknown member's row.
+    - highest_key: the highest surrogate key that was ever assigned.
+    - undos: the load number of the latest undo of each upstream history.
+    - complete_from: the latest time before which an upstream history was pruned, or none.
+    - missed_pruned: whether that prune may have removed changes that the dimension had not read.
+    - merged_until: the time up to which an erasure or a prune may have merged upstream versions, or
+      none.
+    - edits: how many erasures and corrections the upstream histories have had.
     - is_edited: whether any of those came after the dimension's last load.
 #}
 {% macro new_dimension() %}

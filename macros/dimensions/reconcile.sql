@@ -1,6 +1,7 @@
 {#
-    A dimension that is fed from a history. Its past can change, as when a feed's row comes late, so
-    each load finds the member that each wanted version already is, and keeps that surrogate key.
+    Compares a dimension that is fed from a history. A history's past can change, for example when a
+    change row arrives late. Each load therefore derives the wanted versions, pairs them with the
+    dimension's existing rows, and keeps the surrogate keys of those rows.
 #}
 {% macro compare_versions(request, stored, plan, members) %}
     {% set start, end = elt_dbt.input_date(request, plan, "valid_from"), elt_dbt.input_date(
@@ -36,7 +37,7 @@
     {% set latest = "select * from " ~ wanted ~ " where valid_to = " ~ elt_dbt.open_end() %}
     {% set diff = elt_dbt.diff_sql(request, plan, latest, open_rows) %}
     {% set counts = elt_dbt.count_diff("(" ~ diff ~ ") as diff") %}
-    {# The diff takes the unchanged keys for deletes, since no version of theirs was derived. #}
+    {# The diff counts the unchanged keys as deleted, because no versions were derived for them. #}
     {% do counts.update(
         deleted=counts.deleted - unchanged, identical=counts.identical + unchanged
     ) %}
@@ -86,9 +87,9 @@
 {% endmacro %}
 
 {#
-    At most one member for each wanted version, and the reverse. A member goes first to a version
-    with its values and some of its time, and otherwise to one with its start. After a correction,
-    which changes values and not times, it is the other way round.
+    Pairs the dimension's rows one to one with the wanted versions. A row is paired first with a
+    version that has the same values and overlaps it in time, and otherwise with a version that has
+    the same start. After a correction, which changes values and not times, the start comes first.
 #}
 {% macro pairs_sql(stored, plan, wanted, members) %}
     {% set versioned = elt_dbt.versioned_columns(plan) %}
@@ -139,7 +140,10 @@
     where claim = 1
 {% endmacro %}
 
-{# The versions that the history has taken back: a work `table` of their keys, and their `total`. #}
+{#
+    The rows that the history no longer has a version for: a work `table` of their keys, and their
+    `total`.
+#}
 {% macro retired_members(request, stored, plan, spans, members, pairs) %}
     {% set select %}
         select kept._elt_key, case when kept.valid_to <= incoming._elt_changed_at or (kept.valid_to = {{ elt_dbt.open_end() }} and kept.valid_from < incoming._elt_changed_at) then 1 else 0 end as is_early
@@ -164,7 +168,7 @@
     {% set notes, counts = [], {
         "Removed {} that came with an undone load.": withdrawn,
         "Removed {} that the history no longer has.": retired,
-        "Re-dated {} whose past has changed.": redated,
+        "Re-dated {} because the history's past has changed.": redated,
     } %}
     {% for template, count in counts.items() if count %}
         {% set note = template.format(elt_dbt.counted(count, "version")) %}
@@ -173,7 +177,10 @@
     {{ return(notes) }}
 {% endmacro %}
 
-{# The wanted versions that the dimension lacks, or has otherwise. A dropped column keeps its values. #}
+{#
+    The wanted versions that the dimension lacks or stores differently. A dropped column keeps its
+    values.
+#}
 {% macro version_changes_sql(plan, wanted, members, pairs) %}
     {% set columns = plan.columns | selectattr("source") | reject("in", plan.key) | list %}
     {% for name in ["valid_from", "valid_to"] %}

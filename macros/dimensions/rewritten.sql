@@ -1,5 +1,5 @@
-{# What a dimension makes of an erase, a prune or a correction of a history upstream. #}
-{# The dimension with what their rows of the audit say. #}
+{# How a dimension handles an erasure, a prune or a correction of an upstream history. #}
+{# Returns the dimension with the fields that follow from the audit `rows` of those rewrites. #}
 {% macro with_upstream_rewrites(stored, dimension, rows) %}
     {% set complete, merged = [], [] %}
     {% for row in rows %}
@@ -43,8 +43,11 @@
     where _elt_nth = 1
 {% endmacro %}
 
-{# Changes for history_feed_sql, which keep the members that have no version of their own any more. #}
-{% macro outlasting_changes(stored, plan, spans, members) %}
+{#
+    Extra change rows for history_feed_sql. They preserve the dimension's rows whose versions a
+    prune or a merge has removed from the history.
+#}
+{% macro preserving_changes(stored, plan, spans, members) %}
     {% set selects = [] %}
     {% if stored.dimension.complete_from %}
         {% do selects.extend(elt_dbt.pruned_changes(stored, plan, spans, members)) %}
@@ -55,7 +58,10 @@
     {{ return(selects) }}
 {% endmacro %}
 
-{# The members that begin before their key's input does, as far as a prune explains that. #}
+{#
+    Change rows for the members that begin before their key's first input version, as far as a prune
+    explains that.
+#}
 {% macro pruned_changes(stored, plan, spans, members) %}
     {% set complete, values = elt_dbt.time_literal(stored.dimension.complete_from), [] %}
     {% for column in plan.columns %}
@@ -78,12 +84,18 @@
     {% if not stored.dimension.missed_pruned %}
         {{ return([kept ~ " and (" ~ is_pruned ~ ")"]) }}
     {% endif %}
-    {# A delete was pruned before the dimension saw it. This is the latest time that it can have. #}
+    {#
+        A delete was pruned before the dimension read it. It gets the latest time that it can have
+        had.
+    #}
     {% set unseen = " and kept.valid_from < {} and not ({})".format(complete, is_pruned) %}
     {{ return([kept, select.format(values, 1, complete, earlier) ~ unseen]) }}
 {% endmacro %}
 
-{# The members that begin within a version of the input, as after equal neighbours were merged. #}
+{#
+    Change rows for the members that begin in the middle of an input version, as after equal
+    versions were merged.
+#}
 {% macro merged_changes_sql(stored, plan, spans, members) %}
     select
         {% for column in plan.columns -%} incoming.{{ column.quoted }}, {% endfor -%}

@@ -1,4 +1,7 @@
-{# A dimension's own columns, and reading its rows. A member is neither unknown nor erased. #}
+{#
+    A dimension's own columns, and the SQL that reads its rows. In these macros, a member is any row
+    other than the unknown member and erased rows.
+#}
 {% macro unknown_key() %} {{ return(-1) }} {% endmacro %}
 
 {# The first erasure of a row adds this column. It is true in such rows, and otherwise NULL. #}
@@ -45,8 +48,8 @@
 {% endmacro %}
 
 {#
-    The members under the planned names and types, less those whose keys are in the work table
-    `withdrawn`. A Type 1 row reads as a first, open version.
+    The members under the planned names and types, except those whose keys are in the work table
+    `withdrawn`. A Type 1 row is read as a first, open version.
 #}
 {% macro members_sql(stored, plan, withdrawn=none) %}
     {% set is_there, key = stored.tables.target, stored.dimension.surrogate.quoted %}

@@ -32,7 +32,10 @@
     {{ return((latest, {"highest_key": before.highest_key or 0})) }}
 {% endmacro %}
 
-{# The last load's `undos` under today's names, since a copy has those of another schema. #}
+{#
+    The last load's `undos` under the histories' current names. In a copied dimension, they were
+    recorded with another target's schema.
+#}
 {% macro seen_undos(stored, names) %}
     {% set recorded, seen = (stored.last or {}).undos or {}, {} %}
     {% for name in names %}
@@ -43,7 +46,10 @@
     {{ return(seen) }}
 {% endmacro %}
 
-{# The keys that came with an undone load and are gone with it. They were never deleted. #}
+{#
+    The members that came with a load which has since been undone. They are removed and not marked
+    as deleted, since the source never deleted them.
+#}
 {% macro withdrawn_members(request, stored, plan, members, is_absent) %}
     {% if not (stored.upstream_undo and stored.versions) %}
         {{ return({"table": none, "total": 0}) }}
@@ -57,7 +63,7 @@
             from ({{ members }}) as members
         ) as kept {{ is_absent.join }}
         where _elt_first_key > {{ stored.upstream_undo.highest_key }} and {{ is_absent.found }}
-            {# A prune explains the absence of a key that has a version so old. #}
+            {# If a key has a version this old, a prune may explain its absence, so it stays. #}
             and {{ elt_dbt.is_after_sql("_elt_first_end", complete) }}
     {% endset %}
     {% set table = elt_dbt.work_table(request, select) %}

@@ -1,4 +1,4 @@
-{# The statements that apply a dimension's changes. Only here are new surrogate keys given. #}
+{# The statements that apply a dimension's changes. New surrogate keys are assigned only here. #}
 {% macro list_dimension_writes(request, stored, plan, result) %}
     {% set dimension, member_changes, table = stored.dimension, result.work, request.target %}
     {% set writes = elt_dbt.follow_settings(request, stored, plan, member_changes.members) %}
@@ -15,7 +15,9 @@
     {{ return(dict(result, writes=writes, state=dict(result.state, highest_key=highest))) }}
 {% endmacro %}
 
-{# Brings the existing rows in line with settings that may be new. #}
+{#
+    The writes that bring existing rows in line with settings that have changed since the last load.
+#}
 {% macro follow_settings(request, stored, plan, members) %}
     {% set settings, dimension = request.settings, stored.dimension %}
     {% set table, writes = request.target, [] %}
@@ -85,7 +87,10 @@
     {{ return({"sql": elt_dbt.joined_update_sql(table, values, rows, conditions)}) }}
 {% endmacro %}
 
-{# The SQL for our own columns but the surrogate key, from a change whose prefix is `row`. #}
+{#
+    The SQL for the dimension's own columns, except the surrogate key. `row` is the qualifier of the
+    change row.
+#}
 {% macro own_values(dimension, row="") %}
     {% set values = {} %}
     {% if dimension.is_versioned %}

@@ -8,7 +8,10 @@
     {% endfor %}
 {% endmacro %}
 
-{# Without a key no row meets an earlier one, so each file is compared as a first load is. #}
+{#
+    Without a key, no row can match an earlier row, so each file is compared as if it were a first
+    load.
+#}
 {% macro compare_appended(request, stored, plan, open_rows) %}
     {% if not request.checks_time %}
         {{ return(elt_dbt.compare_appended_again(request, stored, plan, open_rows)) }}
@@ -28,7 +31,10 @@
     {% set last = stored.last or {"as_of": stored.last_change} %}
     {% if plan.key or not open_rows %} {{ return(elt_dbt.compare_rows(request, plan, open_rows)) }}
     {% elif request.as_of == last.as_of and last.load_mode == "append" and last.landing %}
-        {# It must equal what its own load added. Other files' copies cannot stand in for a row. #}
+        {#
+            The file must equal what its own load added. An identical row from another file does not
+            count.
+        #}
         {% set added = open_rows ~ " and valid_from= " ~ elt_dbt.time_literal(request.as_of) %}
         {% set as_full = dict(request, settings=dict(request.settings, load="full")) %}
         {{ return(elt_dbt.compare_rows(as_full, plan, added)) }}

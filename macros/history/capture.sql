@@ -1,6 +1,7 @@
 {#
-    A landing of captured changes: rows as they were committed, in the order of the source's log.
-    All are later than the last load, so a key's open version stands in for a feed's log of its past.
+    Compares a landing of CDC rows, which are in the order of the source's transaction log. All of
+    them are later than the last load, so each key's open version is all that is needed of its past.
+    Unlike a change feed, CDC therefore keeps no log table.
 #}
 {% macro compare_captured(request, stored, plan, open_rows) %}
     {% do elt_dbt.check_captured(request, plan, open_rows) %}
@@ -24,7 +25,10 @@
     {{ return(dict(result, open_rows=open_rows, work=(versions, earlier))) }}
 {% endmacro %}
 
-{# A filter or a join in the model would treat a change, such as a delete, as if it were a row. #}
+{#
+    Refuses a model with SQL of its own, since a filter or a join would treat a delete as an
+    ordinary row.
+#}
 {% macro check_captured(request, plan, open_rows) %}
     {% if not elt_dbt.selects_whole_stage(request) %}
         {% do elt_dbt.refuse(request, "captured_by_query") %}
@@ -36,7 +40,7 @@
 {# _elt_change is 0 for a row, 1 for a delete and 2 for a TRUNCATE. _elt_step counts them from 1. #}
 {% macro captured_rows_sql(request, plan, after) %}
     {% set is_absent, rows = ["_elt_change <> 0"], elt_dbt.nestable(request.select) %}
-    {# Under a full load, a row that comes to meet either condition is closed too. #}
+    {# As in a full load, a row is closed when it comes to meet deleted_when or skip_when. #}
     {% for setting in ["deleted_when", "skip_when"] if request.settings[setting] %}
         {% do is_absent.append(elt_dbt.condition_sql(request, plan, setting) ~ " = 1") %}
     {% endfor %}
@@ -49,11 +53,14 @@
         _elt_change,
         case when {{ is_absent | join(" or ") }} then 1 else 0 end as _elt_deleted
     from ({{ "\n" ~ rows ~ "\n" }}) as source_rows
-    {# Only after --allow-gaps or the loss of the audit does the history have any of them. #}
+    {#
+        The history can already have some of these changes after --allow-gaps, or if the audit was
+        lost.
+    #}
     {% if after %} where _elt_commit > {{ elt_dbt.time_literal(after) }} {% endif %}
 {% endmacro %}
 
-{# The open versions, the changes, and a delete of each of those at the next TRUNCATE. #}
+{# The open versions and the changes, plus a delete for each of them at the next TRUNCATE. #}
 {% macro captured_steps_sql(plan, received, open_rows, truncates) %}
     {% set columns = elt_dbt.column_list(plan.columns) %}
     {% set steps %}

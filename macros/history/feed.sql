@@ -1,6 +1,7 @@
 {#
-    A change feed. Every distinct change row is kept in the log, and the history of each key that
-    has a new one is derived afresh from all of them, so neither order nor batching can matter.
+    Compares a change feed. Every distinct change row is kept in the log table. Each key that has a
+    new change row is derived again from all its rows, so the result depends neither on the order of
+    the rows nor on how they were split into loads.
 #}
 {% macro compare_feed(request, stored, plan, open_rows) %}
     {% set source_rows = elt_dbt.source_rows_sql(request, plan) %}
@@ -8,8 +9,10 @@
     {% set received = elt_dbt.work_table(request, source_rows) %}
     {% set watermark = elt_dbt.next_watermark(plan, received) %}
     {% set received, pruned = elt_dbt.without_pruned(request, stored, plan, received) %}
-    {% set mended = elt_dbt.with_corrections(request, stored, plan, received) %}
-    {% set fresh = elt_dbt.work_table(request, elt_dbt.fresh_changes_sql(stored, plan, mended)) %}
+    {% set corrected = elt_dbt.with_corrections(request, stored, plan, received) %}
+    {% set fresh = elt_dbt.work_table(
+        request, elt_dbt.fresh_changes_sql(stored, plan, corrected)
+    ) %}
     {% set logged, notes = elt_dbt.count_fresh_changes(request, plan, received, fresh) %}
     {% set notes = pruned + notes %}
 
@@ -37,10 +40,10 @@
         {{ return(elt_dbt.derive_versions(request, plan, changes)) }}
     {% endif %}
     {% set logged = elt_dbt.logged_rows_sql(stored, plan) if stored.tables.log else none %}
-    {% set versions, notes, judged = elt_dbt.derive_after_past(
+    {% set versions, notes, classified = elt_dbt.derive_after_past(
         request, stored, plan, changes, logged
     ) %}
-    {{ return((versions, notes + elt_dbt.past_notes(stored, judged))) }}
+    {{ return((versions, notes + elt_dbt.past_notes(stored, classified))) }}
 {% endmacro %}
 
 {% macro check_feed(request, stored, plan, open_rows) %}
@@ -65,7 +68,10 @@
     {% endif %}
     {% set logged = elt_dbt.holding_columns(plan.columns, stored.tables.log) %}
     {% for column in plan.columns if column.name in logged %}
-        {# The log may be a step ahead, if a load stopped between altering the two. #}
+        {#
+            The log may already have the new type, if a load stopped between altering the two
+            tables.
+        #}
         {% set found = logged[column.name] %}
         {% if not column.stored or found.declared not in [
             column.stored.declared,
@@ -112,7 +118,7 @@
         not stored.versions
         or elt_dbt.role_moved(plan.columns, "ignore")
         or elt_dbt.role_moved(plan.columns, "dedupe_by")
-        or elt_dbt.comparison_moved(plan)
+        or elt_dbt.comparison_changed(plan)
     ) %}
     {% set columns = elt_dbt.feed_columns_sql(plan) %}
     {% set is_fresh = {} if every_key else elt_dbt.has_key_in(plan.key, fresh) %}
@@ -130,8 +136,11 @@
     {% endif %}
 {% endmacro %}
 
-{# Whether a column's values are compared otherwise than before, as when text has become numbers. #}
-{% macro comparison_moved(plan) %}
+{#
+    Whether any column is compared differently than in the last load, as when text has become a
+    number.
+#}
+{% macro comparison_changed(plan) %}
     {% for column in plan.columns if column.last and column.last.type != (column.source.type.name if column.source) %}
         {% if elt_dbt.recorded_forms(column.type, column.last) != column.forms %}
             {{ return(true) }}

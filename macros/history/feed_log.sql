@@ -1,6 +1,7 @@
 {#
-    The log of a change feed. A source often sends a change again. If it now has a column that it
-    lacked before, or meets a new deleted_when, the fuller copy is logged and replaces the first.
+    The log table of a change feed. A source often sends a change again. If the repeated row has a
+    column that it lacked before, or meets a new deleted_when, it is logged and replaces the first
+    copy.
 #}
 {% macro logged_rows_sql(stored, plan) %}
     {% set own = ["_elt_changed_at", "_elt_deleted", "_elt_load"] %}
@@ -12,7 +13,10 @@
         {% endif %}
 {% endmacro %}
 
-{# The received rows that the log lacks. One that comes again keeps the columns it has lost since. #}
+{#
+    The received rows that the log lacks. A repeated row keeps its logged values in columns that the
+    source has dropped since.
+#}
 {% macro fresh_changes_sql(stored, plan, received) %}
     {% set is_logged = stored.tables.log %}
     {% set inherits = is_logged and plan.columns | rejectattr("source") | list %}
@@ -39,7 +43,10 @@
     {{ return(elt_dbt.distinct_rows_sql(unseen, columns)) }}
 {% endmacro %}
 
-{# The received rows. One that has been corrected since it first came gets the corrected values. #}
+{#
+    The received rows, with the corrected values in any row that was corrected after it first
+    arrived.
+#}
 {% macro with_corrections(request, stored, plan, received) %}
     {% if not (stored.log_marks and stored.log_marks.corrected) %}
         {{ return(received) }}
@@ -74,7 +81,10 @@
     {{ return(elt_dbt.work_table(request, select)) }}
 {% endmacro %}
 
-{# A condition: `incoming` is the change `kept`, as far as the source's columns can tell. #}
+{#
+    A condition: `incoming` is the same change as `kept`, judging by the source's current columns.
+    With `or_fuller`, `incoming` may also have values that were not read when `kept` was logged.
+#}
 {% macro same_change(plan, or_fuller=false, kept="kept") %}
     {{ elt_dbt.rows_agree(plan.key, "incoming", kept, joining=true) }}
     and incoming._elt_changed_at = {{ kept }}._elt_changed_at

@@ -1,11 +1,12 @@
 {#
-    A feed on a past that other loads have written. That is frozen up to the spell's `after`, and
-    what follows is derived from the versions that were open then and from the spell's change rows.
+    A change feed that began on versions which other loads had written. Those are frozen up to the
+    spell's `after`. Later versions are derived from the versions that were open at that time and
+    from the spell's change rows.
 #}
 {#
-    Returns a work table of the versions that reach past `after`, notes, and the judged changes.
-    `changes` and the `logged` rows have _elt_load. `keys` may hold those to derive, and is
-    otherwise true for the keys of the changes, or false for all.
+    Returns a work table of the versions that end after `after`, notes, and the classified changes.
+    `changes` and the `logged` rows have _elt_load. `keys` is a table of the keys to derive, true
+    for the keys of the changes, or false for all keys.
 #}
 {% macro derive_after_past(request, stored, plan, changes, logged, keys=true) %}
     {% set since, after = stored.spell.since, stored.spell.after %}
@@ -23,16 +24,22 @@
         "_elt_changed_at",
         feed,
     ) %}
-    {% set judged = elt_dbt.work_table(
-        request, elt_dbt.judged_changes_sql(plan, after, feed, past, earlier)
+    {% set classified = elt_dbt.work_table(
+        request, elt_dbt.classified_changes_sql(plan, after, feed, past, earlier)
     ) %}
     {% set steps = elt_dbt.work_table(
-        request, elt_dbt.steps_after_sql(plan, after, judged, past)
+        request, elt_dbt.steps_after_sql(plan, after, classified, past)
     ) %}
-    {{ return((elt_dbt.work_table(request, elt_dbt.versions_sql(plan, steps)), notes, judged)) }}
+    {{
+        return(
+            (elt_dbt.work_table(request, elt_dbt.versions_sql(plan, steps)), notes, classified)
+        )
+    }}
 {% endmacro %}
 
-{# A work table with each key's row of the latest `time` or, ascending, of the earliest. #}
+{#
+    A work table with each key's row of the latest `time`, or of the earliest if `direction` is asc.
+#}
 {% macro latest_per_key(request, plan, rows, time, keys, direction="desc") %}
     {% set rows = (
         elt_dbt.rows_by_key_sql("(" ~ rows ~ ") as kept", plan.key, keys)
@@ -57,10 +64,11 @@
 {% endmacro %}
 
 {#
-    A change counts if it is later than all that is known of its key. Those up to the spell's first
-    moment would all take effect then, so only the latest of them does.
+    Sets _elt_counts to 1 in each change that takes effect, which it does if it is later than all
+    that is known of its key. Changes dated up to the spell's first moment would all take effect at
+    that moment, so only the latest of them does.
 #}
-{% macro judged_changes_sql(plan, after, feed, past, earlier) %}
+{% macro classified_changes_sql(plan, after, feed, past, earlier) %}
     {% set is_early = "_elt_changed_at <= " ~ elt_dbt.first_moment_sql(after) %}
     {% set known = elt_dbt.known_until_sql(plan, after) %}
     select
@@ -106,7 +114,10 @@
     {% endif %}
 {% endmacro %}
 
-{# For a key's last frozen version `kept`: its end, or else its own changed_at, or else `after`. #}
+{#
+    The time up to which a key is known from its last frozen version `kept`: that version's end if
+    it is closed, or else its changed_at, or else `after`.
+#}
 {% macro known_until_sql(plan, after) %}
     {% set type, switch = plan.changed_at.type, elt_dbt.time_literal(after) %}
     {% set column = {
@@ -126,7 +137,7 @@
     end
 {% endmacro %}
 
-{% macro steps_after_sql(plan, after, judged, past) %}
+{% macro steps_after_sql(plan, after, classified, past) %}
     {% set columns, first = elt_dbt.column_list(plan.columns), elt_dbt.first_moment_sql(after) %}
     select {{ columns }}, valid_from as _elt_changed_at, 0 as _elt_deleted
     from {{ past }}
@@ -136,16 +147,18 @@
         {{ columns }},
         case when _elt_changed_at < {{ first }} then {{ first }} else _elt_changed_at end,
         _elt_deleted
-    from {{ judged }}
+    from {{ classified }}
     where _elt_counts = 1
 {% endmacro %}
 
-{# What has become of this load's rows that could not be put where they are dated. #}
-{% macro past_notes(stored, judged) %}
+{#
+    Notes on this load's change rows that could not take effect at the time at which they are dated.
+#}
+{% macro past_notes(stored, classified) %}
     {% set after, is_new = stored.spell.after, "_elt_load = " ~ stored.number %}
     {% set is_moved = "_elt_counts = 1 and _elt_changed_at <= " ~ elt_dbt.time_literal(after) %}
     {% set found = elt_dbt.count_where(
-        judged,
+        classified,
         {
             "moved": is_new ~ " and " ~ is_moved,
             "superseded": is_new ~ " and _elt_counts = 0",
@@ -154,8 +167,8 @@
     {% set begins = "The feed begins after {} UTC, and the history up to then stays as it is." %}
     {% set notes = [begins.format(after)] if elt_dbt.begins_spell(stored) else [] %}
     {% for name, note in {
-        "moved": "Applied {} from before the feed began just after {} UTC.",
-        "superseded": "Only logged {}, superseded by what is known of the same key.",
+        "moved": "Applied {} from before the feed began, with effect from just after {} UTC.",
+        "superseded": "Only logged {}, because the history already has newer data for the same key.",
     }.items() if found[name] %}
         {% do notes.append(note.format(elt_dbt.counted(found[name], "change row"), after)) %}
     {% endfor %}

@@ -1,6 +1,7 @@
 {#
-    A feed whose log has been pruned. A mark of no load says up to when, since the audit can be lost.
-    It has this in _elt_deleted.
+    A change feed whose log has been pruned. Because the audit can be lost, a marker row in the log
+    records the time up to which it was pruned. That row belongs to no load, and has this code in
+    _elt_deleted.
 #}
 {% macro pruned_code() %} {{ return(5) }} {% endmacro %}
 
@@ -9,7 +10,9 @@
     select {{ elt_dbt.time_literal(time) }}, {{ elt_dbt.pruned_code() }}, 0, 0
 {% endmacro %}
 
-{# Returns the received rows less those that could only give a pruned version, and notes. #}
+{#
+    Returns the received rows, except those that would only bring back a pruned version, and notes.
+#}
 {% macro without_pruned(request, stored, plan, received) %}
     {% if not stored.pruned_until %} {{ return((received, [])) }} {% endif %}
     {% set is_early = "_elt_changed_at <= " ~ elt_dbt.time_literal(stored.pruned_until) %}

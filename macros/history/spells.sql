@@ -1,8 +1,9 @@
 {#
-    A history may be a feed for a spell, before or after other loads. The audit can be lost, so the
-    log itself has a mark where a spell begins on a past, and where one ends. A mark is a row with
-    no data, which counts as replaced and has one of these in _elt_deleted. The third marks a change
-    row as it was before a correction, with its data.
+    A spell is a period in which a history is loaded as a change feed (`load: events`), before or
+    after loads in other modes. Because the audit can be lost, the log itself has a marker row where
+    a spell begins on existing versions, and where a spell ends. A marker row has no data, counts as
+    replaced, and has one of these codes in _elt_deleted. The code `corrected` differs: it marks the
+    original of a corrected change row, which keeps its data.
 #}
 {% macro mark_codes() %} {{ return({"begun": 2, "ended": 3, "corrected": 4}) }} {% endmacro %}
 
@@ -20,7 +21,10 @@
     from {{ log }}
 {% endmacro %}
 
-{# From a row of log_extent_sql. #}
+{#
+    For each marker code, the number of the last load that has one, or 0. `row` is from
+    log_extent_sql.
+#}
 {% macro log_marks_in(row) %}
     {% set marks = {} %}
     {% for name in elt_dbt.mark_codes() %}
@@ -29,7 +33,10 @@
     {{ return(marks) }}
 {% endmacro %}
 
-{# The stored state with the log of an earlier spell. Another table of that name is not ours. #}
+{#
+    Adds the log of an earlier spell to the stored state. A user's table of the same name is left
+    out.
+#}
 {% macro with_idle_log(stored) %}
     {% set log = elt_dbt.companion(stored.relations.target, "_log") %}
     {% set cached = load_cached_relation(log) %}
@@ -44,7 +51,10 @@
     {{ return(dict(stored, relations=relations, tables=tables)) }}
 {% endmacro %}
 
-{# Whether the history has each of the log's columns as it is. One that has begun anew may not. #}
+{#
+    Whether the history has each of the log's columns, with the same type. A recreated history may
+    not.
+#}
 {% macro log_fits(stored) %}
     {% set declared = {} %}
     {% for column in stored.tables.target %}
@@ -57,8 +67,9 @@
 {% endmacro %}
 
 {#
-    The stored state for the mode in which this load is made, which a landing may have changed.
-    Under any other than events, a log that fits goes on following the history's columns.
+    The stored state for this load's mode, which a landing may have overridden. In modes other than
+    events, an existing log that matches the history's columns stays in the state, so that it gets
+    the same schema changes.
 #}
 {% macro for_mode(request, stored) %}
     {% if request.settings.load == "events" %}
@@ -75,7 +86,10 @@
     }}
 {% endmacro %}
 
-{# The spell that a load under events goes on with or begins, or none if the log gives all. #}
+{#
+    The spell that a load under events continues or begins. None if the whole history comes from the
+    log.
+#}
 {% macro present_spell(stored) %}
     {% set last, marks = stored.last or {}, stored.log_marks or {"begun": 0, "ended": 0} %}
     {% set is_interrupted = marks.ended > marks.begun or (last and last.load_mode != "events") %}
@@ -94,7 +108,7 @@
     {{ return({"since": marks.begun, "after": found[0].begun_at}) }}
 {% endmacro %}
 
-{# The spell in a state of the audit, or none. #}
+{# The spell that an audited state records, or none. #}
 {% macro spell_in(state) %}
     {% set spell = state.get("spell") %}
     {{ return(dict(spell, after=elt_dbt.parse_time(spell.after)) if spell else none) }}
@@ -104,7 +118,7 @@
     {{ return(stored.spell and stored.spell.since == stored.number) }}
 {% endmacro %}
 
-{# Refuses a feed that lacks its log, or the past on which that builds. #}
+{# Refuses a change feed whose log is gone, or whose versions from before the spell are gone. #}
 {% macro check_spell(request, stored) %}
     {% if request.settings.load != "events" %} {{ return(none) }} {% endif %}
     {% set last, log = stored.last, stored.relations.log.identifier %}
@@ -122,7 +136,9 @@
     {% endif %}
 {% endmacro %}
 
-{# What the audit keeps of the log and its spell, for a load that has `logged` so many rows. #}
+{#
+    The audit's record of the log and its spell. `logged` is the number of rows that this load logs.
+#}
 {% macro spell_state(request, stored, logged=0) %}
     {% set marks, spell = stored.log_marks, stored.spell %}
     {% if request.settings.load != "events" %}
@@ -150,8 +166,9 @@
 {% endmacro %}
 
 {#
-    The log's rows that a beginning spell sets aside, so that they count if they come again. The past
-    cannot reflect those that are later than it, nor those of loads that this table has not had.
+    A condition for the log rows that a new spell sets aside, so that they take effect if the source
+    sends them again. The frozen versions cannot reflect rows that are dated after them, nor rows
+    from loads that this history table has not had.
 #}
 {% macro is_retired_sql(stored) %}
     {% set last = stored.last or {"first_load": 0, "load_number": 0} %}

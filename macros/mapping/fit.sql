@@ -1,4 +1,4 @@
-{# A value fits its column if it reads back from it unchanged. #}
+{# Refuses values that do not fit their column. A value fits if it would read back unchanged. #}
 {% macro check_fit(request, received, column) %}
     {% set source, kept = column.source, column.stored %}
     {% if source.declared == kept.declared or (
@@ -43,7 +43,7 @@
     ) %}
     {% set faults = [written ~ " is null", "case when " ~ is_same ~ " then 0 else 1 end = 1"] %}
     {% if from.family == "text" and common.family == "timestamp" %}
-        {# Even that type would drop an offset, or a seventh digit of a second. #}
+        {# Even a timestamp would silently drop a UTC offset, or a seventh fractional digit. #}
         {% for pattern in ["%:%+%", "%:%-%", "%._______%"] %}
             {% do faults.append("{} like '{}'".format(column.quoted, pattern)) %}
         {% endfor %}
@@ -51,7 +51,10 @@
     {{ return(faults | join(" or ")) }}
 {% endmacro %}
 
-{# The type in which to compare. Text is compared as what it spells only where reading it loses nothing. #}
+{#
+    The type in which a value is compared with what it reads back as. Text is compared as a number,
+    a time or the like only where parsing it loses nothing.
+#}
 {% macro comparing_type(from, to) %}
     {% if to.family == "text" %}
         {{ return(from if from.family == "text" else elt_dbt.standard_type("text")) }}
@@ -69,7 +72,10 @@
     {{ return(to if is_lossless else elt_dbt.standard_type("text")) }}
 {% endmacro %}
 
-{# Casts by way of the type that makes the result the same on every connection. #}
+{#
+    Casts through an intermediate type where a direct cast would depend on the connection's
+    settings.
+#}
 {% macro converted_sql(value, from, to, cast) %}
     {% if from.name == to.name %} {{ return(value) }} {% endif %}
     {% set step = "text" if to.family == "text" != from.family else "timestamp" if (from.family, to.family) == ("instant", "date") %}
@@ -78,7 +84,10 @@
     {{ return(cast(elt_dbt.cast_exactly(value, from, between), between, to)) }}
 {% endmacro %}
 
-{# A column may be declared as another type than the one that we compare it in, such as an enum. #}
+{#
+    Casts to the column's declared type where that differs from the type it is compared in, as for
+    an enum.
+#}
 {% macro written_sql(column, value) %}
     {% set declared = column.stored.declared %}
     {% if declared == column.type.name %} {{ return(value) }} {% endif %}

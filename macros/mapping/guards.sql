@@ -1,4 +1,8 @@
-{# Our tables are known by their models, by the audit, or by names that only we give. #}
+{#
+    Refuses a target that the package or a snapshot maintains, or that dbt builds in no fixed order
+    with this model. The package's tables are recognized by their models, by the audit, or by their
+    names and columns.
+#}
 {% macro check_target(request, columns) %}
     {% set table = request.target %}
     {% if elt_dbt.is_our_model(table) or elt_dbt.looks_ours(
@@ -34,7 +38,9 @@
     {{ return(elt_dbt.count_where(request.audit ~ " as loads", {"loads": is_its_load}).loads) }}
 {% endmacro %}
 
-{# Where no lock keeps them apart, two models that each find a key missing would both add it. #}
+{#
+    On a warehouse without locks, two models running at once could both insert the same missing key.
+#}
 {% macro check_other_maps(request) %}
     {% set threads, table = invocation_args_dict.get("threads") or target.threads, request.target %}
     {% if threads == 1 or not elt_dbt.warehouse_facts().takes_no_lock %}

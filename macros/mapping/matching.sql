@@ -1,4 +1,7 @@
-{# The steps of map_columns. This finds the target, which only a compile can do without. #}
+{#
+    The steps of map_columns. This one finds the target table, which must exist unless dbt is only
+    compiling.
+#}
 {% macro mapped_table() %}
     {% set path = elt_dbt.resolve_target(model)[0] %}
     {% set table, hint = elt_dbt.find_table(path) if path else (none, "") %}
@@ -38,7 +41,7 @@
     {{ return(columns) }}
 {% endmacro %}
 
-{# The SQL for each of the table's columns that has any. #}
+{# The SQL for each target column that has an expression, or an input column of the same name. #}
 {% macro match_columns(table, inputs, expressions) %}
     {% set names = (
         elt_dbt.select_columns("select * from " ~ table) | map(attribute="name") | list
@@ -100,7 +103,7 @@
     {{ return(stated) }}
 {% endmacro %}
 
-{# One at a time, because a warehouse's own error rarely says which column it is about. #}
+{# Tests the expressions one at a time, because a warehouse's error rarely names the column. #}
 {% macro probe_expressions(inputs, expressions) %}
     {% set tables = [] %}
     {% for alias, relation in inputs.items() %}

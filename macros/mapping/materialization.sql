@@ -1,4 +1,7 @@
-{# The model has no table of its own. It is audited under its name, and locked under its target's. #}
+{#
+    A mapped write has no table of its own. It is audited under the model's name, and locks its
+    target table.
+#}
 {% macro map_materialization(name) %}
     {{
         return(
@@ -38,7 +41,7 @@
         {% do elt_dbt.refuse(request, "no_target", path[1:] | join("."), hint) %}
     {% endif %}
     {% set built_by = node.unique_id if node and node.resource_type != "source" else none %}
-    {# The view that dbt clone puts in a table's place would pass the writes on to the other target. #}
+    {# A view that dbt clone has created would pass the writes on to another target's table. #}
     {% if built_by and node.config.materialized != "view" and (
         elt_dbt.table_at(path) or {}
     ).is_view %}
@@ -48,7 +51,10 @@
     {{ return(dict(request, target=table, target_model=built_by, lock_subject=subject)) }}
 {% endmacro %}
 
-{# A target's lock table is kept beside the audit, since the target's schema is not ours to add to. #}
+{#
+    The lock table goes beside the audit table, because the package must not add tables to the
+    target table's schema.
+#}
 {% macro lock_subject(relation) %}
     {% set name = relation.identifier ~ "_" ~ local_md5(elt_dbt.audit_name(relation))[:8] %}
     {{ return(elt_dbt.audit_relation().incorporate(path={"identifier": name})) }}

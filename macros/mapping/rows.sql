@@ -1,4 +1,7 @@
-{# Columns go by number in the work tables, since a target may use any name, even one of ours. #}
+{#
+    The work tables number their columns, since the target table may use any name, even a reserved
+    one.
+#}
 {% macro plan_mapped_columns(request, stored, source_columns) %}
     {% set names, columns = stored.tables.target | map(attribute="name") | list, [] %}
     {% set pairs = elt_dbt.pair_names(source_columns | map(attribute="name") | list, names) %}
@@ -25,7 +28,9 @@
     {{ return(elt_dbt.plan_roles(request, stored, source_columns, columns)) }}
 {% endmacro %}
 
-{# Returns a work table with the model's rows in the target's types, less duplicates, and notes. #}
+{#
+    Returns a work table with the model's deduplicated rows in the target table's types, and notes.
+#}
 {% macro mapped_rows(request, plan) %}
     {% set select = elt_dbt.nestable(request.select) %}
     {% set raw %}
@@ -52,7 +57,7 @@
     {{ return(elt_dbt.resolve_mapped_duplicates(request, plan, work)) }}
 {% endmacro %}
 
-{# Rows that will not be written may disagree. #}
+{# Resolves duplicate keys only among the rows that will be written. The other rows may conflict. #}
 {% macro resolve_mapped_duplicates(request, plan, work) %}
     {% set action, match = request.settings.action, elt_dbt.match_in_target(request.target, plan) %}
     {% set is_written = {

@@ -1,6 +1,6 @@
 {#
-    What a model's elt_target means: its database, schema and name, or none; and the node that it
-    names, if it is written as a call of source or ref.
+    Resolves a model's elt_target. Returns its database, schema and name, or none if it is invalid.
+    Also returns the node that it names, if it is written as a call of source or ref.
 #}
 {% macro resolve_target(node) %}
     {% set text = node.config.meta.get("elt_target") %}

@@ -20,7 +20,10 @@
     {{ return(elt_dbt.new_result(counts=counts, notes=notes, writes=writes)) }}
 {% endmacro %}
 
-{# The target's rows stand in for a history's open ones. #}
+{#
+    Counts the changes with a history's diff, in which the target table's rows serve as the open
+    rows.
+#}
 {% macro count_mapped_rows(request, stored, plan, work) %}
     {% if not plan.key %}
         {% set counts = elt_dbt.count_where(work, {"new": "1 = 1"}) %}
@@ -61,7 +64,10 @@
     {% endif %}
 {% endmacro %}
 
-{# The target has the key of the row `_elt_input`. See matching.sql. #}
+{#
+    A match, as in diff/matching.sql, that is found if the target table has the key of the row
+    `_elt_input`.
+#}
 {% macro match_in_target(table, plan) %}
     {% set given, kept = elt_dbt.mapped_forms(table, plan.key) %}
     {{ return(elt_dbt.has_forms_in(given, kept, table)) }}
@@ -73,7 +79,7 @@
     {{ return(elt_dbt.forms_agree(given, kept, joining)) }}
 {% endmacro %}
 
-{# What is compared of the row `_elt_input`, and of the target's. #}
+{# The expressions to compare, for the row `_elt_input` and for the target table's row. #}
 {% macro mapped_forms(table, columns) %}
     {% set ours, theirs = [], [] %}
     {% for column in columns %}

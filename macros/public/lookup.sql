@@ -6,7 +6,9 @@
     {%- endif -%}
     {%- set relation = dimension -%}
     {%- set found = elt_dbt.describe_dimension(relation.render(), elt_dbt.node_of(relation)) -%}
-    {#- The key leads, so that it keeps its name where a warehouse renames a second such column. -#}
+    {#-
+        The key comes first, so that it keeps its name where a warehouse renames duplicate columns.
+    -#}
     (
         select
             coalesce(_elt_members._elt_key, {{ elt_dbt.unknown_key() }})

@@ -1,7 +1,7 @@
-{# What the macros that write SQL from their inputs' columns share. #}
+{# Helpers for the public macros that generate SQL from the columns of their inputs. #}
 {#
-    Whether those inputs can be described. If not, dbt is parsing, or compiling before they are
-    built.
+    Whether the inputs' columns can be read. They cannot while dbt parses, or compiles before the
+    inputs are built.
 #}
 {% macro can_read_inputs(caller_name) %}
     {% if execute and "nodes" not in graph %}
@@ -14,14 +14,15 @@
     {{ return(elt_dbt.can_describe_inputs()) }}
 {% endmacro %}
 
-{# No valid SQL, so that nobody takes a result from it. #}
+{# A placeholder that is deliberately invalid SQL, so that running it cannot give a wrong result. #}
 {% macro unbuilt_sql(caller_name) %}
     {{ return("(/* " ~ caller_name ~ " follows once its inputs are built */)") }}
 {% endmacro %}
 
 {#
-    A relation or a subquery with versions: its `rows`, which need an alias, its `label` for messages,
-    all `columns` by name, the `data` among them, and the SQL of its `start` and `end` in UTC.
+    Describes a relation or subquery that has versions: its `rows`, which need an alias, its `label`
+    for messages, all `columns` by name, the `data` columns among them, and the SQL for each
+    version's `start` and `end` in UTC.
 #}
 {% macro describe_versions(input, caller_name) %}
     {% set text = input | trim if input is string else input.render() if input.render else "" %}
@@ -57,8 +58,8 @@
 {% endmacro %}
 
 {#
-    Under --empty, dbt's own SQL for a relation may have an alias, or a LIMIT that the warehouse
-    lacks.
+    Replaces dbt's own SQL for a relation, which under --empty may have an alias, or a LIMIT that
+    the warehouse does not support.
 #}
 {% macro as_subquery(relation) %}
     {% set rows = relation.render() ~ " where 1 = 0" if relation.limit == 0 else relation %}

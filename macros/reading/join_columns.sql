@@ -1,5 +1,5 @@
-{# The arguments of join_over_time, as columns of its two described sides. #}
-{# A name, a mapping, or a list of either, as pairs of names. #}
+{# Resolves the arguments of join_over_time to columns of its two sides. #}
+{# Turns a name, a mapping, or a list of either into pairs of names. #}
 {% macro name_pairs(argument, given) %}
     {% set pairs = [] %}
     {% for item in (
@@ -19,7 +19,10 @@
     {{ return(pairs) }}
 {% endmacro %}
 
-{# For each side, the join columns, each with the SQL `forms` in which it meets the other side's. #}
+{#
+    Returns each side's join columns, with the SQL `forms` in which they are compared with the other
+    side's.
+#}
 {% macro join_keys(left, right, on) %}
     {% set keys = ([], []) %}
     {% for names in elt_dbt.name_pairs("on", on) %}
@@ -27,9 +30,12 @@
             elt_dbt.required_column(left.label, left.columns, names[0]),
             elt_dbt.required_column(right.label, right.columns, names[1]),
         ) %}
-        {% set type = elt_dbt.meeting_type(pair[0], pair[1]) %}
+        {% set type = elt_dbt.join_column_type(pair[0], pair[1]) %}
         {% for key, column in zip(keys, pair) %}
-            {# A type that stands in for another is read by a function that only a load has. #}
+            {#
+                A stand-in type, such as text for an enum, is read by a function that exists only in
+                a load.
+            #}
             {% set value = elt_dbt.read_as(
                 dict(column, type=dict(column.type, stands_in=false)), type
             ) %}
@@ -50,9 +56,10 @@
 {% endmacro %}
 
 {#
-    The type that holds both columns. Text and a number have none, since 007 may or may not mean 7.
+    The type in which two columns are compared. Text and a number have none, since 007 may or may
+    not mean 7.
 #}
-{% macro meeting_type(one, other) %}
+{% macro join_column_type(one, other) %}
     {% set kinds = {
         "integer": "decimal",
         "float": "decimal",
@@ -74,8 +81,8 @@
 {% endmacro %}
 
 {#
-    The columns that a side gives, each `quoted` by a name of ours, and with the `value` that it has
-    in that side and its `title` in the result. By default they are its data, less `omitted`.
+    The columns that a side contributes: by default its data columns, except `omitted`. Each has an
+    internal `quoted` name, its `value` in that side, and its `title` in the result.
 #}
 {% macro joined_columns(described, side, given, omitted=[]) %}
     {% set columns, names = [], omitted | map(attribute="name") | list %}

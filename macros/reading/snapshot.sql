@@ -1,5 +1,8 @@
-{# A history under the names and ids of a dbt snapshot. #}
-{# dbt's name for each of a snapshot's own columns, with the name that this one gives it. #}
+{#
+    The steps of as_snapshot, which presents a history with the column names and ids of a dbt
+    snapshot.
+#}
+{# Maps dbt's default name for each snapshot meta column to the name that the caller has chosen. #}
 {% macro snapshot_names(renamed) %}
     {% set names = {} %}
     {% for name in ["scd_id", "updated_at", "valid_from", "valid_to", "is_deleted"] %}
@@ -16,7 +19,7 @@
     {{ return(names) }}
 {% endmacro %}
 
-{# The data columns by the source's names, each with the quoted name under which it is `kept`. #}
+{# The data columns under the source's names. `kept` is each column's quoted name in the history. #}
 {% macro columns_as_in_source(described) %}
     {% set columns = {} %}
     {% for column in described.data %}
@@ -41,7 +44,7 @@
     {% set name = elt_dbt.repeated_name(columns | list + own) %}
     {% if name %}
         {% do exceptions.raise_compiler_error(
-            "as_snapshot would give {} two columns named {}. Give the snapshot's own another name with snapshot_meta_column_names.".format(
+            "as_snapshot would give {} two columns named {}. Rename the snapshot's meta column with snapshot_meta_column_names.".format(
                 described.label, name
             )
         ) %}
@@ -54,7 +57,7 @@
     {% if given is none and not (node and node.config.materialized == "ods_history") %}
         {% do exceptions.raise_compiler_error(
             described.label
-            ~ " is no history of this project, so its key is unknown. Give as_snapshot the unique_key, or [] if there is none."
+            ~ " is not a history model of this project, so its key is unknown. Give as_snapshot the unique_key, or [] if there is none."
         ) %}
     {% endif %}
     {% set key, parts = (node.config.unique_key or []) if given is none else given, [] %}
@@ -69,7 +72,10 @@
     {{ return(parts) }}
 {% endmacro %}
 
-{# Without a key, `_elt_nth` tells the versions of one moment apart, in an order that loads keep. #}
+{#
+    Without a key, `_elt_nth` numbers the versions that begin at the same time, in an order that
+    later loads do not change.
+#}
 {% macro snapshot_rows_sql(described, columns, is_keyless) %}
     {% set copy = elt_dbt.find_name("_elt_copy", described.columns | list) %}
     {% set order = described.data + ([described.columns[copy]] if copy else []) %}
@@ -86,15 +92,18 @@
         _elt_to
     from
         (
-            {# Apart, since the source's valid_from gets that name back above. -#}
+            {#
+                A separate subquery, since the outer SELECT may rename src_valid_from to valid_from.
+            -#}
             select versions.*, {{ described.start }} as _elt_from, {{ described.end }} as _elt_to
             from {{ described.rows }} as versions
         ) as dated
 {% endmacro %}
 
 {#
-    dbt hashes the text of the key and of the version's start. Where `updated_at` gave that start, its
-    type decides the text. It is not used otherwise, since later versions may share its value.
+    dbt hashes the text of the key and of the version's start. If the start came from `updated_at`,
+    that column's type decides the text. Otherwise `updated_at` is not hashed, because several
+    versions may share its value.
 #}
 {% macro snapshot_id_sql(parts, updated_at) %}
     {% set hash = adapter.dispatch("snapshot_hash_arguments", "dbt") %}

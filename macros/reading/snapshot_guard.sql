@@ -1,5 +1,6 @@
 {#
-    A view or table that takes a snapshot's name makes dbt drop the snapshot, and its past with it.
+    Stops a model that would replace a snapshot's table, because dbt would drop the table and all
+    its versions.
 #}
 {% macro check_replaced_snapshot(history, described, names) %}
     {% set table = elt_dbt.table_to_be_replaced() %}
@@ -36,9 +37,10 @@
 {% endmacro %}
 
 {#
-    Counts by each moment at which versions begin, since adopt may rename and retype the key. Like
-    adopt, it leaves out delete markers and versions that never held. `own` are the table's columns
-    by dbt's names. If none of them dates a version, all count.
+    Counts the snapshot's versions that the history lacks. It compares the number of versions per
+    start time, because adopt may have renamed or retyped the key. Like adopt, it leaves out delete
+    markers and versions of zero length. `own` has the snapshot's meta columns under dbt's names. If
+    none of them gives a start time, every version counts as lacking.
 #}
 {% macro count_unadopted(table, own, history, described) %}
     {% set utc, count = elt_dbt.standard_type("timestamp"), elt_dbt.warehouse_facts().count %}
@@ -57,7 +59,7 @@
             group by _elt_from
         ) as theirs
         left join (
-            {# Rendered, since --empty would hide the history's rows. -#}
+            {# render() keeps --empty from hiding the history's rows. -#}
             select {{ described.start }} as _elt_from, {{ count }}(*) as total
             from {{ history if history is string else history.render() }} as versions
             group by {{ described.start }}

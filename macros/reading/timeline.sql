@@ -1,6 +1,7 @@
 {#
-    The SQL of join_over_time. It has no WITH, which not every warehouse takes in a subquery. Its
-    filters say <> where = would do, since a planner that expects few rows would loop over them.
+    The SQL of join_over_time. It has no WITH, which some warehouses do not allow in a subquery. Its
+    filters use <> where = would do, because = makes the planner expect few rows and choose a nested
+    loop.
 #}
 {% macro form_names(key) %}
     {% set names = [] %}
@@ -10,7 +11,7 @@
     {{ return(names) }}
 {% endmacro %}
 
-{# A side's versions that held at some time, and have no NULL in the `required` columns. #}
+{# A side's versions that have a positive length, and no NULL in the `required` columns. #}
 {% macro side_sql(described, key, columns, required=[]) %}
     {% set end = "case when {0} < {1} then {0} else {1} end".format(
         described.end, elt_dbt.open_end()
@@ -31,8 +32,9 @@
 {% endmacro %}
 
 {#
-    The right side's versions, each in a `_elt_slice` with its neighbours in time. A slice has about
-    the square root of a key's versions. Rank, unlike row_number, is the same in every reading.
+    The right side's versions, grouped with their neighbours in time into slices, numbered by
+    `_elt_slice`. A slice holds about the square root of a key's number of versions. The query is
+    evaluated twice, so it uses rank, which unlike row_number is deterministic.
 #}
 {% macro sliced_sql(versions, forms, columns, with_gaps) %}
     {% set in_order = "partition by " ~ forms | join(", ") ~ " order by _elt_from, _elt_to" %}
@@ -77,8 +79,8 @@
 {% endmacro %}
 
 {#
-    Part 0 is the version, 1 the gap after it, and 2 the time before a key's first. A gap holds
-    NULL.
+    Part 0 is the version itself, part 1 the gap after it, and part 2 the time before the key's
+    first version. The columns of a gap are NULL.
 #}
 {% macro version_or_gap_sql(columns) %}
     {% for column in columns -%}
@@ -103,10 +105,11 @@
 {% endmacro %}
 
 {#
-    A row for each time that two versions share. A version meets the slices of its key first, and
-    then only the versions in those that it overlaps, or keys with many versions would take quadratic
-    time. Outer joins keep the planner to that order. The second takes the key from the slice, or a
-    merge join may use the order of `ours`, and match by the key alone.
+    One row for each period in which a left and a right version overlap. A left version is joined
+    first to the slices of its key, and then only to the versions in the slices that it overlaps.
+    Otherwise keys with many versions would take quadratic time. Outer joins force the planner to
+    keep that order. The second join takes the key from the slice, because a merge join could
+    otherwise reuse the sort order of `ours` and match on the key alone.
 #}
 {% macro shared_times_sql(versions, sliced, forms, columns, keeps_unmatched) %}
     select

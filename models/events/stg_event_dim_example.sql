@@ -1,4 +1,4 @@
-{#- Each number is drawn from a hash of the seed, so that one seed always gives one batch. -#}
+{#- Each number is drawn from a hash of the seed, so that the same seed always gives the same batch. -#}
 {%- set seed = var("event_seed", invocation_id) | string -%}
 {%- set types = ["click", "view", "search", "purchase", "refund"] -%}
 {%- set categories = ["web", "app", "store"] -%}

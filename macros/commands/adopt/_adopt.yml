@@ -2,11 +2,12 @@ macros:
   - name: adopt_history
     config: {docs: {show: false}}
     description: |
-      Internal. `elt-dbt adopt`: copies another tool's history into the model's, which must have no
-      rows. It reads the old table once, checks that copy, and writes it with a row of `elt_loads`
-      in one transaction. That row is dated by the old table's last change.
+      Internal. `elt-dbt adopt`: copies another tool's history into the model's history table, which
+      must have no rows. It reads the old table once into a work table, checks the rows there, and
+      writes them in one transaction with a row of `elt_loads`. That row's as-of time is the time of
+      the old table's last change.
     arguments:
-      - {name: report, type: any, description: The dict that takes the outcome or the refusal.}
+      - {name: report, type: any, description: The dict that receives the outcome or the refusal.}
       - name: old
         type: any
         description: |

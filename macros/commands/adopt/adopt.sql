@@ -9,7 +9,7 @@
     {% set request = elt_dbt.with_scratch(
         elt_dbt.with_settings(request), {"stage": scratch.stage}
     ) %}
-    {# No log gives these versions. The feed begins after them, with its first load. #}
+    {# Adopted versions come from no log. The change feed starts after them, with its first load. #}
     {% if request.settings.load == "events" %}
         {% set request = dict(request, settings=dict(request.settings, load="incremental")) %}
     {% endif %}
@@ -78,7 +78,7 @@
     {% set result = dict(result, notes=[summary] + result.notes + notes) %}
     {% do elt_dbt.write_load(request, stored, plan, result, lock) %}
     {% set outcome = dict(elt_dbt.outcome_of(result), as_of=request.as_of, open_rows=open_rows) %}
-    {# A load with a lock table has committed by now, whatever becomes of grants and docs. #}
+    {# With a lock table the load has committed by now, even if applying grants or docs fails. #}
     {% if lock %} {% do request.report.update(outcome) %} {% endif %}
     {% do elt_dbt.finish_tables(request, stored, plan) %}
     {% do elt_dbt.commit_load() %}

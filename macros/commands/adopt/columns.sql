@@ -1,4 +1,7 @@
-{# Plans the old columns as a load plans a history's own, so the first load changes none of them. #}
+{#
+    Plans the old table's columns as if they were the history's, so that the first load need not
+    alter any.
+#}
 {% macro plan_adopted_columns(request, stored, original, source_columns) %}
     {% set columns = [] %}
     {% for name, column in original.columns.items() %}
@@ -20,12 +23,19 @@
     {% set absent = (
         plan.columns | rejectattr("stored") | map(attribute="source.name") | join(", ")
     ) %}
-    {% set note = "It has no column for " ~ absent ~ ", so its versions hold NULL there." %}
+    {% set note = (
+        "The old table has no column for "
+        ~ absent
+        ~ ", so the adopted versions hold NULL there."
+    ) %}
     {% set columns = elt_dbt.with_existing_columns(request, stored, plan.columns) %}
     {{ return(dict(plan, columns=columns, schema_changes=[], notes=[note] if absent else [])) }}
 {% endmacro %}
 
-{# An empty history may exist, as after an undo. The audit must list its columns, in their order. #}
+{#
+    An empty history table may exist already, for example after an undo. The audit must then list
+    that table's columns, in their order.
+#}
 {% macro with_existing_columns(request, stored, planned) %}
     {% set by_name, held, columns = dict(zip(planned | map(attribute="name"), planned)), {}, [] %}
     {% for name, holder in elt_dbt.holding_columns(planned, stored.tables.target).items() %}
@@ -42,7 +52,10 @@
     {{ return(columns + by_name.values() | list) }}
 {% endmacro %}
 
-{# The first load would empty a column that the source lacks, and so open a version for every row. #}
+{#
+    If the source lacks a column, the first load would set it to NULL and so open a version for
+    every row.
+#}
 {% macro check_leftover_columns(request, plan, original) %}
     {% set leftovers, conditions, filled = plan.compared | rejectattr("source") | list, {}, [] %}
     {% if not leftovers %} {{ return(none) }} {% endif %}
@@ -65,8 +78,9 @@
 {% endmacro %}
 
 {#
-    The old tool may have typed a column otherwise: its 1.5 is not the source's text 1.50, nor its
-    double 19.99 the source's 4-byte one. Where that can be, a difference is not taken for a change.
+    The old tool may have given a column another type. Its number 1.5 does not equal the source's
+    text 1.50, nor does its double 19.99 equal the source's 4-byte float. For such pairs of types, a
+    difference is refused instead of being recorded as a change.
 #}
 {% macro check_respelled_columns(request, plan, original) %}
     {% for column in plan.columns if column.stored and column.source and "ignore" not in column.roles %}
@@ -90,8 +104,9 @@
 {% endmacro %}
 
 {#
-    The open rows' values that the source does not have under the same key. If the column helps to
-    identify rows, nothing pairs them, and only a source that has none of its values is suspect.
+    The values of open rows that the source does not have under the same key. If the column is
+    itself part of the row's identity, rows cannot be paired. The values are then returned only if
+    the source has none of them.
 #}
 {% macro respelled_rows_sql(request, plan, original, column) %}
     {% set key = [] if "key" in column.roles else plan.key %}

@@ -1,4 +1,7 @@
-{# The old table's two times as our valid_from and valid_to: in UTC, half open, and with our open end. #}
+{#
+    Converts the old table's start and end to valid_from and valid_to: in UTC, with an exclusive
+    end, and with 2999-12-31 for open versions.
+#}
 {% macro adopted_dates_sql(layout, old) %}
     {% set utc = elt_dbt.standard_type("timestamp") %}
     {% set start = elt_dbt.read_as(layout.valid_from, utc) %}
@@ -8,7 +11,10 @@
         if old.inclusive_end
         else end
     ) %}
-    {# A far start or end means the same in any zone, and converting it could overflow. #}
+    {#
+        A placeholder such as 1900-01-01 means the same in any zone, and converting it could
+        overflow.
+    #}
     case
         when {{ start }} <= {{ elt_dbt.time_literal("1900-01-01") }}
         then {{ start }}
@@ -44,7 +50,10 @@
     {% endif %}
 {% endmacro %}
 
-{# Refuses versions that no history can hold. #}
+{#
+    Refuses versions that have an unreadable delete flag, run backwards, lie in the future or
+    overlap.
+#}
 {% macro check_adopted_dates(request, plan, original) %}
     {% set name, now = original.table.identifier, elt_dbt.time_literal(elt_dbt.utc_now()) %}
     {% set is_backwards = "valid_from is null or valid_from > valid_to" %}
@@ -82,7 +91,10 @@
     {% endif %}
 {% endmacro %}
 
-{# Inclusive ends that are taken for exclusive ones would make each change a delete and a return. #}
+{#
+    If inclusive ends were read as exclusive, every change would look like a delete followed by a
+    new row.
+#}
 {% macro check_adopted_gaps(request, plan, original) %}
     {% set rows = elt_dbt.adopted_rows_sql(plan, original, "_elt_deleted = 0") %}
     {% set identity = elt_dbt.grouping_of(plan.key) | join(", ") %}
@@ -103,7 +115,9 @@
     {% endif %}
 {% endmacro %}
 
-{# The first few of these versions in words, with converted times, or nothing if there is none. #}
+{#
+    Describes the first few of these versions for a message. The result is empty if there are none.
+#}
 {% macro adopted_examples(plan, select, with_next=false) %}
     {% set named, times, examples = plan.key or plan.columns[:3], [], [] %}
     {% for name in ["valid_from", "valid_to"] + (["_elt_next_from"] if with_next else []) %}

@@ -1,10 +1,11 @@
 {#
-    `original`: the other tool's history. It is read once, so that the checks see what is copied.
-    - table: where it is.
-    - rows: the work table with its rows, under our names and dates.
+    `original`: the other tool's history. It is read once into a work table, so that the checks see
+    exactly the rows that are copied.
+    - table: the other tool's table.
+    - rows: the work table, with the history's column names and converted dates.
     - columns: the columns to copy, by their new names.
     - deleted: the column that flags a delete marker, if there is one.
-    - tool: the tool that wrote it, if that is known.
+    - tool: the tool that wrote the table, if that is known.
 #}
 {% macro read_original(request, table, old, source_columns) %}
     {% set columns = elt_dbt.select_columns("select * from " ~ table) %}
@@ -61,7 +62,7 @@
     where {{ condition }}
 {% endmacro %}
 
-{# How many versions there are to copy, how many are open, the last change, and `notes`. #}
+{# Returns the number of `versions` to copy and of `open_rows`, the `last_change` and `notes`. #}
 {% macro count_adopted(request, original) %}
     {% set count, open_end = elt_dbt.warehouse_facts().count, elt_dbt.open_end() %}
     {% set is_kept = "_elt_deleted = 0 and valid_from < valid_to" %}

@@ -1,14 +1,18 @@
 {#
-    A feed derives a key again from its log, so a correction is made there too. No change row is
-    made up for a bound: it would repeat the other columns, and undo a change that arrives late.
+    A change feed derives each key's versions from its log again and again, so the log must be
+    corrected too. No change row is invented for --from or --to. Such a row would repeat the other
+    columns' values, and so revert any earlier change that arrives late.
 #}
-{# Whether a version that begins at this time comes from the log of the present feed. #}
+{# Whether a version that begins at this time is derived from the current change feed's log. #}
 {% macro is_from_log(stored, time) %}
     {% set spell = elt_dbt.spell_in(stored.last) %}
     {{ return("log" in stored.relations and (not spell or time > spell.after)) }}
 {% endmacro %}
 
-{# A work table of the change rows that count and are dated at a bound, or none if it is no feed. #}
+{#
+    A work table of the effective change rows that are dated exactly at the start or the end of the
+    span. None if the history is not a change feed.
+#}
 {% macro changes_at_bounds(request, stored, plan, span) %}
     {% if "log" not in stored.relations %} {{ return(none) }}
     {% elif not stored.tables.log %}
@@ -25,11 +29,14 @@
     {{ return(elt_dbt.one_change_per_moment(request, plan, changes)[0]) }}
 {% endmacro %}
 
-{# Each version that `is_split` at this time needs a change row then, which so far changed nothing. #}
-{% macro check_feed_split(request, plan, judged, is_split, time, flag) %}
-    {% set split = "(select * from {} where {}) as kept".format(judged.versions, is_split) %}
+{#
+    A version can be split at this time only if the log has a change row for its key at the same
+    time.
+#}
+{% macro check_feed_split(request, plan, matched, is_split, time, flag) %}
+    {% set split = "(select * from {} where {}) as kept".format(matched.versions, is_split) %}
     {% set changes = "(select * from {} where _elt_changed_at = {})".format(
-        judged.changes, elt_dbt.time_literal(time)
+        matched.changes, elt_dbt.time_literal(time)
     ) %}
     {% set lacking = elt_dbt.rows_by_key_sql(split, plan.key, changes, is_in=false) %}
     {% if elt_dbt.count_where("(" ~ lacking ~ ") as lacking", {"total": "1 = 1"}).total %}
@@ -37,7 +44,10 @@
     {% endif %}
 {% endmacro %}
 
-{# A part that begins with one of the `changes` has its changed_at and its ignored values. #}
+{#
+    A part of a version that begins with one of the `changes` takes that row's changed_at and
+    ignored values.
+#}
 {% macro as_opened_sql(plan, parts, changes) %}
     {% if not changes %} {{ return(parts) }} {% endif %}
     select
@@ -61,8 +71,8 @@
 {% endmacro %}
 
 {#
-    The version that was open when a feed began is not merged into the one before it, since its
-    changed_at decides which of the feed's rows count.
+    Merges equal neighbouring versions. The version that was open when the change feed began is
+    never merged into its predecessor, because its changed_at decides which change rows take effect.
 #}
 {% macro merge_corrected(request, stored, plan, versions) %}
     {% set spell = elt_dbt.spell_in(stored.last) %}
@@ -74,11 +84,14 @@
     {{ return(elt_dbt.merge_versions(request, plan, select.format(is_unfrozen, versions))) }}
 {% endmacro %}
 
-{# The writes that mend the change rows, and keep each as it came. See with_corrections. #}
-{% macro correct_log(request, stored, plan, judged, span) %}
+{#
+    The writes that correct the log's change rows and keep a copy of each original. See
+    with_corrections.
+#}
+{% macro correct_log(request, stored, plan, matched, span) %}
     {% if "log" not in stored.relations %} {{ return([]) }} {% endif %}
     {% set feed_log, values = stored.relations.log, {} %}
-    {% set parts = elt_dbt.work_table(request, elt_dbt.mended_parts_sql(plan, judged, span)) %}
+    {% set parts = elt_dbt.work_table(request, elt_dbt.corrected_parts_sql(plan, matched, span)) %}
     {% set own = ["_elt_changed_at", "_elt_deleted", "_elt_load", "_elt_replaced_in"] %}
     {% set originals %}
         (
@@ -90,7 +103,7 @@
     {% set marked = dict(
         zip(own, ["_elt_changed_at", elt_dbt.mark_codes().corrected, "_elt_load", 0])
     ) %}
-    {% for column in judged.columns %}
+    {% for column in matched.columns %}
         {% do values.update({column.quoted: "incoming." ~ column.quoted}) %}
     {% endfor %}
     {% set conditions = elt_dbt.falls_into(stored, plan, elt_dbt.bare_name(feed_log)) %}
@@ -98,7 +111,7 @@
     {{ return([elt_dbt.copy_rows(plan, originals, feed_log, marked), {"sql": update}]) }}
 {% endmacro %}
 
-{# Conditions: the log's row `kept` takes effect within the version `incoming`. #}
+{# The conditions under which the log's row `kept` takes effect within the version `incoming`. #}
 {% macro falls_into(stored, plan, kept) %}
     {% set spell, time = elt_dbt.spell_in(stored.last), kept ~ "._elt_changed_at" %}
     {% set first = spell and elt_dbt.first_moment_sql(spell.after) %}

@@ -1,5 +1,11 @@
-{# What is left of past corrections: a row of the audit each, and a table of the replaced versions. #}
-{# The states of those since load `number`, each with its `span`, and its `kept` table if that is still there. #}
+{#
+    Reads what earlier corrections have left: for each, an audit row and a table of the replaced
+    versions.
+#}
+{#
+    The audited states of the corrections since load `number`. Each has its `span` and, if it still
+    exists, the `kept` table of replaced versions.
+#}
 {% macro corrections_since(request, number) %}
     {% set found = [] %}
     {% for each in elt_dbt.rewrites_since(request, number) if each.status == "corrected" %}
@@ -15,7 +21,10 @@
     {{ return(found) }}
 {% endmacro %}
 
-{# These columns of the replaced versions. One that has been renamed since is found by its place. #}
+{#
+    Selects these columns of the replaced versions. A column that was renamed since is found by
+    position.
+#}
 {% macro replaced_rows_sql(stored, columns, kept) %}
     {% set theirs, values = elt_dbt.select_columns("select * from " ~ kept), [] %}
     {% set names = stored.tables.target | map(attribute="name") | list %}
@@ -33,7 +42,10 @@
     {{ return("(select {} from {})".format((values + ["valid_from"]) | join(", "), kept)) }}
 {% endmacro %}
 
-{# For `show`: the corrections of these versions, each with the `keys` that it concerns, as text. #}
+{#
+    For `show`: the corrections that affect these versions, each with the affected keys in
+    `key_texts`.
+#}
 {% macro story_corrections(request, stored, plan, versions) %}
     {% set found = [] %}
     {% for each in (elt_dbt.corrections_since(request, stored.last.first_load or 0) if stored.last else []) if each.kept %}
@@ -60,8 +72,8 @@
 {% endmacro %}
 
 {#
-    For `verify`: those of `rows` that no correction since load `number` explains. The log of a feed
-    that has ended is not corrected, since the history is never derived from it again.
+    For `verify`: the `rows` that no correction since load `number` explains. The log of a change
+    feed that has ended is not corrected, because the history is never derived from it again.
 #}
 {% macro uncorrected_rows_sql(request, stored, plan, rows, number) %}
     {% set joins, conditions = [], ["1 = 1"] %}

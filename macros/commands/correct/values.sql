@@ -1,4 +1,6 @@
-{# The columns that a correction may set, and the values that they can hold. #}
+{#
+    Refuses a correction of the key, of an ignored column, or of a column that orders a change feed.
+#}
 {% macro check_correctable(request, plan, columns) %}
     {% for column in columns %}
         {% if "key" in column.roles %}
@@ -26,8 +28,8 @@
 {% endmacro %}
 
 {#
-    The runner has checked numbers and times against the type that we keep them in. Whatever else
-    might be cut or respelled must read back as it was given, as in a mapped write.
+    The SQL for a value in its column's type. The runner has already checked numbers and times. Any
+    other value must read back from that type unchanged, as in a mapped write.
 #}
 {% macro fitted_sql(request, column, text) %}
     {% set type, plain = column.type, elt_dbt.standard_type("text") %}
@@ -50,7 +52,10 @@
 {% macro check_reads_back(request, column, given) %}
     {% set rows = elt_dbt.work_table(request, "select {} as {}".format(given, column.quoted)) %}
     {% set refusal = elt_dbt.refusal(request, "sets_misfit", column.name, column.declared) %}
-    {# Where a cast fails in place of giving NULL, the report must say the same. #}
+    {#
+        The refusal is reported in advance, because some casts raise an error instead of giving
+        NULL.
+    #}
     {% set before = dict(request.report) %}
     {% do request.report.update(elt_dbt.outcome_of(refusal)) %}
     {% if elt_dbt.count_where(rows, {"misfits": elt_dbt.misfit_sql(column)}).misfits %}

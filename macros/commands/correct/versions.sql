@@ -1,13 +1,13 @@
 {# The versions that a correction replaces, and those that take their place. #}
 {% macro validity_columns(plan) %}
-    {% set own = [
-        elt_dbt.own_column("valid_from", "timestamp"),
-        elt_dbt.own_column("valid_to", "timestamp"),
-    ] %}
-    {{ return(own + ([] if plan.key else [elt_dbt.own_column("_elt_copy")])) }}
+    {% set copy = [] if plan.key else [elt_dbt.own_column("_elt_copy")] %}
+    {{ return(elt_dbt.with_validity([]) + copy) }}
 {% endmacro %}
 
-{# All that is stored of a version, since today's key need not have been unique in its time. #}
+{#
+    Identifies a version by all its columns, since the current key may not have been unique in the
+    past.
+#}
 {% macro version_identity(plan) %}
     {% set identity = elt_dbt.validity_columns(plan) %}
     {% for column in plan.columns %}
@@ -17,10 +17,11 @@
 {% endmacro %}
 
 {#
-    Work tables: the one row of the `values` for these `columns`, and the `versions` that meet the
-    filters within the span. In those, _elt_wrong is 1 if they have other values.
+    Returns the `columns` to set and two work tables: `values`, with one row of the new values, and
+    `versions`, with the versions that match the filters within the span. In `versions`, _elt_wrong
+    is 1 where the stored values differ from the new ones.
 #}
-{% macro judge_versions(request, stored, plan, asked, span) %}
+{% macro versions_to_correct(request, stored, plan, asked, span) %}
     {% set columns = asked["values"] | map(attribute="column") | list %}
     {% set values = elt_dbt.fitted_values(request, asked["values"]) %}
     {% set own = elt_dbt.validity_columns(plan) | map(attribute="name") | list %}
@@ -41,9 +42,9 @@
     }}
 {% endmacro %}
 
-{# What lies within the span of each wrong version, with the right values. #}
-{% macro mended_parts_sql(plan, judged, span) %}
-    {% set names = judged.columns | map(attribute="name") | list %}
+{# The part of each wrong version that lies within the span, with the new values. #}
+{% macro corrected_parts_sql(plan, matched, span) %}
+    {% set names = matched.columns | map(attribute="name") | list %}
     select
         {% for column in plan.columns -%}
             {{ "mended" if column.name in names else "kept" }}.{{ column.quoted }},
@@ -55,16 +56,16 @@
             when valid_to > {{ span.end_sql }} then {{ span.end_sql }} else valid_to
         end as valid_to
         {% if not plan.key %}, _elt_copy {% endif %}
-    from {{ judged.versions }} as kept
-    cross join {{ judged["values"] }} as mended
+    from {{ matched.versions }} as kept
+    cross join {{ matched["values"] }} as mended
     where _elt_wrong = 1
 {% endmacro %}
 
-{# The wrong versions, split at the bounds. #}
-{% macro split_versions_sql(plan, judged, span) %}
+{# The wrong versions, split at the start and the end of the span. #}
+{% macro split_versions_sql(plan, matched, span) %}
     {% set part = "select {}, {}, {}{} from {} where _elt_wrong = 1 and {}" %}
     {% set columns, copy = elt_dbt.column_list(plan.columns), "" if plan.key else ", _elt_copy" %}
-    {{ elt_dbt.mended_parts_sql(plan, judged, span) }}
+    {{ elt_dbt.corrected_parts_sql(plan, matched, span) }}
     union all
     {{
         part.format(
@@ -72,28 +73,34 @@
             "valid_from",
             span.start_sql,
             copy,
-            judged.versions,
+            matched.versions,
             "valid_from < " ~ span.start_sql,
         )
     }}
     union all
     {{
         part.format(
-            columns, span.end_sql, "valid_to", copy, judged.versions, "valid_to > " ~ span.end_sql
+            columns,
+            span.end_sql,
+            "valid_to",
+            copy,
+            matched.versions,
+            "valid_to > " ~ span.end_sql,
         )
     }}
 {% endmacro %}
 
-{# Returns work tables of the versions that go, and of those that come. #}
-{% macro corrected_versions(request, stored, plan, judged, span) %}
+{# Returns two work tables: the versions to remove, and the versions to add. #}
+{% macro corrected_versions(request, stored, plan, matched, span) %}
     {% set identity = elt_dbt.version_identity(plan) %}
     {% set columns = elt_dbt.column_list(plan.columns + elt_dbt.validity_columns(plan)) %}
     {% set wrong = elt_dbt.work_table(
-        request, "select {} from {} where _elt_wrong = 1".format(columns, judged.versions)
+        request,
+        "select {} from {} where _elt_wrong = 1".format(columns, matched.versions),
     ) %}
-    {% set parts = elt_dbt.split_versions_sql(plan, judged, span) %}
+    {% set parts = elt_dbt.split_versions_sql(plan, matched, span) %}
     {% set parts = elt_dbt.work_table(
-        request, elt_dbt.as_opened_sql(plan, parts, judged.changes)
+        request, elt_dbt.as_opened_sql(plan, parts, matched.changes)
     ) %}
     {% set near = elt_dbt.work_table(
         request, elt_dbt.near_versions_sql(request, stored, plan, wrong, parts, span)
@@ -114,7 +121,7 @@
     {{ return(sides) }}
 {% endmacro %}
 
-{# The wrong versions, and all with which merge_versions must see their parts. #}
+{# The wrong versions, and every other version that merge_versions might merge with their parts. #}
 {% macro near_versions_sql(request, stored, plan, wrong, parts, span) %}
     {% set own = elt_dbt.validity_columns(plan) | map(attribute="name") | list %}
     {% set versions = elt_dbt.versions_where_sql(

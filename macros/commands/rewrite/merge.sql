@@ -1,18 +1,23 @@
-{# Merging equal neighbours, for every command that may leave some. #}
 {#
-    Returns a work table of the versions that loads of the same states would have made under the
-    plan's compared columns. Each keeps the ignored values with which it opened, and a gap stays.
+    Merges neighbouring versions that have become equal, as after an erasure, a correction or a
+    prune.
+#}
+{#
+    Returns a work table of the versions that loads of the same states would have produced, had they
+    compared the plan's `compared` columns. A merged version keeps the ignored values with which it
+    opened, and gaps between versions stay.
 
-    `versions` is a SELECT of the plan's columns, valid_from, valid_to and, without a key, _elt_copy.
-    The result has the same. So a command selects the versions with their new values, gives the
-    result as its rewrite's `added`, and removes all that it has selected. Only those are merged, so
-    it must select their neighbours too. Without a key, it must select every version that equals one
-    of them afterwards, since the copies are numbered anew.
+    `versions` is a SELECT of the plan's columns, valid_from, valid_to and, without a key,
+    _elt_copy. The result has the same columns. A command selects the affected versions with their
+    new values, passes the result as its rewrite's `added`, and removes all that it has selected.
+    Only selected versions are merged, so it must select their neighbours too. Without a key, it
+    must also select every version that will equal one of them, because identical rows are
+    renumbered.
 #}
 {% macro merge_versions(request, plan, versions) %}
     {% set rows = elt_dbt.work_table(request, versions) %}
     {% set lanes, steps = plan, elt_dbt.keyed_steps_sql(plan, rows) if plan.key else none %}
-    {# Under an earlier key, this one need not have been unique. #}
+    {# The current key may not have been unique while another key was in use. #}
     {% if not plan.key or elt_dbt.has_overlaps(rows, plan.key) %}
         {% set copy = [elt_dbt.own_column("_elt_copy")] %}
         {% set lanes = dict(
@@ -37,7 +42,10 @@
     {{ return(elt_dbt.count_where(overlaps, {"found": "1 = 1"}).found > 0) }}
 {% endmacro %}
 
-{# Versions as changes: each begins with one, and ends with a delete unless the next begins then. #}
+{#
+    Turns versions into change rows: one at each start, and a delete at each end that no version
+    follows at once.
+#}
 {% macro keyed_steps_sql(plan, rows) %}
     {% set columns = elt_dbt.column_list(plan.columns) %}
     {% set key = elt_dbt.grouping_of(plan.key) | join(", ") %}
@@ -50,8 +58,9 @@
 {% endmacro %}
 
 {#
-    The same where equal rows are counted. The starts and ends of one moment cancel each other, and
-    the nth copy is there for as long as there are n, so the newest ends first, as in a load.
+    Like keyed_steps_sql, but for rows that may be identical and are therefore counted. Starts and
+    ends at the same moment cancel out. The nth copy exists for as long as there are at least n
+    copies, so the newest copy ends first, as in a load.
 #}
 {% macro counted_steps_sql(plan, rows) %}
     {% set columns = elt_dbt.column_list(plan.columns) %}

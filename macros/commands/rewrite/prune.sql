@@ -1,10 +1,10 @@
 {#
-    `elt-dbt prune`. The `order` has the time `before` which the ended versions go, or none, and
-    says whether those that differ only in `ignored` columns are merged. What goes is not merged.
+    `elt-dbt prune`. Versions that ended by `order.before` are removed, if that is set. With
+    `order.ignored`, the remaining versions that differ only in ignored columns are merged.
 #}
 {% macro prune_rewrite(request, stored, plan, order) %}
     {% set loads = elt_dbt.loads_in_effect([request.target])[0].loads %}
-    {% set spells = elt_dbt.feed_spells(elt_dbt.loads_with_traces(loads)) %}
+    {% set spells = elt_dbt.feed_spells(elt_dbt.reflected_loads(loads)) %}
     {% set rewrite = (
         elt_dbt.prune_ended(
             request, stored, plan, spells, elt_dbt.parse_time(order.before)
@@ -30,7 +30,9 @@
 {% macro prune_ended(request, stored, plan, spells, wanted) %}
     {% set before = [wanted, stored.last.as_of] | min if stored.last else wanted %}
     {% set since = [before, stored.complete_from] | select | max %}
-    {% set capped = ["--before is later than the last load, whose time is taken instead."] %}
+    {% set capped = [
+        "--before is later than the last load, so the time of that load is used instead."
+    ] %}
     {% set rewrite = elt_dbt.new_rewrite(
         condition="valid_to <= " ~ elt_dbt.time_literal(before),
         notes=(capped if before < wanted else [])
@@ -47,7 +49,10 @@
     }}
 {% endmacro %}
 
-{# The diff has the last values of the rows that the last load has deleted. #}
+{#
+    The diff table still holds the values of the rows that the last load deleted, so it is pruned
+    too.
+#}
 {% macro prune_diff(request, stored, plan, ended, before) %}
     {% set diff = elt_dbt.companion(request.target, "_diff") %}
     {% if not stored.last or not load_cached_relation(diff) %} {{ return([]) }}
@@ -62,7 +67,7 @@
     {{ return([{"sql": delete}]) }}
 {% endmacro %}
 
-{# The tables in which undos and corrections have kept versions, and a feed's change rows. #}
+{# Prunes the backup tables in which undos and corrections have kept versions and change rows. #}
 {% macro prune_kept(request, before) %}
     {% set ends, writes = {"history": "valid_to", "log": "_elt_changed_at"}, [] %}
     {% for each in elt_dbt.tables_beside(request) if each.serves in ends and each.purpose.startswith(("undone_", "corrected_")) %}

@@ -1,7 +1,7 @@
 {#
-    What a feed adds to `prune --before`. Its log loses each key's rows from before the change that
-    was in effect at that time. That one stays even if it is a delete, so that an older row that
-    comes again is known for what it is. See without_pruned.
+    The part of `prune --before` that is specific to change feeds. For each key, the log loses the
+    rows before the change that was in effect at that time. That change stays even if it is a
+    delete, so that an older row can be recognized if the source sends it again. See without_pruned.
 #}
 {% macro prune_feed(request, stored, plan, spells, rewrite, before) %}
     {% set in_effect = none %}
@@ -10,13 +10,20 @@
         {% set in_effect = elt_dbt.changes_in_effect(request, stored, plan, before) %}
         {% set rewrite = elt_dbt.prune_log(request, stored, plan, rewrite, in_effect, before) %}
     {% elif spells and elt_dbt.with_idle_log(stored).tables.log %}
-        {% set note = "The log of its time as a feed is not pruned. Drop it if no feed is to follow." %}
+        {% set note = "The log table from the time when this was a change feed is not pruned. Drop it unless you will use load: events again." %}
         {% set rewrite = dict(rewrite, notes=rewrite.notes + [note]) %}
     {% endif %}
-    {{ return(elt_dbt.sparing_pasts(request, stored, plan, spells, rewrite, in_effect, before)) }}
+    {{
+        return(
+            elt_dbt.keep_spell_bases(request, stored, plan, spells, rewrite, in_effect, before)
+        )
+    }}
 {% endmacro %}
 
-{# A work table with each key's last change up to that time, as a version. The frozen past has none. #}
+{#
+    A work table with each key's last change up to that time, as a version. Versions from before the
+    feed began are left out.
+#}
 {% macro changes_in_effect(request, stored, plan, before) %}
     {% if not stored.tables.log %}
         {% do elt_dbt.refuse(request, "log_gone", stored.relations.log.identifier) %}
@@ -40,7 +47,7 @@
         from (select * from {{ log }} where {{ has_data }}) as kept
         inner join {{ in_effect }} as incoming on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }}
         where kept._elt_changed_at < incoming.valid_from
-        {# A change that was moved to a spell's first moment is dated earlier in the log. #}
+        {# A change that took effect at the spell's first moment has an earlier date in the log. #}
         {% if stored.spell %} and incoming.valid_from > {{ elt_dbt.first_moment_sql(stored.spell.after) }} {% endif %}
     {% endset %}
     {% set going = elt_dbt.work_table(request, select) %}
@@ -64,7 +71,10 @@
     {{ return(dict(rewrite, writes=[{"sql": delete}, {"sql": mark}], state=state)) }}
 {% endmacro %}
 
-{# What the audit keeps of the rows that are `going`. Some warehouses limit its text. #}
+{#
+    The audit's record of the log rows that are `going`. It is capped, since some warehouses limit
+    text.
+#}
 {% macro pruned_log_state(log, going) %}
     {% set select %}
         select _elt_load as brought_by, {{ elt_dbt.warehouse_facts().count }}(case when gone = 1 then 1 end) as gone, sum(1 - 2 * gone) as remaining
@@ -86,10 +96,13 @@
     }}
 {% endmacro %}
 
-{# A feed on a past is derived from each key's last version there, until a change has replaced that. #}
-{% macro sparing_pasts(request, stored, plan, spells, rewrite, in_effect, before) %}
+{#
+    Exempts from the prune each key's last version from before a spell. The change feed derives the
+    key from that version until a change has replaced it.
+#}
+{% macro keep_spell_bases(request, stored, plan, spells, rewrite, in_effect, before) %}
     {% set needed, identity = [], elt_dbt.with_validity(plan.key) %}
-    {% for spell in spells if plan.key and spell.loads[0].state.spell and not elt_dbt.is_over(spell, before) %}
+    {% for spell in spells if plan.key and spell.loads[0].state.spell and not elt_dbt.has_ended_by(spell, before) %}
         {% set after = elt_dbt.time_literal(elt_dbt.spell_in(spell.loads[0].state).after) %}
         {% set frozen = elt_dbt.versions_where_sql(stored, plan, "valid_from <= " ~ after) %}
         {% set past = elt_dbt.latest_per_key(request, plan, frozen, "valid_to", false) %}
@@ -119,7 +132,7 @@
     {% set total = elt_dbt.count_where(spared, {"total": "1 = 1"}).total %}
     {% set notes = (
         [
-            "It keeps {} on which the feed builds.".format(
+            "It keeps {} that the change feed still needs.".format(
                 elt_dbt.counted(total, "older version")
             )
         ]
@@ -129,15 +142,18 @@
     {{ return(dict(rewrite, among=going, identity=identity, notes=rewrite.notes + notes)) }}
 {% endmacro %}
 
-{# Whether the load after a spell may have dated anything by that time. #}
-{% macro is_over(spell, time) %}
+{#
+    Whether the spell had ended by this time, so that a later load may have written versions up to
+    it.
+#}
+{% macro has_ended_by(spell, time) %}
     {% if not spell.next or not time %} {{ return(false) }} {% endif %}
     {% set state = spell.next.state %}
     {% set after = (state.get("spell") or state.get("span") or {}).get("after") %}
     {{ return(time > elt_dbt.parse_time(after) if after else time >= spell.next.as_of) }}
 {% endmacro %}
 
-{# Whether a prune may have removed what a change of load `undone` has put an end to. #}
+{# Whether a prune may have removed a version that a change row of the load `undone` had closed. #}
 {% macro is_pruned_under(request, log, undone) %}
     {% for each in elt_dbt.rewrites_since(request, undone.load_number) if each.pruned_until %}
         {% set is_early = "_elt_load = {} and {} and _elt_changed_at <= {}".format(

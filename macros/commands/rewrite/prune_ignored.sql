@@ -1,7 +1,10 @@
-{# `prune --ignored`: adds to a rewrite the merging of versions that it would leave. #}
+{#
+    `prune --ignored`: extends a rewrite, so that it also merges the versions that it does not
+    remove.
+#}
 {% macro prune_ignored(request, stored, plan, spells, rewrite) %}
-    {% set plan, ignored = elt_dbt.ignoring_today(request, plan) %}
-    {% set notes = elt_dbt.merging_notes(stored, spells, ignored) %}
+    {% set plan, ignored = elt_dbt.with_current_ignore(request, plan) %}
+    {% set notes = elt_dbt.merging_notes(spells, ignored) %}
     {% set rewrite = dict(rewrite, notes=rewrite.notes + notes, advice=notes) %}
     {% if not ignored %} {{ return(rewrite) }} {% endif %}
     {% set own = ["valid_from", "valid_to"] + ([] if plan.key else ["_elt_copy"]) %}
@@ -10,8 +13,10 @@
     ) %}
     {% set rows = "(" ~ elt_dbt.versions_where_sql(stored, plan, condition, own) ~ ") as kept" %}
     {% set state = plan.key + plan.compared %}
-    {% set seams = elt_dbt.work_table(request, elt_dbt.seams_sql(state, rows)) %}
-    {% set merging = elt_dbt.work_table(request, elt_dbt.rows_by_key_sql(rows, state, seams)) %}
+    {% set continuing = elt_dbt.work_table(request, elt_dbt.continuing_versions_sql(state, rows)) %}
+    {% set merging = elt_dbt.work_table(
+        request, elt_dbt.rows_by_key_sql(rows, state, continuing)
+    ) %}
 
     {% set identity, going = elt_dbt.with_validity(state), [] %}
     {% for part in [
@@ -34,10 +39,11 @@
 {% endmacro %}
 
 {#
-    Returns the plan that compares all else exactly as it is stored, and the columns that the model's
-    settings ignore. Older versions may not have been compared as the last load compares them.
+    Returns a plan and the columns that the model's settings ignore now. The plan compares all other
+    columns exactly as they are stored, because older loads may have compared them differently from
+    the last load.
 #}
-{% macro ignoring_today(request, plan) %}
+{% macro with_current_ignore(request, plan) %}
     {% set settings, names = elt_dbt.with_settings(request).settings, [] %}
     {% for name in settings.ignore %}
         {% set found = elt_dbt.named_column(
@@ -58,7 +64,10 @@
     {{ return((dict(plan, key=key, compared=compared), ignored)) }}
 {% endmacro %}
 
-{# A feed's versions stay what its log gives, and damage stays for verify to find. #}
+{#
+    A condition for the versions that may be merged. A change feed's versions must remain what its
+    log gives, and damaged versions must remain for verify to find.
+#}
 {% macro is_mergeable_sql(spells) %}
     {% set conditions = ["valid_from < valid_to and valid_to <= " ~ elt_dbt.open_end()] %}
     {% for spell in spells %}
@@ -71,8 +80,8 @@
     {{ return(conditions | join(" and ")) }}
 {% endmacro %}
 
-{# The `rows` that begin as one with the same `state` ends. #}
-{% macro seams_sql(state, rows) %}
+{# The `rows` that begin exactly when a version with the same values in the `state` columns ends. #}
+{% macro continuing_versions_sql(state, rows) %}
     {% set ends = "(select {}, valid_to as valid_from from {})".format(
         elt_dbt.column_list(state), rows
     ) %}
@@ -80,7 +89,7 @@
     {{ return(elt_dbt.rows_by_key_sql(rows, state + [start], ends)) }}
 {% endmacro %}
 
-{% macro merging_notes(stored, spells, ignored) %}
+{% macro merging_notes(spells, ignored) %}
     {% if not ignored %}
         {{
             return(
@@ -91,9 +100,12 @@
     {% set notes = ["Ignored: " ~ ignored | map(attribute="name") | join(", ") ~ "."] %}
     {% if spells and not spells[-1].next %}
         {% do notes.append(
-            "A feed's own versions are merged by its first load under a new ignore."
+            "The change feed's versions are not merged here, but by its first load after ignore has changed."
         ) %}
-    {% elif spells %} {% do notes.append("The versions of its time as a feed are not merged.") %}
+    {% elif spells %}
+        {% do notes.append(
+            "The versions from the time when the table was a change feed are not merged."
+        ) %}
     {% endif %}
     {{ return(notes) }}
 {% endmacro %}

@@ -1,20 +1,20 @@
 {# What the audit keeps of a rewrite, so that loads, undo and verify can tell it from damage. #}
 {#
     These names are a stored format.
-    - who, reason: as they were given.
-    - after_load: the load_number of the audit's latest row before it.
-    - until: the as-of time of the last load before it.
-    - opened, closed: by how much it has changed the number of versions that began, and that ended,
-      at times when the history was no feed.
-    - adds: whether it has added any version.
-    - changed_until: the latest time at which a version began or ended, afterwards.
-    - last_logged: the last load that still has rows in a feed's log, if it has removed any.
-    - unlogged: by load_number, how many change rows it has removed from that log.
-    - uncounted: the last of the loads for which `unlogged` had no room.
-    - complete_from: the time up to which it, or any before it, has pruned the history.
-    - pruned_until: the time up to which it has pruned the history itself.
-    - bounds: the times of no load at which it has made versions begin or end.
-    - columns, start, end: what a correction has set, and for which span.
+    - who, reason: as the user gave them.
+    - after_load: the load_number of the last audit row before the rewrite.
+    - until: the as-of time of the last load before the rewrite.
+    - opened, closed: the change in the number of versions that began and that ended, counting only
+      times when the history was not a change feed.
+    - adds: whether the rewrite added any version.
+    - changed_until: the latest time at which a version begins or ends, after the rewrite.
+    - last_logged: the last load that still has rows in the log, if the rewrite removed log rows.
+    - unlogged: for each load_number, how many change rows the rewrite removed from the log.
+    - uncounted: the last load that did not fit into `unlogged`.
+    - complete_from: the time up to which this or any earlier rewrite has pruned the history.
+    - pruned_until: the time up to which this rewrite has pruned the history.
+    - bounds: the times at which the rewrite split versions, and which belong to no load.
+    - columns, start, end: the columns that a correction set, and for which span.
 #}
 {% macro rewrite_state(stored, rewrite, effect, signature) %}
     {% set state = {
@@ -31,8 +31,11 @@
     {{ return(dict(state, **dict(signature, **rewrite.state))) }}
 {% endmacro %}
 
-{# How many versions are `removed` and `added`, and the rest of what rewrite_state takes. #}
-{% macro effect_of(request, plan, rewrite, removed, spells) %}
+{#
+    Counts the versions that are `removed` and `added`, and finds the other values for
+    rewrite_state.
+#}
+{% macro effect_of(request, rewrite, removed, spells) %}
     {% set sides = [(request.target, 0), ("(" ~ removed ~ ") as removed", -1)] + (
         [(rewrite.added, 1)] if rewrite.added else []
     ) %}
@@ -74,7 +77,10 @@
     {{ return(effect) }}
 {% endmacro %}
 
-{# A condition on a time: the loads' counts cover it. A feed's are checked against its log instead. #}
+{#
+    A condition: the audit's counts cover the time in `column`. Times within a spell are checked
+    against the change feed's log instead.
+#}
 {% macro is_counted_sql(column, spells) %}
     {% set conditions = [column ~ " < " ~ elt_dbt.open_end()] %}
     {% for spell in spells %}
@@ -108,7 +114,10 @@
     {{ return(found) }}
 {% endmacro %}
 
-{# The stored state with the last load's traces as the rewrites since have left them. #}
+{#
+    The stored state, with the last load's changed_until and last_logged adjusted for later
+    rewrites.
+#}
 {% macro after_rewrites(request, stored) %}
     {% set last = dict(stored.last) %}
     {% for each in elt_dbt.rewrites_since(request, last.first_load or 0) if each.until %}
@@ -122,7 +131,10 @@
     {{ return(dict(stored, last=last)) }}
 {% endmacro %}
 
-{# An undo can pass only a rewrite that has removed versions, and none that the load has written. #}
+{#
+    Refuses to undo a load if a later rewrite added versions, or if the load's rows are no longer
+    intact.
+#}
 {% macro check_rewrites(request, undone, is_intact) %}
     {% for each in elt_dbt.rewrites_since(request, undone.load_number) if each.adds or not is_intact %}
         {% do elt_dbt.refuse(

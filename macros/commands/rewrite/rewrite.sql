@@ -1,19 +1,19 @@
 {#
-    The one way in which a history's past changes on request: some versions are replaced by others,
-    under the load's lock and in one transaction with a row of the audit.
+    A rewrite is the only way in which erase, prune and correct change a history. It replaces some
+    versions by others, under the same lock as a load and in one transaction with an audit row.
 #}
 {#
-    `rewrite`: what a command asks for.
-    - status: for the audit: erased, pruned or corrected.
-    - condition: on the history's own columns. It selects the versions that go.
-    - among: a work table that narrows those to its keys, or none.
+    `rewrite`: the change that a command asks for.
+    - status: the status for the audit: erased, pruned or corrected.
+    - condition: a condition on the history's columns that selects the versions to remove.
+    - among: a work table of keys to which that selection is limited, or none.
     - identity: the columns of those keys, if they are not the plan's key.
-    - added: a work table of the versions that take their place, or none.
-    - keeps: whether the versions that go are copied to a table of their own, as an undo's are.
-    - writes: further statements of the same transaction.
-    - notes: sentences for the audit and the user. They never quote a value.
-    - advice: the sentences that the user gets instead, if there is nothing to change.
-    - state: what else the audit keeps. See rewrite_state.
+    - added: a work table of the versions to add, or none.
+    - keeps: whether the removed versions are copied to a backup table, as in an undo.
+    - writes: further statements for the same transaction.
+    - notes: sentences for the audit and the user. They never quote data.
+    - advice: the sentences that the user gets instead if there is nothing to change.
+    - state: further entries for the audit. See rewrite_state.
 #}
 {% macro new_rewrite() %}
     {% set fields = {
@@ -32,8 +32,9 @@
 {% endmacro %}
 
 {#
-    The macro `<command>_rewrite` takes the request, the stored state, the plan and the runner's
-    `order`, and returns a rewrite. With `signature`, which has `who` and `reason`, that is written.
+    Calls the macro `<command>_rewrite` with the request, the stored state, the plan and `order`,
+    which holds the command's arguments. Writes the returned rewrite if there is a `signature`, with
+    `who` and `reason`. Without a signature, this is a dry run.
 #}
 {% macro rewrite_history(report, command, order, signature=none) %}
     {% set request = elt_dbt.history_request(report) %}
@@ -44,9 +45,7 @@
     {% set stored, plan, loads = elt_dbt.read_history(request) %}
     {% set rewrite = elt_dbt[command ~ "_rewrite"](request, stored, plan, order) %}
     {% set removed = elt_dbt.removed_versions_sql(request, plan, rewrite) %}
-    {% set effect = elt_dbt.effect_of(
-        request, plan, rewrite, removed, elt_dbt.feed_spells(loads)
-    ) %}
+    {% set effect = elt_dbt.effect_of(request, rewrite, removed, elt_dbt.feed_spells(loads)) %}
     {% do report.update(status="planned", removed=effect.removed, added=effect.added, kept=[]) %}
     {% set notes = rewrite.notes if effect.removed or effect.added else rewrite.advice %}
     {% do report.update(message=notes | join(" ") or none) %}

@@ -1,4 +1,7 @@
-{# For each indicator of which a result's diff has rows, the SQL of the first `limit` of them. #}
+{#
+    One SELECT each for the first `limit` new, changed and deleted rows of the result's diff, if it
+    has any.
+#}
 {% macro changes_selects(plan, result, limit) %}
     {% set selects = [] %}
     {% for indicator, change in {"N": "new", "C": "changed", "D": "deleted"}.items() if result.counts[change] %}
@@ -12,7 +15,10 @@
     {{ return(selects) }}
 {% endmacro %}
 
-{# Rows as text. Each starts with what happened: new, deleted, or a pair of before and after. #}
+{#
+    Selects rows as text. The first column says new or deleted, or before and after for a changed
+    row's pair.
+#}
 {% macro changes_sql(plan, rows, open_rows, change) %}
     {% set type = elt_dbt.warehouse_facts().short_text.format(7) %}
     select _elt_change, {{ elt_dbt.as_text_sql(plan.columns) }}
@@ -41,7 +47,7 @@
         on {{ elt_dbt.rows_agree(plan.key, "incoming", "kept", joining=true) }}
 {% endmacro %}
 
-{# In how many of the changed rows each column differs. #}
+{# For each compared column, the number of changed rows in which it differs. #}
 {% macro changed_columns(plan, result) %}
     {% set conditions, names = {}, plan.compared | map(attribute="name") %}
     {% for column in plan.compared %}

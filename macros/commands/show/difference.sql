@@ -1,11 +1,16 @@
-{# A load's own diff, of the versions that began against those that ended between the two times. #}
+{#
+    The changes between two times. It uses a load's diff to compare the versions that began in
+    between with those that ended.
+#}
 {% macro show_changes(request, stored, plan, question) %}
     {% set plan, ended, began = elt_dbt.differing_versions(stored, plan, question) %}
     {# Without a key, every column tells rows apart. #}
     {% set plan = elt_dbt.with_columns(plan, question.columns) if plan.key else plan %}
     {% set any_ended = elt_dbt.count_where("(" ~ ended ~ ") as ended", {"total": "1 = 1"}).total %}
     {% set select = elt_dbt.diff_sql(request, plan, began, any_ended and ended) %}
-    {# With nothing to compare with there is no join to save, and the rows may be the whole table. #}
+    {#
+        If no version ended, a work table would save no join, and could be as large as the history.
+    #}
     {% set diff = (
         elt_dbt.work_table(request, select) if any_ended else "(" ~ select ~ ") as diff"
     ) %}

@@ -1,7 +1,8 @@
 {#
-    A condition from --key. Each filter has a `column` and the `values` that it may have: none for
-    NULL, a mapping with the `text` that a value reads as, or a spelling for the column's type. The
-    runner has left out any that a cast to that type would cut or round into a match.
+    The SQL condition for --key. Each filter has a `column` and the `values` that it may have. A
+    value is none for NULL, a mapping whose `text` is compared with the column's text, or a string
+    that is cast to the column's type. The runner has already left out strings that would match only
+    because the cast cuts or rounds them.
 #}
 {% macro filter_sql(filters) %}
     {% set conditions = [] %}
@@ -35,7 +36,7 @@
     {% set type = column.type if column.type.family == "text" else text %}
     {% set held = elt_dbt.cast_exactly(spelled, type, text) %}
     {% set exact = elt_dbt.values_agree(text, held, elt_dbt.cast_exactly(literal, text, text)) %}
-    {# The plain comparison is one that an index can serve. #}
+    {# The plain comparison is redundant, but lets the warehouse use an index. #}
     {{ return("({} = {} and {})".format(spelled, literal, exact)) }}
 {% endmacro %}
 
@@ -48,8 +49,9 @@
 {% endmacro %}
 
 {#
-    The versions that meet `condition`, of each row that met the filters in a version that meets
-    `among`. Filtering the versions themselves would make a change look like a new or a deleted row.
+    Finds each row that matches the filters in some version that meets `among`, and selects that
+    row's versions that meet `condition`. Filtering the versions directly would make a change look
+    like a new or a deleted row.
 #}
 {% macro followed_versions_sql(
     stored, plan, filters, condition, among, own=["valid_from", "valid_to"]

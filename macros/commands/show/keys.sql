@@ -1,6 +1,7 @@
 {#
-    The keys to try in turn for versions from `start` on, since a key need not have been unique
-    before it was chosen. The one that held at `end` comes first, and the whole row last.
+    The keys to try, in order, for the versions from `start` on. The current key may not have been
+    unique before it was chosen. The key that was in use at `end` comes first, and the empty key,
+    which stands for the whole row, comes last.
 #}
 {% macro keys_to_try(stored, plan, start=none, end=none) %}
     {% set keys = [plan.key | map(attribute="name") | list] %}

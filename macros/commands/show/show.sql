@@ -1,7 +1,8 @@
 {#
-    `elt-dbt show`. `ask` is called with the history's columns and key, and returns the question: a
-    `view`, `filters` (see filter_sql), `as_of`, or `start` and `end`, the names of the wanted
-    `columns` and a `limit`. `take` receives each cursor, once the report has the `columns` in it.
+    `elt-dbt show`. Given the history's columns and key, `ask` returns the question: a `view`,
+    `filters` (see filter_sql), either `as_of` or `start` and `end`, the names of the wanted
+    `columns`, and a `limit`. `take` is called with the cursor of each query, after the result's
+    `columns` have been put in the report.
 #}
 {% macro show_history(report, ask, take) %}
     {% set request = elt_dbt.history_request(report) %}
@@ -9,7 +10,7 @@
     {% set stored, plan, loads = elt_dbt.read_history(request, 1) %}
     {% set names = plan.key | map(attribute="name") | list %}
     {% set question = ask(plan.columns, fromjson(loads[0].key_columns) if loads else names) %}
-    {# Each view returns what the report takes, and the SELECTs of its rows. #}
+    {# Each view returns its entries for the report, and the SELECTs of its rows. #}
     {% set views = {
         "story": elt_dbt.show_story,
         "rows": elt_dbt.show_rows,
@@ -17,7 +18,7 @@
     } %}
     {% set found, selects = views[question.view](request, stored, plan, question) %}
     {% do report.update(found, complete_from=stored.complete_from) %}
-    {# A few rows need no server-side cursor, whose query never runs in parallel. #}
+    {# A short result is read without a server-side cursor, which would prevent a parallel query. #}
     {% set is_short = question.limit and question.limit <= 10000 %}
     {% set read = elt_dbt.read_at_once if is_short else elt_dbt.read_in_batches %}
     {% for select in selects %} {% do read(select, take) %} {% endfor %}

@@ -1,4 +1,7 @@
-{# The latest versions of each row that has ever met the filters, with their neighbours' times. #}
+{#
+    The latest versions of each row that has ever matched the filters, with the end of the previous
+    version and the start of the next.
+#}
 {% macro show_story(request, stored, plan, question) %}
     {% set plan, versions = elt_dbt.story_versions(request, stored, plan, question.filters) %}
     {% set times = [] %}
@@ -39,7 +42,9 @@
     {% endfor %}
 {% endmacro %}
 
-{# Without a key, a version has none. #}
+{#
+    Adds the previous version's end and the next version's start. Both are NULL if there is no key.
+#}
 {% macro with_neighbours_sql(plan, work) %}
     {% set window = "over (partition by {} order by valid_from)".format(
         elt_dbt.grouping_of(plan.key) | join(", ")

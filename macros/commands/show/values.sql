@@ -1,4 +1,4 @@
-{# Values go to the runner as exact text, since each driver rounds or respells some type. #}
+{# Values go to the runner as exact text, because every driver rounds or reformats some type. #}
 {% macro as_text_sql(columns) %}
     {% set values = [] %}
     {% for column in columns %}
@@ -15,13 +15,13 @@
     {{ return(elt_dbt.cast_exactly(column.quoted, column.type, elt_dbt.standard_type("text"))) }}
 {% endmacro %}
 
-{# The first `limit` of `rows` in that order; all of them, in none, without a limit. #}
+{# The first `limit` of `rows` in that order. Without a limit, all rows in no particular order. #}
 {% macro first_rows_sql(rows, order, limit) %}
     {% set template = elt_dbt.warehouse_facts().first_rows %}
     {{ return(template.format(rows, order, limit | int) if limit else rows) }}
 {% endmacro %}
 
-{# By the key or, without one, by the first few columns. #}
+{# Rows are ordered by the key or, without a key, by the first few columns. #}
 {% macro row_order(plan) %}
     {{ return(elt_dbt.key_order(plan.key or plan.columns[:5])) }}
 {% endmacro %}

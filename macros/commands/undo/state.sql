@@ -1,9 +1,10 @@
 {#
-    What the next load builds on: the previous load's state, under the names that its columns have now.
-    `loaded_at` is when the first load after that one was made, even if it was undone and made again.
+    The state from which the next load continues: that of the previous load, with today's column
+    names. `loaded_at` is when the first load after the previous one ran, even if that load was
+    undone and repeated.
 #}
 {% macro restored_state(request, stored, undone, previous) %}
-    {# What the undone load itself built on: the previous load, or an undo that went back to it. #}
+    {# The state from which the undone load continued: the previous load's, or an earlier undo's. #}
     {% set base = elt_dbt.state_where(request, "load_number < " ~ undone.load_number | int) %}
     {% set was_made_again = base.status == "undone" and (previous or not base.back_to) %}
     {% set records = previous and elt_dbt.under_present_names(
@@ -23,7 +24,10 @@
     }}
 {% endmacro %}
 
-{# The column records of `base`. Those of `present` are the undone load's, in order, after any later undos. #}
+{#
+    Returns the column records of `base` under today's names. `present` has the undone load's
+    columns in the same order, as any later undos have left them.
+#}
 {% macro under_present_names(base, undone, present) %}
     {% set names, records = {}, {} %}
     {% for name, now in zip(undone, present) %}

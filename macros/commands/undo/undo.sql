@@ -1,6 +1,10 @@
 {#
-    `elt-dbt undo`: takes back this history's latest load, if that is still load `number`. The rows
-    that it removes or reopens are first copied to a table of their own, in the same transaction.
+    `elt-dbt undo`: undoes this history's latest load, provided that it is still load `number`. The
+    rows that the undo removes or reopens are first copied to a backup table, in the same
+    transaction.
+
+    An undo leaves the columns as they are. Narrowing or dropping a column could lose values or
+    break a view, and on a cloud warehouse could not be part of the undo's transaction.
 #}
 {% macro undo_load(report, number) %}
     {% set request = elt_dbt.history_request(report) %}
@@ -29,7 +33,7 @@
     {% if load_cached_relation(diff) %}
         {% do writes.append({"sql": elt_dbt.empty_table_sql(diff)}) %}
     {% endif %}
-    {% set note = "Took back the load of batch {}. What it wrote is kept in {}." %}
+    {% set note = "Undid the load of batch {}. The rows that it wrote are kept in {}." %}
     {% set result = elt_dbt.new_result(
         status="undone",
         number=stored.number,
@@ -52,8 +56,8 @@
 {% endmacro %}
 
 {#
-    Any load but a feed's dated all that it did with times that no other load has.
-    Returns for each table the condition on the rows to keep a copy of, and the writes.
+    Except in a change feed, a load's versions can be found by their times, which no other load
+    shares. Returns a SELECT of the rows to back up for each table, and the writes.
 #}
 {% macro undo_versions(request, undone) %}
     {% set as_of, open_end = elt_dbt.time_literal(undone.as_of), elt_dbt.open_end() %}
@@ -72,7 +76,7 @@
     {% do elt_dbt.check_rewrites(
         request, undone, found.values() | list == [written.opened, written.closed, 0]
     ) %}
-    {% set removed, writes = elt_dbt.take_back(table, opened, closed) %}
+    {% set removed, writes = elt_dbt.revert_versions(table, opened, closed) %}
     {% set feed_log = elt_dbt.companion(table, "_log") %}
     {% if undone.state.ends_spell and load_cached_relation(feed_log) %}
         {% do writes.append(
@@ -86,7 +90,7 @@
     {{ return(({table: removed}, writes)) }}
 {% endmacro %}
 
-{# The same for a feed, whose load is taken out of the log too. #}
+{# Like undo_versions, but for a change feed, whose rows must also be removed from the log. #}
 {% macro undo_changes(request, stored, plan, undone, records) %}
     {% set number, feed_log = undone.load_number | int, stored.relations.log %}
     {% set brought = "_elt_load = {} and {}".format(number, elt_dbt.is_change_row_sql()) %}
@@ -113,19 +117,27 @@
     {{ return(({request.target: versions, feed_log: changes}, writes)) }}
 {% endmacro %}
 
-{# For a feed's first load on a past. Returns the SQL of the versions that it has touched, and the writes. #}
+{#
+    Undoes the first load of a change feed that began on existing versions. Returns the SQL of the
+    versions that the load has touched, and the writes.
+#}
 {% macro undo_spell(table, after) %}
     {% set opened = elt_dbt.is_after_sql("valid_from", after) %}
     {% set closed = (
         elt_dbt.is_after_sql("valid_to", after) ~ " and valid_to < " ~ elt_dbt.open_end()
     ) %}
-    {{ return(elt_dbt.take_back(table, opened, closed)) }}
+    {{ return(elt_dbt.revert_versions(table, opened, closed)) }}
 {% endmacro %}
 
-{# The same for any other load of a feed, whose keys are derived from the rest of the log. #}
+{#
+    Undoes any other load of a change feed, by deriving the affected keys from the rest of the log.
+#}
 {% macro derive_without(request, stored, plan, number, records) %}
     {% set columns, plan = plan.columns, elt_dbt.recorded_plan(stored, records) %}
-    {# Derived under a part of its key, or with no tie-breaker, a history would be wrong. #}
+    {#
+        If a key column or the tie-breaker has been dropped since, the derived history would be
+        wrong.
+    #}
     {% for name, record in records.items() if record.roles | reject("in", ["ignore", "watermark"]) | list and name not in columns | map(attribute="name") %}
         {% do elt_dbt.refuse(request, "not_as_loaded") %}
     {% endfor %}
@@ -146,8 +158,11 @@
     {{ return((removed, elt_dbt.replace_versions(request, stored, plan, versions, touched))) }}
 {% endmacro %}
 
-{# Returns the SQL of the versions that meet either condition, and the writes that undo both. #}
-{% macro take_back(table, opened, closed) %}
+{#
+    Returns the SQL of the `opened` and `closed` versions, and the writes that delete and reopen
+    them.
+#}
+{% macro revert_versions(table, opened, closed) %}
     {% set writes = [
         {"sql": "delete from {} where {}".format(table, opened)},
         {
@@ -160,11 +175,13 @@
 {% endmacro %}
 
 {#
-    Creates a table for each one's removed rows. Returns those, and the writes that fill them. Their
-    names have this undo's batch, so no other undo ever writes to them.
+    Creates a backup table for each relation in `removed`. Returns those tables and the writes that
+    fill them. Their names contain this command's batch, so no other command ever writes to them. A
+    table that all undos shared would have to follow type changes, which could round the values in
+    it.
 #}
 {% macro keep_rows(removed, status="undone") %}
-    {% set purpose, tables, writes = status ~ "_" ~ var("_elt_batch", invocation_id)[:8], [], [] %}
+    {% set purpose, tables, writes = status ~ "_" ~ elt_dbt.batch()[:8], [], [] %}
     {% for relation, select in removed.items() %}
         {% set kept = elt_dbt.service_table(relation, purpose) %}
         {% do elt_dbt.create_table_from(kept, "select * from " ~ relation ~ " where 1 = 0") %}

@@ -1,4 +1,7 @@
-{# Each load opened and closed as many versions as the audit says, and none is dated otherwise. #}
+{#
+    Checks that each load opened and closed as many versions as the audit says, and that no version
+    begins or ends at any other time.
+#}
 {% macro verify_counts(request, stored, plan, loads, spells) %}
     {% set report, first, table = request.report, loads[-1], stored.relations.target %}
     {% set rewrites = elt_dbt.rewrites_since(request, first.state.first_load or 0) %}
@@ -44,7 +47,7 @@
     ) %}
 {% endmacro %}
 
-{# A condition on a time: it lies before this load, which is the first that the audit has. #}
+{# A condition: the time in `column` lies before the load `first` and all that it wrote. #}
 {% macro is_before_sql(column, first) %}
     {% set is_its_own = elt_dbt.footprint(first).dates.format(column) %}
     {{
@@ -54,7 +57,9 @@
     }}
 {% endmacro %}
 
-{# Those that were adopted, or were there before the audit began. #}
+{#
+    Checks the number of versions that were adopted, or that existed before the first audited load.
+#}
 {% macro verify_earlier_versions(report, table, first) %}
     {% set is_adopted, as_of = first.status == "adopted", elt_dbt.time_literal(first.as_of) %}
     {% set expected = first.rows_new if is_adopted else first.state.get("versions_before") %}
@@ -77,9 +82,10 @@
 {% endmacro %}
 
 {#
-    Each time since the `first` load, with how many versions it has opened and closed. It is `dated_by`
-    the load of that as-of time, or by the next load if that is of captured changes, or else by none.
-    The times of a feed's `spells` are left out.
+    Each time since the `first` load, with the number of versions that opened and closed at it.
+    `dated_by` is the as-of time of the load that explains it: the load of exactly that time, or the
+    next load if that is a CDC load, or else NULL. Times within a change feed's `spells` are left
+    out.
 #}
 {% macro moments_sql(table, first, spells) %}
     {% set count = elt_dbt.warehouse_facts().count %}

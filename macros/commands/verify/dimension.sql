@@ -1,4 +1,7 @@
-{# `elt-dbt verify` on a dimension: those of our data tests that the settings of its last build call for. #}
+{#
+    `elt-dbt verify` for a dimension: runs the package's data tests that apply under the settings of
+    its last build.
+#}
 {% macro verify_dimension(report) %}
     {% set request = elt_dbt.new_request(model.config.materialized, report) %}
     {% do elt_dbt.begin_load() %}

@@ -1,5 +1,8 @@
-{# A feed that began on no past has written the whole history, whatever loads came before it. #}
-{% macro loads_with_traces(loads) %}
+{#
+    The loads, newest first, that the history still reflects. A change feed that began on an empty
+    history has written all of it, so any loads before that feed are left out.
+#}
+{% macro reflected_loads(loads) %}
     {% for each in loads %}
         {% set is_whole = each.load_mode == "events" and not each.state.spell %}
         {% if is_whole and loop.nextitem and (
@@ -12,8 +15,9 @@
 {% endmacro %}
 
 {#
-    The spells in which a history was a feed, oldest first. Each has its `loads`, newest first, the
-    `next` load after them if there is one, and a condition on its `dates`, with {0} for the column.
+    The spells in which a history was a change feed (see history/spells.sql), oldest first. Each has
+    its `loads`, newest first, the `next` load after them if there is one, and in `dates` a
+    condition for its times, with {0} for the column.
 #}
 {% macro feed_spells(loads) %}
     {% set spells, run = [], [] %}
@@ -48,7 +52,10 @@
     {% do elt_dbt.verify_feed(request, stored, plan, spell) %}
 {% endmacro %}
 
-{# Its log may since have been dropped, and another key or rank would give other versions. #}
+{#
+    Checks a spell that has ended. It is skipped if the log has been dropped since, or if the key or
+    the order of changes is no longer the same, because the log would then give other versions.
+#}
 {% macro verify_ended_spell(request, stored, spell) %}
     {% set stored = stored if stored.tables.log else elt_dbt.with_idle_log(stored) %}
     {% set state = spell.loads[0].state %}
@@ -66,7 +73,7 @@
         {% endif %}
     {% endfor %}
     {% set since = stored.complete_from %}
-    {% if plan.key and plan.changed_at and not elt_dbt.is_over(
+    {% if plan.key and plan.changed_at and not elt_dbt.has_ended_by(
         spell, since
     ) and elt_dbt.count_where(stored.relations.log, {"marks": is_marked}).marks %}
         {% do elt_dbt.verify_feed(request, stored, plan, spell, since) %}
@@ -74,8 +81,9 @@
 {% endmacro %}
 
 {#
-    A spell's versions must be what its log gives, and the log what the loads brought. Those that had
-    ended by `pruned` may be gone, since an idle log is not pruned.
+    Checks that a spell's versions are what its log gives, and that the log has the rows that the
+    loads brought. Versions that had ended by `pruned` may be missing, because prune leaves the log
+    of an ended spell alone.
 #}
 {% macro verify_feed(request, stored, plan, spell, pruned=none) %}
     {% set stored = dict(stored, spell=elt_dbt.spell_in(spell.loads[0].state)) %}
@@ -88,10 +96,7 @@
     ) %}
     {% set changes = elt_dbt.logged_changes_sql(stored, plan, is_kept) %}
     {% set derived = elt_dbt.derive_logged(request, stored, plan, changes, false) %}
-    {% set columns = plan.columns + [
-        elt_dbt.own_column("valid_from", "timestamp"),
-        elt_dbt.own_column("valid_to", "timestamp"),
-    ] %}
+    {% set columns = elt_dbt.with_validity(plan.columns) %}
     {% set sides = [
         elt_dbt.spell_versions_sql(stored, plan, spell.next),
         "select {} from {} where _elt_deleted = 0".format(
@@ -117,7 +122,7 @@
     {% do elt_dbt.verify_logged(request, stored.relations.log, spell.loads) %}
 {% endmacro %}
 
-{# The versions that reach into the spell, as they stood before the `next` load. #}
+{# The versions that overlap the spell, as they were before the `next` load. #}
 {% macro spell_versions_sql(stored, plan, next) %}
     {% set is_in = elt_dbt.is_after_sql("valid_to", stored.spell and stored.spell.after) %}
     {% if not next %} {{ return(elt_dbt.versions_where_sql(stored, plan, is_in)) }} {% endif %}
@@ -139,7 +144,7 @@
     {% endfor %}
     {% set rewrites = elt_dbt.rewrites_since(request, loads[-1].load_number) %}
     {% set uncounted = rewrites | map(attribute="uncounted", default=0) | max or 0 %}
-    {# A log that is older than the audit has other loads under these numbers. #}
+    {# If the log is older than the audit, its load numbers belong to other loads. #}
     {% for each in loads | reverse if "logged" in each.state and not each.state.versions_before and each.load_number > uncounted %}
         {% set gone = [] %}
         {% for one in rewrites if one.unlogged %}

@@ -5,7 +5,7 @@
     {% do elt_dbt.lock_tables([request.target]) %}
     {% set stored, plan, loads = elt_dbt.read_history(request) %}
     {% do elt_dbt.verify_versions(report, stored, plan) %}
-    {% set loads = elt_dbt.loads_with_traces(loads) %}
+    {% set loads = elt_dbt.reflected_loads(loads) %}
     {% set spells = elt_dbt.feed_spells(loads) %}
     {% set others = loads | rejectattr("load_mode", "eq", "events") | list %}
     {% if others %}
@@ -29,7 +29,7 @@
         stored, plan, "valid_to = " ~ elt_dbt.open_end()
     ) %}
     {% do elt_dbt.find_damage(report, "open_rows", open_rows, plan.key, least=2) %}
-    {# Under an earlier key, this one need not have been unique. #}
+    {# The current key may not have been unique while another key was in use. #}
     {% set since = stored.last.key_since if stored.last %}
     {% set is_recent = " and valid_to > " ~ elt_dbt.time_literal(elt_dbt.parse_time(since)) if since %}
     {% set versions = "(" ~ elt_dbt.versions_where_sql(stored, plan, is_sound ~ is_recent) ~ ")" %}

@@ -1,4 +1,7 @@
-{# The loads before a rewrite are checked together: their counts and its own must add up. #}
+{#
+    Checks the loads before a rewrite in total: their counts plus the rewrites' must match the
+    table.
+#}
 {% macro verify_rewritten(request, loads, rewrites, spells) %}
     {% set first, expected = loads[-1], {"opened": 0, "closed": 0} %}
     {% for each in loads if each.status != "adopted" %}

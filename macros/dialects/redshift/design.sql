@@ -1,7 +1,7 @@
 {% macro redshift__table_design(spec) %}
     {% if spec.relation.database | lower != target.database | lower %}
         {% do spec.problems.append(
-            "A transaction writes to one database, so the table must be in the target's, with elt_loads"
+            "A Redshift transaction writes to one database, so the table must be in the target's database, like elt_loads"
         ) %}
     {% endif %}
     {% set backup = "backup no " if config.get("backup") is false %}
@@ -9,7 +9,7 @@
     {{ return({"options": backup ~ keys}) }}
 {% endmacro %}
 
-{# By default on the key, which keeps a row's versions together. #}
+{# The table is distributed on the key by default, which keeps a row's versions together. #}
 {% macro redshift_distribution(spec) %}
     {% set dist = config.get("dist") %}
     {% if dist and dist is not string %}
@@ -26,7 +26,10 @@
     {{ return("diststyle key distkey (" ~ column.quoted ~ ")" if column else "diststyle auto") }}
 {% endmacro %}
 
-{# By default on valid_to, so that a load reads only the blocks of the open rows. #}
+{#
+    The table is sorted on valid_to by default, so that a load reads only the blocks of the open
+    rows.
+#}
 {% macro redshift_sort_key(spec) %}
     {% set sort, kind = (
         config.get("sort") or ("auto" if spec.overwrites else "valid_to"),
@@ -37,7 +40,7 @@
         spec, "sort", sort.split(",") if sort is string else sort
     ) %}
     {% set limit = {"compound": 400, "interleaved": 8}.get(kind) %}
-    {% if not limit %} {% do spec.problems.append("sort_type is compound or interleaved") %}
+    {% if not limit %} {% do spec.problems.append("sort_type must be compound or interleaved") %}
     {% elif columns | length > limit %}
         {% do spec.problems.append(
             "A sort key that is " ~ kind ~ " has at most " ~ limit ~ " columns"

@@ -1,7 +1,7 @@
 {#
-    Redshift shows masking and row-level policies only to a security administrator, yet applies
-    them to a table's owner. Any other user's rebuild may copy less than the table holds, so it
-    keeps the old table.
+    Redshift shows masking and row-level policies only to a security administrator, yet applies them
+    to the table's owner. A rebuild by any other user may therefore copy masked or incomplete data
+    without knowing it, so such a rebuild keeps the old table.
 #}
 {% macro redshift__attached_policies(relation) %}
     {% set schema = "lower(" ~ elt_dbt.text_literal(relation.schema) ~ ")" %}
@@ -19,7 +19,9 @@
     {% set select %}
         select is_rls_on from svv_rls_relation where lower(relschema) = {{ schema }} and lower(relname) = {{ name }}
     {% endset %}
-    {# The manual says boolean, and clusters give text. No cast takes both. #}
+    {#
+        The manual says that is_rls_on is a boolean, but clusters return text. No cast accepts both.
+    #}
     {% for row in elt_dbt.fetch_rows(select) if row.is_rls_on | string | trim | lower not in ["f", "false"] %}
         {% do kinds.append("row-level security") %}
     {% endfor %}
@@ -56,7 +58,10 @@
     {{ return((tables[:-1], tables[-1])) }}
 {% endmacro %}
 
-{# Also names what earlier rebuilds have kept, since one that was stopped has said nothing. #}
+{#
+    Also lists the tables that earlier rebuilds have kept, since an interrupted rebuild reports
+    nothing.
+#}
 {% macro redshift__rebuild_notes(relations, rebuilt) %}
     {% set kept, keeps = [], rebuilt and not elt_dbt.redshift_sees_policies() %}
     {% for role, relation in relations.items() %}

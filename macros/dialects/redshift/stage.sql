@@ -32,7 +32,7 @@
     {% set text = "character varying(%d)" | format(
         [256, 4096, 65535] | select("ge", column.longest) | first
     ) %}
-    {# A numeric of 19 digits is kept in 64 bits, which hold only part of them. #}
+    {# Redshift stores a numeric of 19 digits in 64 bits, which cannot hold every such value. #}
     {% set names = {
         "text": text,
         "numeric": text,
@@ -107,7 +107,10 @@
 
 {% macro redshift_copy(table, landing) %}
     {% set lake, files, null_text = landing.lake, landing.files, "" %}
-    {# COPY takes "" for an empty field too, so an empty value leaves NULL without a spelling. #}
+    {#
+        COPY reads "" as an empty field too, so if there are empty strings, NULL needs a text of its
+        own.
+    #}
     {% if lake.format == "csv" and landing.columns | selectattr("empties") | list %}
         {% set null_text = "null_" ~ local_md5(landing.id ~ landing.attempt)[:24] %}
         {% set copies = landing.load_files.with_null_as(null_text) %}
@@ -115,7 +118,7 @@
     {% endif %}
     {% set role = lake.access.iam_role or "default" %}
     {% set manifest = files[1:] and landing.load_files.put(elt_dbt.redshift_manifest(files)) %}
-    {# Without a manifest FROM is a prefix of keys, so a folder would bring in whatever lies there. #}
+    {# Without a manifest, FROM is a key prefix, so naming a folder would load every file in it. #}
     {% set urls = [manifest] if manifest else files | map(attribute="url") %}
     {% for url in urls %}
         {% set copy %}
@@ -128,7 +131,10 @@
     {% endfor %}
 {% endmacro %}
 
-{# By default a missing file is passed over. Parquet needs the length. #}
+{#
+    Each file is mandatory, because COPY would otherwise skip a missing file. Parquet needs the
+    length.
+#}
 {% macro redshift_manifest(files) %}
     {% set entries = [] %}
     {% for file in files %}

@@ -1,4 +1,7 @@
-{# A backslash escapes here, and the adapter splits statements wrongly after one before a quote. #}
+{#
+    A backslash is an escape character in Redshift, and the adapter splits statements wrongly if one
+    comes before a quote. The literal therefore contains none.
+#}
 {% macro redshift__text_literal(text) %}
     {% if not text or "\\" not in text %}
         {{ return(elt_dbt.default__text_literal(text)) }}

@@ -8,7 +8,10 @@
     {{ return(elt_dbt.redshift_swap_writes(relation, successor, kept)) }}
 {% endmacro %}
 
-{# For one transaction. A view is bound to the table itself, so it is made again. #}
+{#
+    The writes of a swap, for one transaction. Views are bound to the old table, so they are
+    recreated.
+#}
 {% macro redshift_swap_writes(relation, successor, kept=none) %}
     {% set views, statements = elt_dbt.redshift_dependent_views(relation), [] %}
     {% for view in views | reverse %}
@@ -45,7 +48,9 @@
     {{ return(writes) }}
 {% endmacro %}
 
-{# The views on a table and on those views, each after all that it reads. #}
+{#
+    The views that depend on a table, directly or not. Each comes after all the views that it reads.
+#}
 {% macro redshift_dependent_views(relation) %}
     {% set views, level = {}, [elt_dbt.redshift_oid_sql(relation)] %}
     {% for _ in range(100) if level %}

@@ -11,7 +11,7 @@
 {% endmacro %}
 
 {% macro redshift__create_work_table(name, select) %}
-    {# It ends with the model's connection. #}
+    {# The table is dropped when the model's connection closes. #}
     {% do elt_dbt.run_sql("create temporary table " ~ name ~ " as\n" ~ select) %} {{ return(name) }}
 {% endmacro %}
 
@@ -28,8 +28,9 @@
 
 {% macro redshift__select_columns(select) %}
     {#
-        A table, because a view cannot read an external table or another database. Its name is
-        new each time, so that no plan which the session has kept can point to an earlier one.
+        Describes a temporary table, because a view cannot read an external table or another
+        database. The name is new each time, so that no cached plan of the session can refer to an
+        earlier table.
     #}
     {% set name = "_elt_described_" ~ local_md5(elt_dbt.utc_now() | string)[:8] %}
     {% set work = elt_dbt.redshift__create_work_table(name, elt_dbt.wrapped(select) ~ " limit 0") %}
@@ -59,7 +60,9 @@
     )
 {%- endmacro %}
 
-{# Only a plain varchar can grow: outside a transaction, and if no view reads it. #}
+{#
+    ALTER can only lengthen a plain varchar, outside a transaction, and if no view reads the table.
+#}
 {% macro redshift__alters_in_place(relation, change, design) %}
     {% if not change.old or change.old.declared == change.type.name %}
         {{ return(true) }}

@@ -1,6 +1,12 @@
 {% macro redshift__warehouse_facts() %}
-    {# There is no IS DISTINCT FROM, and a full join takes only `=`. So no form is ever NULL. #}
-    {# This tells the two types apart: an eastern zone makes a time later only if it has a zone. #}
+    {#
+        Redshift has no IS DISTINCT FROM, and a full join accepts only `=`, so no compared form is
+        ever NULL.
+    #}
+    {#
+        Tells timestamptz from timestamp: AT TIME ZONE with an eastern zone makes only a timestamptz
+        later.
+    #}
     {% set to_utc = (
         "case when ({0} at time zone 'Asia/Tokyo') > ({0} at time zone 'UTC')"
         ~ " then cast({0} at time zone 'UTC' as timestamp) else cast({0} as timestamp) end"
@@ -46,7 +52,7 @@
         "length": size or 65535,
         "uncollated": "collate({0}, 'case_sensitive')",
     } %}
-    {# A numeric of 19 digits is kept in 64 bits, which hold only part of them. #}
+    {# Redshift stores a numeric of 19 digits in 64 bits, which cannot hold every such value. #}
     {% set facts = {
         "character varying": text,
         "character": dict(text, padded=true),
@@ -127,7 +133,7 @@
         {{ return(elt_dbt.never_null_forms("{0}", "from_hex('00')")) }}
     {% endif %}
     {% set text = elt_dbt.standard_type("text") %}
-    {# A cast would cut a long value short. Without one, it fails the load. #}
+    {# A cast would silently cut a long value. Without the cast, such a value fails the load. #}
     {% set form = text.uncollated.format(
         elt_dbt.redshift_text("{0}", type)
         if type.family == "text" or type.textless
@@ -140,7 +146,7 @@
     {{ return(["coalesce(" ~ form ~ ", '')", "coalesce(octet_length(" ~ form ~ "), -1)"]) }}
 {% endmacro %}
 
-{# Rows are joined where they lie only on the distribution key itself, not on a coalesce of it. #}
+{# A join is collocated only on the distribution key itself, and not on a coalesce of it. #}
 {% macro redshift__plain_forms(column) %}
     {% set type = column.type %}
     {% if type.family in [

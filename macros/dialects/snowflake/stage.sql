@@ -59,7 +59,7 @@
     {% elif is_csv and column.nulls and landing.columns | length == 1 %}
         {{
             return(
-                "is the only one and has NULLs, and Snowflake reads no blank lines of CSV. Set format: parquet for the lake"
+                "is the only column and has NULLs, which are blank lines in CSV that Snowflake does not read. Set format: parquet for the lake"
             )
         }}
     {% elif column.name != folded and landing.columns | map(attribute="name") | map(
@@ -67,7 +67,7 @@
     ) | select("eq", folded) | list | length > 1 %}
         {{
             return(
-                "differs from another only in letter case, which Snowflake's COPY ignores. Give it another name under columns in elt.yml"
+                "differs from another column only in letter case, which Snowflake's COPY ignores. Give it another name under columns in elt.yml"
             )
         }}
     {% endif %}
@@ -78,7 +78,10 @@
     {# The lake has these rows, and Fail-safe would bill each replaced stage for a week. #}
     {% do elt_dbt.create_table(fresh, elt_dbt.stage_definitions(columns), {"kind": "transient "}) %}
     {% if landing.lake.format == "csv" %}
-        {# No one format reads times with and without a zone, and COPY's AUTO means the session's. #}
+        {#
+            No single format reads times both with and without a zone, and AUTO in COPY means the
+            session's format.
+        #}
         {% do elt_dbt.run_sql("alter session set timestamp_input_format = 'AUTO'") %}
     {% endif %}
     {% for sql in elt_dbt.snowflake_copies(fresh, landing.files, landing.lake) %}
@@ -86,7 +89,7 @@
     {% endfor %}
 {% endmacro %}
 
-{# One statement for each folder and each 1,000 files, which is all that FILES takes. #}
+{# One COPY for each folder and each 1,000 files, which is the most that FILES accepts. #}
 {% macro snowflake_copies(fresh, files, lake) %}
     {% set folders, copies = {}, [] %}
     {% for file in files %}
@@ -111,7 +114,10 @@
     {{ return(copies) }}
 {% endmacro %}
 
-{# The older scanner shifts times and reads bytes as text. By default, the text \N is NULL. #}
+{#
+    The non-vectorized scanner shifts times and reads bytes as text. By default, the text \N is read
+    as NULL.
+#}
 {% macro snowflake_parquet_sql() %}
     file_format = (type = parquet use_vectorized_scanner = true null_if = ())
     match_by_column_name = case_insensitive
@@ -133,7 +139,7 @@
     )
 {% endmacro %}
 
-{# A clone writes no rows, and keeps the stage's grants, which a swap would take away. #}
+{# A clone writes no rows, and keeps the stage's grants, which a swap would lose. #}
 {% macro snowflake__replace_stage(stage, fresh, exists) %}
     {% if exists %}
         {% do elt_dbt.run_sql(

@@ -3,8 +3,9 @@
 {% endmacro %}
 
 {#
-    One block, which rolls itself back. Sent one by one, a failed statement would leave the
-    transaction open on a connection that dbt reuses, and the next model's DDL would commit it.
+    Sends the writes as one scripting block that rolls back on an error. If they were sent one by
+    one, a failure would leave the transaction open on a connection that dbt reuses, and the next
+    model's DDL would commit it.
 #}
 {% macro snowflake__write_atomically(writes, lock_tables) %}
     {% set block %}
@@ -43,7 +44,10 @@
     {{ return({"write": writes[place], "found": found}) }}
 {% endmacro %}
 
-{# Scripting lacks the type VECTOR. Only a rebuild names it, for a new column, which a bare NULL fills too. #}
+{#
+    Snowflake Scripting lacks the type VECTOR. Only a rebuild names that type, to fill a new column
+    with NULL, and an untyped NULL does the same.
+#}
 {% macro snowflake_scriptable(sql) %}
     {% set typed_null = "cast[(]cast[(]null as ARRAY[)] as VECTOR[(][^()]*[)][)]" %}
     {{ return(modules.re.sub(typed_null, "null", sql)) }}

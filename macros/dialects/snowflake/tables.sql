@@ -1,5 +1,8 @@
 {% macro snowflake__create_work_table(name, select) %}
-    {# The connection outlives the model, so the next one on this thread replaces the table. #}
+    {#
+        The connection outlives the model, so an earlier model on this thread may have left the
+        table.
+    #}
     {% set work = this.incorporate(path={"identifier": name}) | string %}
     {% do elt_dbt.run_sql("create or replace temporary table " ~ work ~ " as\n" ~ select) %}
     {{ return(work) }}
@@ -20,7 +23,10 @@
 {% endmacro %}
 
 {% macro snowflake_describe(subject) %}
-    {# An expression without a size has the largest, which a column gets only by asking for it. #}
+    {#
+        An expression without a size has the largest size, but a column gets that size only if it is
+        declared.
+    #}
     {% set rows, largest = [], {"VARCHAR": "VARCHAR(134217728)", "BINARY": "BINARY(67108864)"} %}
     {% for row in elt_dbt.fetch_rows("describe " ~ subject) %}
         {% set declared = modules.re.sub(" COLLATE '.*", "", row.type) %}
@@ -39,7 +45,7 @@
     ) %}
 {% endmacro %}
 
-{# Text can grow and a number can gain digits. Nothing else can change, nor a clustering column. #}
+{# ALTER can only lengthen text or add digits to a number, and cannot change a clustering column. #}
 {% macro snowflake__alters_in_place(relation, change, design) %}
     {% if not change.old %} {{ return(true) }} {% endif %}
     {% set old, new = change.old.type, change.type %}
@@ -90,7 +96,10 @@
 {% endmacro %}
 
 {% macro snowflake__create_successor(relation, successor, definitions, design) %}
-    {# Grants are copied only by LIKE or by a replace, and only the replace takes new columns. #}
+    {#
+        Only CREATE LIKE and CREATE OR REPLACE can copy grants, and only the latter takes new
+        columns.
+    #}
     {% do elt_dbt.run_sql(
         "create {}table {} like {} copy grants".format(design.kind, successor, relation)
     ) %}

@@ -51,8 +51,8 @@
 {% endmacro %}
 
 {#
-    Types that CAST hardly knows. A geospatial value is `made_by` a function. A vector or a
-    structured value is cast `by_way_of` a semi-structured one.
+    Types that CAST does not fully support. A geospatial value is `made_by` a function. A vector or
+    a structured value is cast `by_way_of` a semi-structured type.
 #}
 {% macro snowflake_other_facts(name, base) %}
     {% set type = {"family": "other", "textless": true} %}
@@ -112,7 +112,7 @@
     {% elif type.family == "float" %} {{ return(["{0}", "({0} = 0 and to_varchar({0}) = '-0')"]) }}
     {% elif type.zoned %} {{ return(["{0}", "to_varchar({0}, 'TZH:TZM')"]) }}
     {% elif type.name == "VARIANT" %}
-        {# typeof calls a whole number one or the other, by how it happens to be stored. #}
+        {# typeof reports a whole number as INTEGER or DECIMAL, depending on how it is stored. #}
         {{ return(["{0}", "replace(typeof({0}), 'INTEGER', 'DECIMAL')"]) }}
     {% elif type.made_by %} {{ return(["st_asewkb({0})"]) }}
     {% elif type.name.startswith("VECTOR") %} {{ return(["cast({0} as array)"]) }}

@@ -78,7 +78,10 @@
     }}
 {% endmacro %}
 
-{# Older types are kept in their exact successors, and text of another code page as Unicode. #}
+{#
+    Legacy types are stored in the modern type that holds them exactly, and text in another code
+    page as Unicode.
+#}
 {% macro synapse_storable(declared, is_foreign) %}
     {% set base, sizes = elt_dbt.split_type(declared) %}
     {% if is_foreign and base[0] != "n" %}

@@ -18,7 +18,7 @@
     {{ return({"options": options, "indexes": indexes, "companions": companions}) }}
 {% endmacro %}
 
-{# By default on the key, which keeps a row's versions together. #}
+{# The table is distributed on the key by default, which keeps a row's versions together. #}
 {% macro synapse_distribution(spec) %}
     {% set dist, key = config.get("dist"), elt_dbt.spreading_key(spec) %}
     {% if not dist %}
@@ -28,7 +28,7 @@
         "(?i)round_robin|replicate|hash *[(](.+)[)]", dist | trim
     ) %}
     {% if not match %}
-        {% do spec.problems.append("dist is ROUND_ROBIN, REPLICATE or HASH(column)") %}
+        {% do spec.problems.append("dist must be ROUND_ROBIN, REPLICATE or HASH(column)") %}
         {{ return("") }}
     {% elif not match[1] %} {{ return(match[0] | lower) }}
     {% endif %}
@@ -44,7 +44,7 @@
     {{ return("hash(" ~ elt_dbt.column_list(columns) ~ ")") }}
 {% endmacro %}
 
-{# By default a columnstore, unless a column is of a type that it cannot hold. #}
+{# The table is a columnstore by default, unless it has a column that a columnstore cannot hold. #}
 {% macro synapse_storage(spec) %}
     {% set too_long = spec.columns | selectattr("type.is_max") | list %}
     {% set index = (
@@ -56,7 +56,7 @@
     ) %}
     {% if not match %}
         {% do spec.problems.append(
-            "index is HEAP, CLUSTERED COLUMNSTORE INDEX or CLUSTERED INDEX (columns)"
+            "index must be HEAP, CLUSTERED COLUMNSTORE INDEX or CLUSTERED INDEX (columns)"
         ) %}
         {{ return("") }}
     {% elif match[3] %}

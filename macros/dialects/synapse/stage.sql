@@ -7,7 +7,7 @@
     {% elif not lake.url.isascii() or "\x5c" in lake.url %}
         {{
             return(
-                "Synapse's COPY takes a path in ASCII, with no backslash. Set such a url for the lake."
+                "Synapse's COPY takes only a path in ASCII, with no backslash. Change the lake's url."
             )
         }}
     {% elif is_csv and lake.encoding == "utf-16" and lake.row_terminator == "\n" %}
@@ -23,7 +23,10 @@
 {% macro synapse__stage_type(column, landing) %}
     {% set problem = elt_dbt.synapse_column_problem(column, landing) %}
     {% if problem %} {{ return({"problem": problem}) }} {% endif %}
-    {# No text has more units of UTF-16 than bytes of UTF-8. A max type rules out a columnstore. #}
+    {#
+        A text's length in UTF-8 bytes is an upper bound for its UTF-16 units. A max type is avoided
+        where possible, because it rules out a columnstore.
+    #}
     {% set sizes = [256, 1000, 8000 if column.type == "binary" else 4000] %}
     {% set size = sizes | select("ge", column.longest) | first | default("max") %}
     {% set names = {
@@ -75,8 +78,8 @@
 {% endmacro %}
 
 {#
-    A managed identity reads Parquet only through the dfs endpoint. AUTO_CREATE_TABLE makes COPY go
-    by the files' own types, also where the table exists.
+    A managed identity can read Parquet only through the dfs endpoint. AUTO_CREATE_TABLE makes COPY
+    use the files' own types, even if the table exists.
 #}
 {% macro synapse_copy_sql(fresh, files, lake) %}
     {% set is_csv, locations = lake.format == "csv", [] %}
@@ -101,7 +104,7 @@
     )
 {% endmacro %}
 
-{# To COPY, \n means \r\n, which is also its default. #}
+{# COPY reads \n as \r\n, which is also its default, so a line feed is given as 0x0A. #}
 {% macro synapse_csv_sql(lake) %}
     file_type = 'CSV',
     {{ "compression = 'GZIP'," if lake.gzip }}

@@ -50,8 +50,9 @@
 {% endmacro %}
 
 {#
-    The adapter's snapshot fails on a list. The lengths keep (1, 23) apart from (12, 3). No type is
-    known while a snapshot is parsed: style 126 keeps all digits of a time, and bytes need style 1.
+    The adapter's snapshot fails on a list of key columns, so they are concatenated. The lengths
+    keep (1, 23) apart from (12, 3). The types are unknown while a snapshot is parsed, so two styles
+    are tried: 126 keeps all digits of a time, and 1 is needed for bytes.
 #}
 {% macro synapse__snapshot_key(columns) %}
     {% if columns | length == 1 %} {{ return(columns[0]) }} {% endif %}

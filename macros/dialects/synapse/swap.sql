@@ -66,7 +66,7 @@
     {% endfor %}
 {% endmacro %}
 
-{# Where a table waits during a swap. One of the two names always holds it. #}
+{# The name that the old table has during a swap. It always exists under this name or its own. #}
 {% macro synapse_retired(relation) %}
     {{ return(elt_dbt.service_table(relation, "retired")) }}
 {% endmacro %}
@@ -75,7 +75,10 @@
     {{ return("rename object " ~ old ~ " to " ~ elt_dbt.bare_name(new)) }}
 {% endmacro %}
 
-{# Two renames, which no transaction can join. If the second fails, the first is taken back. #}
+{#
+    A swap is two renames, which cannot share a transaction. If the second fails, the first is
+    reversed.
+#}
 {% macro synapse__swap_tables(relation, successor) %}
     {% set retired = elt_dbt.synapse_retired(relation) %}
     {% set batch %}
@@ -99,7 +102,7 @@
 {% macro synapse_finish_swap(relation, is_done) %}
     {% set retired = elt_dbt.synapse_retired(relation) %}
     {% if is_done %}
-        {# Asked again in the same batch, in case another load is between its two renames. #}
+        {# Checks again in the same batch, in case another load is between its two renames. #}
         {% set drop = "if {} is not null and {} is not null drop table {}" %}
         {% do elt_dbt.run_sql(
             drop.format(

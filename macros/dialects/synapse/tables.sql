@@ -2,7 +2,9 @@
     {{ return("object_id(" ~ elt_dbt.text_literal(relation | string) ~ ")") }}
 {% endmacro %}
 
-{# For small or short-lived tables, and the only kind that takes every type. #}
+{#
+    A heap suits small or short-lived tables, and is the only kind of table that accepts every type.
+#}
 {% macro synapse_heap() %} {{ return("with (distribution = round_robin, heap)") }} {% endmacro %}
 
 {% macro synapse__create_shared_table_sql(relation, definitions) %}
@@ -22,7 +24,7 @@
 {% endmacro %}
 
 {% macro synapse__create_work_table(name, select) %}
-    {# A pooled connection may still have the last model's. #}
+    {# A pooled connection may still have the previous model's table of this name. #}
     {% do elt_dbt.run_sql(
         "if object_id('tempdb..#{0}') is not null drop table #{0}".format(name)
     ) %}
@@ -62,7 +64,10 @@
     {{ return(change.old.name not in elt_dbt.fetch_rows(select) | map(attribute="name")) }}
 {% endmacro %}
 
-{# The manual shows only bare names. One that cannot be bare gets brackets, which no setting affects. #}
+{#
+    The manual shows sp_rename only with unquoted names. A name that needs quoting gets brackets,
+    which work under every session setting.
+#}
 {% macro synapse__rename_column(relation, old, new) %}
     {% set parts = [] %}
     {% for name in [relation.schema, relation.identifier, old] %}

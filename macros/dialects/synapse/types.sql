@@ -1,5 +1,8 @@
 {% macro synapse__warehouse_facts() %}
-    {# There is no IS DISTINCT FROM, and an OR cannot drive a hash join. So no form is ever NULL. #}
+    {#
+        Synapse has no IS DISTINCT FROM, and an OR prevents a hash join, so no compared form is ever
+        NULL.
+    #}
     {{
         return(
             {
@@ -93,7 +96,9 @@
     {% if from.family == "instant" and to.family == "timestamp" %}
         {% set value = "switchoffset(" ~ value ~ ", '+00:00')" %}
     {% elif from.family in ["timestamp", "decimal"] and from.name != to.name %}
-        {# First to the type that stands for it: a datetime or money is spelled with fewer digits. #}
+        {#
+            Casts to the storage type first, since datetime and money lose digits when cast to text.
+        #}
         {% set value = "cast(" ~ value ~ " as " ~ from.name ~ ")" %}
     {% elif from.padded and not to.padded %} {% set value = "rtrim(" ~ value ~ ")" %}
     {% elif to.family == "text" and from.family == "binary" %}
@@ -108,7 +113,10 @@
 
 {% macro synapse__exact_forms(type, source_type) %}
     {% if type.family in ["text", "binary"] %}
-        {# Bytes escape the collation. Their `=` still ignores trailing zeros, and the length does not. #}
+        {#
+            Comparing bytes avoids the collation. `=` still ignores trailing zero bytes, so the
+            length is compared too.
+        #}
         {% set value = (
             elt_dbt.synapse_without_trailing_zeros()
             if elt_dbt.holds_numbers_as_text(type, source_type)
@@ -124,7 +132,7 @@
             )
         }}
     {% endif %}
-    {# Beside a plain 0, a wide decimal would give up places after its point. #}
+    {# In a coalesce with a plain 0, a wide decimal would lose decimal places. #}
     {% set fillers = {
         "decimal": "cast(0 as " ~ type.name ~ ")",
         "date": "'2000-01-01'",
@@ -137,7 +145,10 @@
     {{ return(forms + (["coalesce(datepart(tzoffset, {0}), 0)"] if type.zoned else [])) }}
 {% endmacro %}
 
-{# A pool sorts at most 8,060 bytes of a row. The first bytes keep the order, and the hash the rest apart. #}
+{#
+    A pool sorts at most 8,060 bytes per row. The first bytes give the order, and the hash tells
+    longer values apart.
+#}
 {% macro synapse__sortable(columns) %}
     {% set found = [] %}
     {% for column in columns %}

@@ -1,4 +1,4 @@
--- A model cannot ref() one that comes after it, so this finds the dimension by its name.
+-- A model cannot ref() a model downstream of it, so this finds the dimension by its name.
 {% set dimension = adapter.get_relation(this.database, this.schema, "event_dim_t2_low_code") %}
 
 {% if dimension %} select * from {{ dimension.render() }}

@@ -308,7 +308,9 @@ def test_unreadable_column(case, stages):
 @pytest.mark.snowflake
 def test_names_that_differ_in_case_alone(stages):
     landing = stages.land({"name": "text", "Name": "text"}, [("a", "b")])
-    assert "Name differs from another only in letter case" in stages.publish("twins", landing)
+    assert "Name differs from another column only in letter case" in stages.publish(
+        "twins", landing
+    )
 
 
 @pytest.mark.snowflake

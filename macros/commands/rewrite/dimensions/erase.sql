@@ -1,8 +1,9 @@
 {#
-    `elt-dbt erase` in a dimension. `ask` is called with the dimension's columns and key, and returns
-    the `order`: the `columns` to blank, the time `before`, and the `history` whose names it uses, or
-    none for the dimension's own. `order.filters` gives filter_sql's filters for the columns that it
-    is called with, or none if they lack one. With `signature`, the erasure is written.
+    `elt-dbt erase` in a dimension. Given the dimension's columns and key, `ask` returns the
+    `order`: the `columns` to set to NULL, the time `before`, and the `history` whose column names
+    the order uses, or none if it uses the dimension's own. `order.filters(columns)` returns the
+    filters for filter_sql, or none if a filtered column is not among `columns`. Without a
+    `signature`, this is a dry run.
 #}
 {% macro erase_dimension(report, ask, signature=none) %}
     {% set request = elt_dbt.new_request(model.config.materialized, report) %}
@@ -37,7 +38,10 @@
     {% do report.update(status="erased" if signature else "planned", rows=total) %}
 {% endmacro %}
 
-{# What `copy --replace` has kept of a dimension came from another history, so it goes whole. #}
+{#
+    Drops the dimension's backups from `copy --replace`. They came from another history, so their
+    rows cannot be matched.
+#}
 {% macro drop_replaced(table) %}
     {% set prefix = elt_dbt.service_table(table, "replaced_").identifier %}
     {% for name in list_relations_without_caching(table.without_identifier()) | map(attribute="name") if name.lower().startswith(prefix) %}
@@ -58,7 +62,10 @@
     {{ return((stored, dict(built, data=data))) }}
 {% endmacro %}
 
-{# The members with `_elt_key`, their dates, and `_elt_began`: since when they have their values. #}
+{#
+    The members with `_elt_key`, their dates, and in `_elt_began` the time since which they have
+    their values.
+#}
 {% macro dated_members_sql(built, values) %}
     {% set values = values + [built.surrogate.quoted ~ " as _elt_key"] %}
     {% set is_deleted = (
@@ -86,8 +93,8 @@
 {% endmacro %}
 
 {#
-    What the user has named in the dimension itself. Returns the SQL of the `rows` as `_elt_key`, the
-    `columns` to blank in them, and `doubts`.
+    For an erasure that names the dimension itself. Returns the SQL of the selected `rows` with
+    their `_elt_key`, the `columns` to set to NULL in them, and `doubts`.
 #}
 {% macro erased_by_name(request, stored, built, order) %}
     {% set members = elt_dbt.dated_members_sql(
@@ -102,7 +109,10 @@
     {{ return({"rows": rows ~ is_early, "columns": columns, "doubts": []}) }}
 {% endmacro %}
 
-{# The writes to elt_loads. Its new row repeats the last build's state, for the next to build on. #}
+{#
+    The writes to elt_loads. The new row repeats the last build's state, from which the next build
+    continues.
+#}
 {% macro erased_dimension_audit(request, stored, built, total, signature) %}
     {% set last = stored.last or {} %}
     {% set effect = {"opened": 0, "closed": 0, "added": 0, "last_change": none} %}
@@ -111,7 +121,10 @@
         has_erased=built.erased is not none,
         rewrite=elt_dbt.rewrite_state(stored, elt_dbt.new_rewrite(), effect, signature),
     ) %}
-    {# Its number and its format keep out a release that would take erased rows for NULL keys. #}
+    {#
+        The load number and format version make an older release refuse the table. That release
+        would read erased rows as members with a NULL key.
+    #}
     {% set result = elt_dbt.new_result(
         status="erased",
         number=stored.number if last else none,

@@ -1,9 +1,13 @@
 {#
-    Which rows and columns of a dimension hold what is erased from a history. We cannot see what
-    the models between the two do, so a column is taken for the history's only if it has its name
-    and the values bear that out. Whatever is left open becomes a doubt, for the user to settle.
+    Finds the rows and columns of a dimension that hold values which are erased from a history. The
+    models between the two can do anything, so a dimension's column counts as a copy of the
+    history's only if it has the same name and matching values. Whatever cannot be decided is
+    reported to the user as a doubt.
 #}
-{# Returns what erased_by_name does. Each doubt is a `code` with the `names` of some columns. #}
+{#
+    Returns the same fields as erased_by_name. Each doubt has a `code` and the `names` of some
+    columns.
+#}
 {% macro erased_through_history(request, stored, built, order) %}
     {% set sides = elt_dbt.both_sides(request, built, order) %}
     {% set needs_link = order.narrows or not order.columns %}
@@ -18,7 +22,7 @@
     ) %}
     {% if order.columns and not columns and not doubts %} {{ return({"rows": none, "doubts": []}) }}
     {% elif doubt %} {{ return({"rows": none, "doubts": [doubt]}) }}
-    {% elif needs_link and sides.strangers and order.filters(sides.shared) is none %}
+    {% elif needs_link and sides.unmatched and order.filters(sides.shared) is none %}
         {% do doubts.append({"code": "unfiltered_members", "names": []}) %}
     {% elif elt_dbt.count_stuck(built, sides, order) %}
         {% do doubts.append({"code": "later_versions", "names": []}) %}
@@ -27,13 +31,14 @@
 {% endmacro %}
 
 {#
-    - shared: the columns that both have, by the history's names and in a type that holds either.
-    - ours: the dimension's column for each of their names.
-    - link: those of them by which a member is found in the history, or none.
-    - members, versions: the SQL of either side, with the shared columns.
-    - named: the SQL of the versions that meet the filters.
-    - is_shortened: whether a prune or an undo has taken versions from the history.
-    - strangers: how many rows have a link that the history lacks.
+    Describes the dimension and the history side by side.
+    - shared: the columns that both have, under the history's names and in a type that holds both.
+    - ours: the dimension's column for each of the history's column names.
+    - link: the shared columns by which a member is found in the history, or none.
+    - members, versions: the SQL of the dimension and of the history, with the shared columns.
+    - named: the SQL of the versions that match the filters.
+    - is_shortened: whether a prune or an undo has removed versions from the history.
+    - unmatched: how many members have link values that the history lacks.
 #}
 {% macro both_sides(request, built, order) %}
     {% set history = order.history.relation %}
@@ -55,7 +60,10 @@
     {% set shortenings = (
         elt_dbt.is_audit_of_sql([history]) ~ " and status in ('pruned', 'undone')"
     ) %}
-    {# Only the lake has a column that is new since the last load. #}
+    {#
+        There are no filters if a filtered column is newer than the last load, and so only in the
+        lake.
+    #}
     {% set filters = order.filters(theirs) %}
     {% set sides = {
         "shared": shared,
@@ -70,8 +78,8 @@
         ~ " where "
         ~ ("1 = 0" if filters is none else elt_dbt.filter_sql(filters)),
     } %}
-    {% set strangers = sides.link and elt_dbt.count_strangers(sides, sides.members, sides.link) %}
-    {{ return(dict(sides, strangers=strangers)) }}
+    {% set unmatched = sides.link and elt_dbt.count_unmatched(sides, sides.members, sides.link) %}
+    {{ return(dict(sides, unmatched=unmatched)) }}
 {% endmacro %}
 
 {% macro type_holding_both(one, other) %}
@@ -79,7 +87,10 @@
     {{ return(other if elt_dbt.type_holds(other, one) else none) }}
 {% endmacro %}
 
-{# It must be within the natural key. Otherwise a member may hold other people's values too. #}
+{#
+    The link must be part of the natural key. Otherwise a member could hold other people's values
+    too.
+#}
 {% macro link_of(built, shared, ours, order) %}
     {% set key, link = order.history.key, [] %}
     {% for column in shared if ours[column.name] in built.key and (not key or column.name in key) %}
@@ -90,18 +101,21 @@
 {% endmacro %}
 
 {# How many of `rows` agree with no version of the history in these columns. #}
-{% macro count_strangers(sides, rows, columns) %}
-    {% set strangers = elt_dbt.rows_by_key_sql(
+{% macro count_unmatched(sides, rows, columns) %}
+    {% set unmatched = elt_dbt.rows_by_key_sql(
         "(" ~ rows ~ ") as kept", columns, "(" ~ sides.versions ~ ")", is_in=false
     ) %}
-    {{ return(elt_dbt.count_where("(" ~ strangers ~ ") as strangers", {"total": "1 = 1"}).total) }}
+    {{ return(elt_dbt.count_where("(" ~ unmatched ~ ") as strangers", {"total": "1 = 1"}).total) }}
 {% endmacro %}
 
-{# None if the link holds the history's values, and not merely has their names. #}
+{#
+    Returns a doubt, unless the link columns hold the history's values and do not merely share its
+    names.
+#}
 {% macro doubt_of_link(sides, order) %}
     {% if not sides.link %} {{ return({"code": "other_key", "names": []}) }} {% endif %}
-    {% if not sides.strangers and order.history.is_only_input %} {{ return(none) }} {% endif %}
-    {% if not sides.strangers or sides.is_shortened %}
+    {% if not sides.unmatched and order.history.is_only_input %} {{ return(none) }} {% endif %}
+    {% if not sides.unmatched or sides.is_shortened %}
         {% for column in sides.shared if column not in sides.link and elt_dbt.agrees_now(sides, column) %}
             {{ return(none) }}
         {% endfor %}
@@ -109,7 +123,10 @@
     {{ return({"code": "other_values", "names": sides.link | map(attribute="name") | list}) }}
 {% endmacro %}
 
-{# Whether the live members that the history has agree with it in a column, and some have a value. #}
+{#
+    Whether the live members that occur in the history agree with it in this column, and at least
+    one of them has a value there.
+#}
 {% macro agrees_now(sides, column) %}
     {% set live = "(" ~ elt_dbt.live_members_sql(sides.members) ~ ") as kept" %}
     {% set known = elt_dbt.rows_by_key_sql(live, sides.link, "(" ~ sides.versions ~ ")") %}
@@ -117,7 +134,7 @@
     {% set filled = elt_dbt.count_where("(" ~ rows ~ ") as filled", {"total": "1 = 1"}).total %}
     {{
         return(
-            filled and not elt_dbt.count_strangers(sides, rows, elt_dbt.with_link(sides, column))
+            filled and not elt_dbt.count_unmatched(sides, rows, elt_dbt.with_link(sides, column))
         )
     }}
 {% endmacro %}
@@ -131,14 +148,15 @@
 {% endmacro %}
 
 {#
-    The dimension is searched too, for it outlasts what a prune or an undo takes from the history.
-    Of a key that the history keeps, only the rows go that meet the filters themselves.
+    The members to erase. The filters are also applied to the dimension itself, because it keeps
+    rows that a prune or an undo has removed from the history. If the history keeps a key, only
+    those of its rows are erased that match the filters themselves.
 #}
 {% macro selected_members_sql(stored, built, sides, order) %}
     {% set rows = elt_dbt.linked_members_sql(sides, order) %}
     {% if order.filters(sides.shared) %}
         {% set keys = "select _elt_key from ({}) as linked union all {}".format(
-            rows, elt_dbt.meeting_members_sql(built, sides, order, is_stuck=0)
+            rows, elt_dbt.matching_members_sql(built, sides, order, is_stuck=0)
         ) %}
         {% set select = "select * from ({}) as members where _elt_key in ({})" %}
         {% set rows = select.format(sides.members, keys) %}
@@ -147,7 +165,10 @@
     {{ elt_dbt.early_members_sql(stored, built, sides, rows, elt_dbt.time_literal(order.before)) }}
 {% endmacro %}
 
-{# All rows of the keys that the history selects, and of those that it lacks and would have. #}
+{#
+    All rows of the keys that match the filters in the history, and of the keys that match them in
+    the dimension and are missing from the history.
+#}
 {% macro linked_members_sql(sides, order) %}
     {% set link, filters = elt_dbt.column_list(sides.link), order.filters(sides.shared) %}
     {% set keys = ["select {} from ({}) as named".format(link, sides.named)] %}
@@ -167,8 +188,11 @@
     }}
 {% endmacro %}
 
-{# A member can lose only its first versions, so one that follows another that stays is stuck. #}
-{% macro meeting_members_sql(built, sides, order, is_stuck) %}
+{#
+    The keys of the rows that match the filters. Only a member's earliest versions can be erased, so
+    a matching version is stuck if it follows a version that stays.
+#}
+{% macro matching_members_sql(built, sides, order, is_stuck) %}
     {% set meets = elt_dbt.filter_sql(order.filters(sides.shared)) %}
     select _elt_key
     from
@@ -199,14 +223,14 @@
     {% endif %}
     {% set rows = (
         "({} and _elt_key not in (select _elt_key from ({}) as linked)) as stuck".format(
-            elt_dbt.meeting_members_sql(built, sides, order, is_stuck=1),
+            elt_dbt.matching_members_sql(built, sides, order, is_stuck=1),
             elt_dbt.linked_members_sql(sides, order),
         )
     ) %}
     {{ return(elt_dbt.count_where(rows, {"total": "1 = 1"}).total) }}
 {% endmacro %}
 
-{# Those of `rows` that have their values from a version that began before a time. #}
+{# The `rows` whose values come from a version that began before the time `before`. #}
 {% macro early_members_sql(stored, built, sides, rows, before) %}
     {% set by_link = "over (partition by " ~ elt_dbt.grouping_of(sides.link) | join(", ") ~ ")" %}
     select distinct kept._elt_key
@@ -226,7 +250,7 @@
         on {{ elt_dbt.rows_agree(sides.link, "bounds", "kept", joining=true) }}
     where
         {% if built.is_versioned %}
-            {# A backdated first version looks early, whenever it began. #}
+            {# A backdated first version has an early valid_from, whenever it really began. #}
             _elt_began < _elt_until
             or (_elt_began < {{ before }} and (_elt_next is null or valid_to <= _elt_next))
         {% else %}
@@ -242,7 +266,10 @@
         {% endif %}
 {% endmacro %}
 
-{# Those with a value that only early versions have, as after they have left the SELECT's filter. #}
+{#
+    The members with a value that only versions before that time have. This happens when a row no
+    longer passes the model's filter, so that its member is not updated.
+#}
 {% macro stale_members_sql(sides, before) %}
     select held._elt_key
     from ({{ sides.members }}) as held
@@ -265,8 +292,9 @@
 {% endmacro %}
 
 {#
-    Returns the dimension's columns to blank, and doubts. Any other that has a value in these rows
-    may be derived from an erased one, unless it is a copy of the history's column of its name.
+    Returns the dimension's columns to set to NULL, and doubts. Any other column with a value in
+    these rows may be derived from an erased column, unless it is a copy of the history's column of
+    the same name.
 #}
 {% macro traced_columns(built, sides, order, rows) %}
     {% set has_value, blanked, unknown = {}, [], [] %}
@@ -290,12 +318,15 @@
     {{ return((blanked, [{"code": "unknown_columns", "names": unknown}] if unknown else [])) }}
 {% endmacro %}
 
-{# Where the history has lost versions, the present ones must speak for the column. #}
+{#
+    Whether a column is a copy of the history's. If versions have been removed from the history, it
+    is enough that the live members agree.
+#}
 {% macro is_copy(sides, members, name) %}
     {% set column = sides.shared | selectattr("name", "eq", name) | first %}
     {% if not column %} {{ return(false) }} {% endif %}
     {% set rows = elt_dbt.with_value_sql(members, column) %}
-    {% if not elt_dbt.count_strangers(sides, rows, elt_dbt.with_link(sides, column)) %}
+    {% if not elt_dbt.count_unmatched(sides, rows, elt_dbt.with_link(sides, column)) %}
         {{ return(true) }}
     {% endif %}
     {{ return(sides.is_shortened and sides.link and elt_dbt.agrees_now(sides, column)) }}

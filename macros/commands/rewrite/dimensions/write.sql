@@ -1,4 +1,7 @@
-{# The rows that change, as they will be. `_elt_is_hit` is 0 in one that is only numbered anew. #}
+{#
+    The rows that change, with their new values. `_elt_is_hit` is 0 in a row that is only
+    renumbered.
+#}
 {% macro erased_members_sql(stored, built, rows, columns) %}
     {% set marked %}
         select members.*, case when hit._elt_key is null then 0 else 1 end as _elt_is_hit
@@ -13,7 +16,7 @@
         ) %}
     {% endfor %}
     {% if built.is_versioned %}
-        {# What is left of a member begins with a first version. #}
+        {# A member's remaining versions are renumbered from 1. #}
         {% set is_first = "_elt_is_hit = 0 and version = _elt_hits + 1" %}
         {% set settings = {"backdate_first_version": (stored.last or {}).is_backdated} %}
         {% do values.update(
@@ -30,7 +33,10 @@
     where _elt_hits > 0
 {% endmacro %}
 
-{# All versions have the Type 1 values of the latest, so these go only with that one's. #}
+{#
+    All versions share the latest version's Type 1 values, so these are erased only if every version
+    is selected.
+#}
 {% macro blanked_members_sql(built, marked, columns) %}
     {% set values, holds = {}, [] %}
     {% for column in columns %}
@@ -69,7 +75,10 @@
     {{ return(dict(built, erased=column)) }}
 {% endmacro %}
 
-{# An update where that is allowed, since a fact's foreign key may forbid a delete, or follow it. #}
+{#
+    Uses UPDATE where the warehouse allows it, since a fact table's foreign key may forbid or
+    cascade a DELETE.
+#}
 {% macro erasing_writes(request, built, changes, columns) %}
     {% set table, key, values = request.target, built.surrogate.quoted, {} %}
     {% set moves = elt_dbt.warehouse_facts().fixes_distribution %}

@@ -11,7 +11,10 @@
     {{ return("relation in (" ~ names | join(", ") ~ ")") }}
 {% endmacro %}
 
-{# Of the history and of what is built from it. A correction is left to unreasoned_writes. #}
+{#
+    A condition for the audit rows, of the history and of the models downstream, whose message may
+    quote data. remove_reasons_writes handles the rows of corrections.
+#}
 {% macro may_quote_sql(request, order) %}
     {{ elt_dbt.is_audit_of_sql([request.target] + order.downstream) }}
     and status in ('loaded', 'adopted', 'refused', 'failed')
@@ -19,7 +22,7 @@
 {% endmacro %}
 
 {# The corrections that have a reason, which may name the person or a value. #}
-{% macro reasoned_corrections(request) %}
+{% macro corrections_with_reason(request) %}
     {% set select = "select batch, message, {} from {} as loads where {} and status = 'corrected'".format(
         elt_dbt.state_columns() | join(", "),
         request.audit,
@@ -32,10 +35,13 @@
     {{ return(found) }}
 {% endmacro %}
 
-{# They take those reasons out of the message and the state, and leave the rest. #}
-{% macro unreasoned_writes(request) %}
+{#
+    The writes that remove those reasons from the audit's message and state, and keep everything
+    else.
+#}
+{% macro remove_reasons_writes(request) %}
     {% set writes = [] %}
-    {% for row in elt_dbt.reasoned_corrections(request) %}
+    {% for row in elt_dbt.corrections_with_reason(request) %}
         {% set state, values = elt_dbt.audited_state(row), [] %}
         {% set rest = (row.message or "").partition(elt_dbt.signed(state.rewrite))[2] %}
         {% do state.rewrite.update(reason=none) %}
@@ -63,13 +69,16 @@
     {{ return(writes) }}
 {% endmacro %}
 
-{# They come after all others. `order.begun` has the batches that have marked it as unfinished. #}
+{#
+    The writes to the audit, which come after all others. `order.begun` lists the batches that have
+    recorded this erasure as unfinished.
+#}
 {% macro audit_erasing_writes(request, stored, erasing, sites) %}
     {% set audit, ours = elt_dbt.audit_relation(), elt_dbt.is_audit_of_sql([request.target]) %}
     {% set message = elt_dbt.text_literal(elt_dbt.erased_message()) %}
     {% set may_quote = elt_dbt.may_quote_sql(request, erasing.order) %}
     {% set statements = ["update {} set message = {} where {}".format(audit, message, may_quote)] %}
-    {% for condition in elt_dbt.spent_watermarks(request, stored, erasing, sites) %}
+    {% for condition in elt_dbt.erased_watermarks(request, stored, erasing, sites) %}
         {% do statements.append(
             "update {} set watermark = null where {} and {}".format(audit, ours, condition)
         ) %}
@@ -81,15 +90,18 @@
             )
         ) %}
     {% endfor %}
-    {% set writes = elt_dbt.note_blanked(request, stored, erasing) + elt_dbt.unreasoned_writes(
-        request
-    ) %}
+    {% set writes = elt_dbt.note_blanked(
+        request, stored, erasing
+    ) + elt_dbt.remove_reasons_writes(request) %}
     {% for statement in statements %} {% do writes.append({"sql": statement}) %} {% endfor %}
     {{ return(writes) }}
 {% endmacro %}
 
-{# Conditions on the watermarks that are a removed row's value, or have no history left. #}
-{% macro spent_watermarks(request, stored, erasing, sites) %}
+{#
+    Conditions for the watermarks to clear: those that equal an erased row's value, and all of them
+    if the history ends up empty.
+#}
+{% macro erased_watermarks(request, stored, erasing, sites) %}
     {% set values, conditions, text = [], [], elt_dbt.standard_type("text") %}
     {% for column in erasing.plan.columns if "watermark" in column.roles and not erasing.order.columns %}
         {% for site in sites %}
@@ -111,7 +123,10 @@
     }}
 {% endmacro %}
 
-{# A change that comes again with its value must replace the blanked one, and not clash with it. #}
+{#
+    Records which columns were set to NULL. If the source sends a change again with its value, that
+    row must replace the erased row in the log and not clash with it.
+#}
 {% macro note_blanked(request, stored, erasing) %}
     {% if not (stored.last and erasing.order.columns and erasing.plan.changed_at) %}
         {{ return([]) }}
@@ -133,7 +148,10 @@
     {{ return([{"sql": update}]) }}
 {% endmacro %}
 
-{# The row by which an erasure shows as unfinished, until its last transaction removes that. #}
+{#
+    Commits an audit row that shows the erasure as unfinished. The erasure's last transaction
+    deletes it.
+#}
 {% macro begin_erasure(report, digest, signature) %}
     {% do elt_dbt.require_audit() %}
     {% do elt_dbt.begin_load() %}

@@ -1,5 +1,5 @@
-{# `elt-dbt erase`, in the order in which the runner calls these. #}
-{# The columns with their roles. There are none if the warehouse has no table of this history. #}
+{# The macros of `elt-dbt erase`, in the order in which the runner calls them. #}
+{# Reports the columns with their roles. There are none if no table of this history exists. #}
 {% macro describe_erasable(report) %}
     {% set request = elt_dbt.history_request(report) %}
     {% do elt_dbt.begin_reading() %}
@@ -9,7 +9,10 @@
     ) %}
 {% endmacro %}
 
-{# Counts the rows in each table. `take` receives the cursors of the selected identities. #}
+{#
+    Counts the selected rows in each table. `take` is called with a cursor over the selected
+    identities.
+#}
 {% macro survey_erasure(report, order, take) %}
     {% set request = elt_dbt.history_request(report) %}
     {% do elt_dbt.begin_reading() %}
@@ -25,7 +28,7 @@
         messages=elt_dbt.count_where(
             request.audit ~ " as loads", {"found": elt_dbt.may_quote_sql(request, order)}
         ).found
-        + elt_dbt.reasoned_corrections(request)
+        + elt_dbt.corrections_with_reason(request)
         | length,
         tables=[],
     ) %}
@@ -76,7 +79,10 @@
     {% do elt_dbt.commit_load() %}
 {% endmacro %}
 
-{# The history, every other table and the audit, in one transaction. #}
+{#
+    The rewrite that erases from the history, from every other table and from the audit, in one
+    transaction.
+#}
 {% macro erase_rewrite(request, stored, plan, order) %}
     {% set erasing, sites = elt_dbt.prepare_erasure(request, stored, plan, order) %}
     {% set rewrite = elt_dbt.new_rewrite(status="erased", notes=order.notes) %}
@@ -104,7 +110,10 @@
     {{ return({"condition": condition, "among": erasing.selected, "identity": erasing.identity}) }}
 {% endmacro %}
 
-{# Those of one that blanks them, and merges each with the neighbours that it then equals. #}
+{#
+    The fields of a rewrite that sets columns of the selected versions to NULL, and merges each
+    version with any neighbours that it then equals.
+#}
 {% macro blanked_versions(request, plan, erasing, site) %}
     {% set chosen = elt_dbt.erased_versions(request, plan, erasing, site) %}
     {% set is_blanked = chosen.condition ~ " and " ~ elt_dbt.has_values_sql(erasing, site) %}
@@ -160,8 +169,9 @@
 {% endmacro %}
 
 {#
-    What is not compared today may have been then, so keyed versions must be equal in that too.
-    A feed's stay what its log gives, which keeps their values.
+    Merges versions after columns were set to NULL. A column that is ignored today may have been
+    compared in the past, so versions with a key must be equal in ignored columns too. A change
+    feed's versions are merged as its log would merge them, since the log keeps the ignored values.
 #}
 {% macro merge_blanked(request, plan, versions) %}
     {% if not plan.key %} {{ return(elt_dbt.merge_versions(request, plan, versions)) }} {% endif %}
@@ -185,21 +195,24 @@
     {{ return(elt_dbt.merge_versions(request, dict(plan, compared=compared), versions)) }}
 {% endmacro %}
 
-{# What the audit keeps of the rows that leave a feed's log. #}
+{# The audit's record of the rows that the erasure removes from a change feed's log. #}
 {% macro unlogged_state(erasing, site) %}
     {% set load = "case when {}.{} then {} end".format(
         site.alias, elt_dbt.is_change_row_sql(), elt_dbt.own_sql(site, "_elt_load")
     ) %}
     {% set removed = elt_dbt.selected_in_sql(erasing, site, load) %}
     {% set going = "(select _elt_value as _elt_load from ({}) as removed where _elt_value is not null) as going" %}
-    {# A correction's marks may go too, so they must not count as what is left of a load. #}
+    {#
+        The originals that a correction kept may be erased too, so they do not count as a load's
+        rows.
+    #}
     {% set log = "(select _elt_load from {} where _elt_deleted <> {}) as logged".format(
         site.table, elt_dbt.mark_codes().corrected
     ) %}
     {{ return(elt_dbt.pruned_log_state(log, going.format(removed)) if removed else {}) }}
 {% endmacro %}
 
-{# In the place of rewrite_history, where only other tables are left. #}
+{# Replaces rewrite_history when the history table is gone and only its other tables are left. #}
 {% macro erase_without_history(report, order, signature) %}
     {% set request = elt_dbt.history_request(report) %}
     {% do elt_dbt.begin_load() %}

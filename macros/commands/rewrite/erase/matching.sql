@@ -1,7 +1,11 @@
-{# The selected rows in any site, whose columns may have other names and types than the history's. #}
 {#
-    Returns two conditions, of which a row must meet one: its `own` values are selected, or it is
-    `like` the row `incoming` of the selected identities. Either is none if the site cannot tell.
+    Finds the selected rows in a site (see places.sql), whose columns may have other names and types
+    than the history's.
+#}
+{#
+    Returns two conditions, and a row is selected if it meets either. `own` tests the row's own
+    values against the filters. `like` matches it with the row `incoming` of the selected
+    identities. A condition is none if the site lacks the columns for it.
 #}
 {% macro site_conditions(erasing, site) %}
     {% set holders, seen = elt_dbt.holders_in(site, erasing.names), elt_dbt.seen_sql(
@@ -13,7 +17,10 @@
         " and "
     ) %}
     {% set lacking = erasing.identity | rejectattr("name", "in", holders) | list %}
-    {# Without a key, a row that tells when it began is judged by that, for it may be a copy. #}
+    {#
+        Without a key, a row that has a start time is selected by that time alone, because it may be
+        a later copy of a selected row.
+    #}
     {% set is_dated = site.role == "history" or (erasing.appended_at and site.role != "kept") %}
     {% set needs_like = is_keyed or (filter and erasing.before and not is_dated) %}
     {% if lacking or not erasing.selected or not needs_like %}
@@ -24,7 +31,7 @@
         {% do like.append(elt_dbt.same_value_sql(column, holders[column.name])) %}
     {% endfor %}
     {% if erasing.before %}
-        {# The delete that has ended a version may repeat its values. #}
+        {# The delete row that ended a version may repeat that version's values. #}
         {% set deleted = (
             elt_dbt.own_sql(site, "_elt_deleted")
             or elt_dbt.own_sql(site, "_elt_change")
@@ -40,7 +47,7 @@
     {{ return({"own": own, "like": like | join(" and ")}) }}
 {% endmacro %}
 
-{# None if the site lacks a column that is asked about. #}
+{# The filters as a condition on the site's columns. None if the site lacks a filtered column. #}
 {% macro site_filter_sql(erasing, site) %}
     {% set holders, filters = elt_dbt.holders_in(site, erasing.names), [] %}
     {% for column in erasing.plan.columns if column.name in erasing.order.filters %}
@@ -54,7 +61,7 @@
     {{ return(elt_dbt.filter_sql(filters)) }}
 {% endmacro %}
 
-{# In the type that holds the other, so that no cast can fail, or else as text. #}
+{# Compares two values in the wider of their types, so that no cast can fail, or else as text. #}
 {% macro same_value_sql(column, held) %}
     {% set ours = dict(column, quoted="incoming." ~ column.quoted) %}
     {% set type = (
@@ -75,7 +82,10 @@
     }}
 {% endmacro %}
 
-{# A captured TRUNCATE is no row of the source, and of a log's marks only a correction's has values. #}
+{#
+    A condition: the row holds data. A captured TRUNCATE holds none, and neither do a log's marker
+    rows, except the originals that a correction kept.
+#}
 {% macro is_data_sql(site) %}
     {% set kind = elt_dbt.own_sql(site, "_elt_deleted") or elt_dbt.own_sql(site, "_elt_change") %}
     {{
@@ -100,7 +110,9 @@
     {{ return("(" ~ names | join(" is not null or ") ~ " is not null)" if names else "1 = 0") }}
 {% endmacro %}
 
-{# A time at which the row's values held. What is undated belongs to an open version. #}
+{#
+    The SQL for a time at which the row's values were valid. A row without a date counts as current.
+#}
 {% macro seen_sql(erasing, site) %}
     {% set present = elt_dbt.time_literal(modules.datetime.datetime(2999, 12, 30)) %}
     {% set timestamp, began = elt_dbt.standard_type("timestamp"), elt_dbt.own_sql(
@@ -126,7 +138,10 @@
     {{ return(elt_dbt.time_literal(landing.as_of) if landing else present) }}
 {% endmacro %}
 
-{# A change from before its spell has taken effect at the spell's first moment. #}
+{#
+    When a log row took effect. A change dated before its spell took effect at the spell's first
+    moment.
+#}
 {% macro logged_at_sql(erasing, site) %}
     {% set time, spell = elt_dbt.own_sql(site, "_elt_changed_at"), erasing.spell %}
     {% if not spell %} {{ return(time) }} {% endif %}
@@ -137,7 +152,10 @@
     {{ return(moved.format(load, spell.since, time, first)) }}
 {% endmacro %}
 
-{# One value, as _elt_value, of each selected row. None if the site cannot tell which those are. #}
+{#
+    Selects `value` as _elt_value from each selected row. None if the site lacks the columns to find
+    them.
+#}
 {% macro selected_in_sql(erasing, site, value="1") %}
     {% set found, selects = elt_dbt.site_conditions(erasing, site), [] %}
     {% set select = "select {} as _elt_value from {}".format(value, site.rows) %}
@@ -164,7 +182,7 @@
     }}
 {% endmacro %}
 
-{# The writes that remove or blank them. #}
+{# The writes that delete a site's selected rows, or set the erased columns to NULL in them. #}
 {% macro site_writes(erasing, site) %}
     {% set found, table, blanks = elt_dbt.site_conditions(erasing, site), site.table, {} %}
     {% for held in elt_dbt.blanked_in(erasing, site) %}

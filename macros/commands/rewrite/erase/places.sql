@@ -1,16 +1,16 @@
 {#
     The tables that hold a history's values. Every service table of the history, the diff, the log
-    and the stage is found by its name, whatever feature has made it. docs/guides/privacy.md has the
-    inventory, and tests/project/test_inventory.py finds a kind of table that it lacks.
+    and the stage is found by its name, whichever feature created it. docs/guides/privacy.md lists
+    the kinds of table, and tests/project/test_inventory.py fails if that list misses one.
 #}
 {#
-    `site`: one table or SELECT in which rows are looked for.
-    - role: history, diff, log, stage, kept or source.
+    `site`: a table or SELECT in which an erasure looks for rows.
+    - role: history, diff, log, stage, source, or kept for a backup table.
     - table: its relation, or none for a SELECT.
-    - rows: what a FROM clause calls it.
-    - alias: what stands for it before a column's name.
-    - columns: all that it has.
-    - has_source_names: whether those are named as in the source.
+    - rows: the SQL for it in a FROM clause.
+    - alias: the qualifier for its columns.
+    - columns: all its columns.
+    - has_source_names: whether the columns are named as in the source, and not as in the history.
 #}
 {% macro new_site(role, table, columns) %}
     {% set fields = {
@@ -24,7 +24,7 @@
     {{ return(dict(fields, **kwargs)) }}
 {% endmacro %}
 
-{# The history, its companions and its stage by role, whether or not they exist. #}
+{# The history, its log, its diff table and its stage, by role, whether or not they exist. #}
 {% macro main_tables(request) %}
     {% set tables = {"history": request.target} %}
     {% for role in ["log", "diff"] %}
@@ -36,7 +36,10 @@
     {{ return(tables) }}
 {% endmacro %}
 
-{# Those that exist and are ours, and then the tables that are kept of them. #}
+{#
+    The sites of an erasure: the main tables that exist and belong to the package, then their backup
+    tables.
+#}
 {% macro erasure_sites(request) %}
     {% set sites, marks = [], {"diff": "indicator", "log": "_elt_changed_at"} %}
     {% set tables = elt_dbt.main_tables(request) %}
@@ -65,8 +68,9 @@
 {% endmacro %}
 
 {#
-    Each `table` in the schemas of those. A service table has the role of the one that it `serves` and
-    a `purpose`. It `is_half_made` if it is a stage or a successor that was never swapped in.
+    Lists each `table` in the schemas of the main tables. A service table also has a `purpose` and,
+    in `serves`, the role of its main table. It `is_half_made` if it is a new stage or a rebuilt
+    table that was never swapped in.
 #}
 {% macro tables_beside(request) %}
     {% set found, prefixes, tables = [], {}, elt_dbt.main_tables(request) %}
@@ -95,7 +99,10 @@
     {{ return(found) }}
 {% endmacro %}
 
-{# What killed loads and plans have left, which is dropped. `scratch` is in the names of the plans'. #}
+{#
+    The tables that killed loads and plans have left behind, and that an erasure drops. `scratch` is
+    the part of a plan's table names that identifies this history.
+#}
 {% macro leftover_tables(request, scratch) %}
     {% set found, pattern = [], "(?i)(_elt_)+plan_[0-9a-f]{14}_" ~ scratch %}
     {% for each in elt_dbt.tables_beside(request) if each.is_half_made or modules.re.match(pattern, each.table.identifier) %}
@@ -131,7 +138,10 @@
     {{ return(names) }}
 {% endmacro %}
 
-{# For each of the history's columns, the one that holds it in the site, `quoted` with its alias or `bare`. #}
+{#
+    Maps each of the history's columns to the site's column that holds its values. That column's
+    name is `quoted` with the site's alias, and `bare` without it.
+#}
 {% macro holders_in(site, names) %}
     {% set own = site.columns | map(attribute="name") | list %}
     {% if site.has_source_names %}

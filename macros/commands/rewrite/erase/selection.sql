@@ -1,17 +1,22 @@
-{# Which rows an erasure means. The history and its log decide that for every copy. #}
 {#
-    `erasing`: an erasure, as the macros have it.
-    - order: the runner's. It has the names of the columns with `filters`, a function `filter_on`
-      that gives one for a column of any type, the `columns` to blank, and the time `before`.
-    - plan: the history's columns, with the key that tells the selected rows apart.
-    - identity: that key or, without one, the columns that are compared.
-    - names: what each column may be called in other tables.
-    - before: only the versions that began before this time, or none.
-    - spell: that of a feed on a past, or none.
-    - selected: a work table with each selected identity once, and `_elt_until`: the end of its last
-      selected version. It is none if the whole table is meant, or there is no history.
-    - tells_deletes: whether that has `_elt_is_gone` too, which is 1 if no version follows at once.
-    - appended_at: under `before`, the last load's time, if all loads have appended without a key.
+    Decides which rows an erasure selects. The history and its log decide this for all other tables
+    too.
+#}
+{#
+    `erasing`: the description of an erasure.
+    - order: the runner's arguments: the names of the columns that have `filters`, a function
+      `filter_on` that builds the filter for a column of any type, the `columns` to set to NULL, and
+      the time `before`.
+    - plan: the history's columns, with a key that is unique among the selected rows.
+    - identity: that key or, without a key, the compared columns.
+    - names: the names that each column may have in other tables.
+    - before: if set, only versions that began before this time are selected.
+    - spell: the current spell of a change feed that began on existing versions, or none.
+    - selected: a work table with each selected identity once, and in `_elt_until` the end of its
+      last selected version. It is none if the whole table is selected, or if there is no history.
+    - tells_deletes: whether `selected` also has `_elt_is_gone`, which is 1 if the row was deleted
+      at `_elt_until`.
+    - appended_at: the last load's time, if `before` is set and every load appended without a key.
 #}
 {% macro new_erasing(request, stored, plan, order) %}
     {% set chosen = elt_dbt.selecting_plan(request, stored, plan, order) %}
@@ -66,7 +71,10 @@
     {{ return(none if others else stored.last.as_of) }}
 {% endmacro %}
 
-{# Only the log knows which of a feed's rows are deletes. Elsewhere they are told by their time. #}
+{#
+    Adds _elt_is_gone. Only the log flags a change feed's deletes, so other tables must recognize
+    them by their time.
+#}
 {% macro with_gone_sql(erasing, history) %}
     select incoming.*, case when later.valid_from is null then 1 else 0 end as _elt_is_gone
     from {{ erasing.selected }} as incoming
@@ -76,7 +84,10 @@
         and later.valid_from = incoming._elt_until
 {% endmacro %}
 
-{# For the lake. It may find more keys by their values, and must know which of those stay. #}
+{#
+    The identities that the runner needs to erase from the lake. The filters may match further keys
+    there, so the keys that the history keeps are listed too, as 'kept'.
+#}
 {% macro marked_identities_sql(erasing, site) %}
     {% set identity = elt_dbt.column_list(erasing.identity) %}
     {% set names = erasing.identity | map(attribute="name") | list %}
@@ -96,7 +107,10 @@
     {% endif %}
 {% endmacro %}
 
-{# Without a key, when the last copy began that stays beside a selected one. None if none does. #}
+{#
+    For a table without a key: the latest start of a row that is not erased, although it equals an
+    erased row and existed at the same time. None if there is no such row.
+#}
 {% macro last_later_copy(erasing, history) %}
     {% if erasing.plan.key or not erasing.before or erasing.appended_at %}
         {{ return(none) }}
@@ -115,7 +129,10 @@
     {{ return(elt_dbt.fetch_rows(select)[0].began) }}
 {% endmacro %}
 
-{# Before the key was chosen, other rows may have shared its values, or had none. #}
+{#
+    The plan with a key that is unique among the selected rows. Before the current key was chosen,
+    other rows may have shared its values or had NULL in it.
+#}
 {% macro selecting_plan(request, stored, plan, order) %}
     {% if not (stored.tables.target and stored.last and stored.last.get("key_since")) %}
         {{ return(plan) }}
@@ -131,7 +148,7 @@
     {% set matches, ends, identity = [], [], erasing.identity %}
     {% for site in pasts %}
         {% set filter = elt_dbt.site_filter_sql(erasing, site) or "1 = 0" %}
-        {# What a correction has replaced says nothing of its key. #}
+        {# The original values that a correction replaced must not select their key. #}
         {% set filter = filter ~ (" and " ~ elt_dbt.is_change_row_sql() if site.role == "log") %}
         {% do matches.append(elt_dbt.dated_identities_sql(erasing, site, filter)) %}
         {% do ends.append(elt_dbt.dated_identities_sql(erasing, site, "1 = 1")) %}
@@ -176,8 +193,8 @@
 {% endmacro %}
 
 {#
-    Returns the stored state and the plan. Where the history is gone or was never loaded, another
-    of its tables tells the columns, and the state has no columns of the target.
+    Returns the stored state and the plan. If the history table is gone or was never loaded, the
+    columns come from one of its other tables, and `stored.tables` has no target.
 #}
 {% macro read_erasable(request) %}
     {% do elt_dbt.check_not_cloned(request) %}
