@@ -74,7 +74,7 @@ def test_files_are_blanked_again_though_the_lake_was_lost_before_the_erasure(san
     (record,) = (sandbox.root / "lake/s_t/_erased").iterdir()
     content = record.read_bytes()
     record.write_bytes(content[:20])
-    assert "is damaged, and tells what was erased" in sandbox.backfill()["t"].message
+    assert "is damaged. It records what was erased" in sandbox.backfill()["t"].message
     record.write_bytes(content)
     assert statuses(sandbox.backfill()) == {"t": "loaded"}
     rows = sandbox.warehouse.rows("select id, v from ods.s_t_hist order by id, valid_from")

@@ -289,7 +289,7 @@ def test_a_watermarks_only_whole_batch_expires(sandbox):
     assert not load(30)
     assert load(20)
     assert "run with --full once" in load(9)[0]
-    assert "To begin anew from the source as it is now" in rebuild().message
+    assert "To start a new history from the source as it is now" in rebuild().message
     assert rebuild(allow_gaps=True).new == 2
     load(8)  # reads all rows again
     assert len(sandbox.versions("t")) == 4

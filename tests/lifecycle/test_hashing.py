@@ -337,7 +337,7 @@ def test_an_erasure_by_a_key_in_clear_is_not_lost_in_silence(sandbox):
     sandbox.warehouse.execute("drop table ods.s_t_hist")
     discover(sandbox, path="in", key="id", hash_columns=["id"], **FROM_ENV)
     (warning,) = sandbox.project.backfill("s").warnings
-    assert "An erasure went by id. If that was hashed otherwise then" in warning
+    assert "An erasure selected rows by id. If that column was hashed differently" in warning
 
 
 @slow
@@ -357,7 +357,7 @@ def test_captured_changes_are_hashed_before_they_are_kept(app, sandbox, spooled)
     after_start = next(time for time, name in app.names.items() if name == "start")
     (command,) = (each for each in app.warnings if "erase s_t_hist --columns v" in each)
     assert command.endswith((after_start + timedelta(microseconds=1)).isoformat())
-    assert any("since its key is hashed otherwise" in each for each in app.warnings)
+    assert any("since its key is hashed differently" in each for each in app.warnings)
 
     app.commit("y", f"update t set v = '{BOB}' where id = 2; update k set id = 3")
     app.run()

@@ -114,6 +114,30 @@ def test_a_landing_for_a_named_target_is_not_trusted_on_first_use(sandbox, read)
     assert prod.run(load_only=True)["t"].new == 1
 
 
+def test_a_target_that_is_given_its_own_lake_takes_the_existing_one_along(sandbox, read):
+    discover(sandbox, key="id", **SOURCES["url"])
+    dev, prod = sandbox.other_target("dev"), sandbox.other_target("prod")
+    prod.run(1)
+    read("dev")
+    dev.run(2, land_only=True)
+    read(None)
+    refused = prod.run(load_only=True)["t"]
+    assert refused.status == "refused"
+    assert "delete that folder, and give each target its own lake" in refused.message
+    assert "move or copy the existing lake's contents to the new lake" in refused.message
+
+    lake = sandbox.root / "lake"
+    shutil.rmtree(lake / "s_t/default/landing")
+    read("moved")
+    discover(sandbox, {"url": "lake/{{ var('target') }}"}, key="id", **SOURCES["url"])
+    (lake / "prod").mkdir()
+    (lake / "s_t").rename(lake / "prod/s_t")
+    assert prod.run(3)["t"].changed == 1
+    sandbox.warehouse.execute("drop schema prod cascade")
+    prod.backfill()
+    assert prod.versions("t", "prod") == [("1", "moved", 3, None), ("1", "prod", 1, 3)]
+
+
 def test_the_default_target_leaves_alone_what_is_landed_for_another(sandbox, read):
     discover(sandbox, key="id", **SOURCES["url"])
     dev, prod = sandbox, sandbox.other_target("prod")

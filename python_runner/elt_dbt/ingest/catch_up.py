@@ -1,4 +1,4 @@
-"""What the archive has and a history lacks: after a restore, or when it is rebuilt."""
+"""Finds the archived batches that a history lacks after a restore or during a rebuild."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -20,29 +20,35 @@ class CatchUp:
     position: Position
     source: str
     settings: Table
-    can_read_all: bool  # whether the source can give its whole present state again
+    can_read_all: bool  # whether one extract can return the source's whole current state
     warnings: list[str]
-    ahead: dict[datetime, Landing] = field(default_factory=dict)  # of the last load
-    others: list[Landing] = field(default_factory=list)  # the same, of other targets
+    # This history's batches that are newer than its last load.
+    ahead: dict[datetime, Landing] = field(default_factory=dict)
+    # Other targets' batches from the same period.
+    others: list[Landing] = field(default_factory=list)
 
     @property
     def select(self) -> str:
-        """For messages. --allow-gaps must not reach the tables that can still catch up."""
+        """The flags that limit a remedy to this table, so that --allow-gaps affects no other."""
         return f"--select {self.own.archive.name}_hist{self._target}"
 
     @property
     def _target(self) -> str:
-        """Without it, a remedy would act on the default target."""
+        """The --target flag for a remedy, which would otherwise act on the default target."""
         options = self.own.options
         return f" --target {options.target}" * options.is_target_stated
 
     def look(self) -> None:
         own, self.others = self.own.archived_after(self.position.loaded_until)
-        # Of two batches of one time, a whole one and then the later one counts.
+        # If two batches have the same time, prefer the finished one, and then the later one.
         self.ahead = {each.as_of: each for each in sorted(own, key=lambda each: each.is_finished)}
 
     def batches(self, files: Collection[datetime]) -> dict[datetime, Landing]:
-        """Those to load. The `files` are read again in any case, since they may be corrected."""
+        """Return the archived batches to load, by time.
+
+        Times that have a dated file in `files` are left out. That file is read again, because it
+        may have been corrected.
+        """
         options = self.own.options
         self._check_last_load()
         batches = {time: self.ahead[time] for time in sorted(self.ahead) if time not in files}
@@ -50,7 +56,7 @@ class CatchUp:
             self._warn_of_missed()
             self._warn_of_undated(batches.values(), files)
             self._warn_of_other_mode(self.ahead)
-            return self._from_first_whole(batches)
+            return self._from_first_complete(batches)
         self._warn_of_other_mode(self.ahead.keys() & files)
         if not batches or (not options.allow_gaps and self._can_replay(batches.values())):
             return batches
@@ -62,7 +68,10 @@ class CatchUp:
         return {}
 
     def never_appended(self, files: Collection[datetime]) -> set[datetime]:
-        """The audit may be lost, and then only a hole in the archive shows a file that was late."""
+        """Return the times of the files that arrived too late to be appended.
+
+        If the audit table was lost, a hole in the archive is the only sign of such a file.
+        """
         unaudited = {*files} - self.position.batches.keys()
         if self.settings.load != "append" or not unaudited:
             return set()
@@ -74,9 +83,10 @@ class CatchUp:
     def check_chain(
         self, times: list[datetime], landings: Collection[datetime]
     ) -> dict[datetime, RefusedError | None]:
-        """Of the loads to come, those that are refused, or left out with None.
+        """Check the pending loads for gaps.
 
-        Only `landings` can be left out, since a dated file that is passed over stops its table.
+        The result maps a load's time to its refusal, or to None if the load is to be skipped. Only
+        the times in `landings` can be skipped, because a skipped dated file would block its table.
         """
         links = {time: link_of(self.ahead.get(time), self.settings.load) for time in times}
         options, until = self.own.options, self.position.loaded_until
@@ -98,7 +108,8 @@ class CatchUp:
         if options.allow_gaps or (self.can_read_all and time not in gaps.broken):
             self.warnings.append(f"{gap}, which the lake lacks. The history goes on without it.")
             return found
-        # A rebuild does not begin, since its first load would outdate what the audit tells.
+        # Refuse a rebuild before its first load. After that load, the audit table would no longer
+        # show which earlier loads are missing.
         refusal = RefusedError(f"{gap}, which the lake lacks. {self._ways_past_gap(bool(times))}")
         return found | {time if until else min([*times, time]): refusal}
 
@@ -108,11 +119,14 @@ class CatchUp:
             return f"{ways} run elt-dbt run {self.select} --allow-gaps."
         ways += f" run elt-dbt backfill {self.source} {self.select} --allow-gaps."
         if self.can_read_all and not self.position.loaded_until and self.own.options.is_backfill:
-            ways += " To begin anew from the source as it is now, use run in place of backfill."
+            ways += (
+                " To start a new history from the source as it is now, use run in place of"
+                " backfill."
+            )
         return ways
 
     def _can_replay(self, batches: Collection[Landing]) -> bool:
-        """By itself, a run only repeats loads that are known to have been this history's."""
+        """Whether a plain run may replay these batches. They must be known as this history's."""
         labels = [batch.label for batch in batches]
         return bool(self.position.loaded_until) and all(
             label
@@ -125,7 +139,7 @@ class CatchUp:
         )
 
     def _check_last_load(self) -> None:
-        """The warehouse may have been restored to before an undo, or under another target."""
+        """Detect a warehouse restored to before an undo, or from another target's backup."""
         last, options = self.position.last, self.own.options
         landing = self.own.archive.find(last.state.get("landing", "")) if last else None
         if not landing or options.allow_gaps or not (landing.was_undone or self.others):
@@ -148,7 +162,7 @@ class CatchUp:
                 )
 
     def _go_on_without(self, lacking: str, backfill: str) -> None:
-        """Unless the next load would be wrong without them."""
+        """Warn that batches are being skipped, or refuse if the next load depends on them."""
         is_purged = self.settings.load != "full" and any(map(_lacked_keys, self.ahead.values()))
         is_safe = self.can_read_all and not is_purged
         if not is_safe and not self.own.options.allow_gaps:
@@ -157,12 +171,15 @@ class CatchUp:
                 f" go on without them, run with {self.select} --allow-gaps."
             )
         self.warnings.append(
-            f"{lacking} To have them, rename the history's table and run elt-dbt backfill"
+            f"{lacking} To include them, rename the history's table and run elt-dbt backfill"
             f" {backfill}{self._target}."
         )
 
-    def _from_first_whole(self, batches: dict[datetime, Landing]) -> dict[datetime, Landing]:
-        """Retention may have removed the oldest batches of one extract before those of another."""
+    def _from_first_complete(self, batches: dict[datetime, Landing]) -> dict[datetime, Landing]:
+        """Start a rebuild at the first batch that still has all of its extracts.
+
+        Retention may have removed the oldest batches of one extract before those of another.
+        """
         start = next((time for time, batch in batches.items() if batch.is_whole), None)
         if self.position.loaded_until or not start or start == min(batches):
             return batches
@@ -172,7 +189,10 @@ class CatchUp:
         return {time: batch for time, batch in batches.items() if time >= start}
 
     def _warn_of_other_mode(self, times: Collection[datetime]) -> None:
-        """Today's setting counts, since a rebuild is also the way to correct a wrong one."""
+        """Warn if a batch was first loaded under another `load` setting.
+
+        The current setting wins, because a rebuild is also how a user corrects a wrong one.
+        """
         for time in sorted(times):
             label = self.ahead[time].label
             loaded = label and label.loaded
@@ -180,13 +200,16 @@ class CatchUp:
                 self.warnings.append(
                     f"The batch of {spell_time(time)} was first loaded under load: {loaded.load},"
                     f" and now under {self.settings.load}, so rows may be added or closed"
-                    " otherwise than they were. For the same history, rebuild in steps with"
-                    " --as-of, each under the setting of its time."
+                    " differently. To get the same history, rebuild in steps with --as-of, each"
+                    " with the load setting that applied at that time."
                 )
                 return
 
     def _warn_of_undated(self, batches: Collection[Landing], files: Collection[datetime]) -> None:
-        """Before date_pattern was set, all of a table's deliveries may have been read as one."""
+        """Warn of an undated batch that may hold the same rows as the dated files.
+
+        Until date_pattern was set, all of a table's files may have been read as one delivery.
+        """
         later = (each for each in batches if files and min(files) < each.as_of)
         if batch := next(
             (each for each in later if each.label and not each.label.dated_file), None
@@ -208,7 +231,7 @@ class CatchUp:
 
 
 def _lacked_keys(batch: Landing) -> bool:
-    """Whether it was read whole, and yet had fewer keys than the history."""
+    """Whether the batch was a full extract that lacked some of the history's open keys."""
     label = batch.label
     if not (label and label.loaded and label.loaded.load) or label.follows:
         return False

@@ -1,4 +1,7 @@
-"""Finds the gaps in a series of loads. A delta is right only after those before it."""
+"""Finds gaps in a series of loads.
+
+A partial load is correct only if the earlier ones came first.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -11,16 +14,16 @@ from elt_dbt.values.times import spell_time
 
 @dataclass(frozen=True)
 class Link:
-    """What one landing rests on."""
+    """The earlier loads that one landing depends on."""
 
-    is_complete: bool = False  # it held every row, so it needs no earlier one
-    earlier: Collection[datetime] = ()  # loads that came before it, as far as they are known
-    has_unknown_past: bool = False  # there were some, but their times are not known
-    reached: datetime | None = None  # then, a time that one of them had come to
+    is_complete: bool = False  # it held every row, so it needs no earlier load
+    earlier: Collection[datetime] = ()  # the times of the known earlier loads
+    has_unknown_past: bool = False  # there were earlier loads, but their times are unknown
+    reached: datetime | None = None  # in that case, the time of the history's last change
 
 
 def link_of(landing: Landing | None, load: str) -> Link:
-    """Under today's setting `load`."""
+    """Return the landing's dependencies under the current `load` setting."""
     label = landing.label if landing else None
     if not label:
         return Link(load == "full")
@@ -36,19 +39,20 @@ def link_of(landing: Landing | None, load: str) -> Link:
 
 @dataclass
 class Gaps:
-    broken: dict[datetime, str] = field(default_factory=dict)  # each such load, with what it lacks
+    # For each load after a gap, a description of what it lacks.
+    broken: dict[datetime, str] = field(default_factory=dict)
     restarts: list[datetime] = field(default_factory=list)  # complete loads that follow a gap
-    last: datetime | None = None  # a load that is missing after all the others
+    last: datetime | None = None  # a missing load that is newer than all pending ones
 
     def is_mended(self, time: datetime) -> bool:
-        """Whether a later load makes the history right again without this one."""
+        """Whether a later complete load makes the history correct without the load at `time`."""
         return any(restart > time for restart in self.restarts)
 
 
 def find_gaps(
     links: Mapping[datetime, Link], loaded_until: datetime | None, audited: Collection[datetime]
 ) -> Gaps:
-    """`links` are the loads to come. `audited` are those of a history that is being rebuilt."""
+    """`links` are the pending loads. In a rebuild, `audited` has the times of the former loads."""
     known = {time for link in links.values() for time in link.earlier}
     known |= {*audited}
     missing = sorted(t for t in known - links.keys() if not loaded_until or t > loaded_until)

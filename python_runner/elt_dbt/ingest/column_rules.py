@@ -1,4 +1,4 @@
-"""What a table's settings say about the columns of its source."""
+"""Applies a table's column settings: exclusions, renames and declared types."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,9 +12,10 @@ from elt_dbt.names import find_name, is_positional, pair_names, stored_name
 class ColumnRules:
     entry: LockedTable
     followed: Collection[str] | None  # under follow: target, the history's columns
-    forbidden: Collection[str] = ()  # what elt.yml excludes, which discovery may not have seen
+    forbidden: Collection[str] = ()  # excluded in elt.yml, perhaps since the last discover
 
     def keep(self, names: list[str]) -> list[str]:
+        """Return the columns to read. Refuses a column that elt.yml excludes and the stub keeps."""
         names = self.entry.without_excluded(names)
         names = names if self.followed is None else self._followed(names, self.followed)
         if found := pair_names(self.forbidden, names):
@@ -26,7 +27,7 @@ class ColumnRules:
 
     def _followed(self, names: list[str], followed: Collection[str]) -> list[str]:
         settings = self.entry.settings
-        # The load needs these too, if only to say that the history lacks them.
+        # Keep the columns that settings name, so that the load can report if the history lacks one.
         roles = [*self.entry.key, settings.watermark, settings.dedupe_by, settings.changed_at]
         renamed = [*settings.renamed, *settings.renamed.values()]
         kept = {name.lower() for name in [*followed, *roles, *renamed] if name}
@@ -43,11 +44,11 @@ class ColumnRules:
         return list(dict.fromkeys(filter(None, (self.find(n, names) for n in self.entry.key))))
 
     def find(self, name: str, names: Collection[str]) -> str | None:
-        """The column that a setting means, which may know it by an earlier name."""
+        """Return the column that a setting refers to, even if the setting uses a former name."""
         return next(filter(None, (find_name(each, names) for each in self.later_names(name))), None)
 
     def landed_name(self, name: str, landed: Collection[str]) -> str | None:
-        """The column of a landing, of any age, that a setting or the history calls so."""
+        """Return a landing's name for a column, which may date from before a rename."""
         renames = self.renames(landed)
         present = {renames.get(each, each): each for each in landed}
         stored = {stored_name(today): each for today, each in present.items()}
@@ -56,11 +57,11 @@ class ColumnRules:
         )
 
     def renames(self, names: Collection[str]) -> dict[str, str]:
-        """A landing from before a rename is read under today's names."""
+        """Map the former column names among `names` to their current names."""
         renames: dict[str, str] = {}
         for name in names:
             _, *later = self.later_names(name)
-            # A source's default does not mean a table that has kept the old name.
+            # A rename inherited from the source does not apply to a table that kept the old name.
             is_meant = later and (
                 "renamed" not in self.entry.inherited or find_name(later[-1], self.entry.columns)
             )
@@ -78,7 +79,7 @@ class ColumnRules:
         return "text" if name.lower() in self.entry.settings.hashed_names() else type
 
     def lacking(self, met: Collection[str]) -> dict[str, str]:
-        """The declared columns that are not among these, and so are NULL, with their types."""
+        """Return the types of the declared columns that are not in `met`, and so land as NULL."""
         settings = self.entry.settings
         declared = {
             column.name or name: self._landed_type(name, column.type)
@@ -86,22 +87,23 @@ class ColumnRules:
             for name, column in extract.columns.items()
             if column.type and not find_name(name, met) and not find_name(column.name or name, met)
         }
-        # NULL must not stand in for a key, or for a column that is there under its other name.
+        # Never fill in NULL for a key column, or for a column that is present under its other name.
         spared = [*self.entry.key, *settings.renamed, *settings.renamed.values()]
         return {n: declared[n] for n in self.keep(list(declared)) if not find_name(n, spared)}
 
     def unknown_names(
         self, met: Collection[str], needed: Collection[str], lacking: Collection[str]
     ) -> list[str]:
-        """A misspelt name would leave a column untyped, or a secret one stored.
+        """Return a message for each column that the settings name and the source does not have.
 
-        One that is `lacking` counts only if it is close to a name that the source has.
+        A misspelt name would leave a column untyped, or store a column that should be excluded. A
+        name in `lacking` is reported only if it resembles one of the source's columns.
         """
         entry = self.entry
         known = {*met, *entry.columns, *entry.settings.renamed}
         own = [] if "exclude_columns" in entry.inherited else entry.settings.exclude_columns
         named = dict.fromkeys(needed, "An expression")
-        # A side note, which is excluded by its position, is there only on some days.
+        # An unnamed column, which is excluded by its position, may appear in only some files.
         named |= {name: "exclude_columns" for name in own if not is_positional(name)}
         for extract in entry.settings.all_extracts().values():
             for name, column in extract.columns.items():
@@ -115,6 +117,7 @@ class ColumnRules:
         ]
 
     def later_names(self, name: str) -> list[str]:
+        """Return the name, followed by each name that `renamed` has given the column since."""
         renamed, names = self.entry.settings.renamed, [name]
         for _ in renamed:
             names += [renamed[old] for old in [find_name(names[-1], renamed)] if old]

@@ -1,4 +1,4 @@
-"""A correction is made in the history alone, so loads that are repeated do not have it."""
+"""Warns that replayed loads lose corrections, because `correct` changes only the history."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,7 +8,11 @@ from elt_dbt.warehouse.audit import Load
 
 
 def unrepeated_corrections(corrections: Sequence[Load], times: Sequence[datetime]) -> list[str]:
-    """Warnings for loads of these `times`. No span is too early, as a feed's load may reach it."""
+    """Return a warning for each correction that the loads at `times` would leave out.
+
+    A correction counts even if its period ended before the first of these loads, because a change
+    feed's load can write versions in the past.
+    """
     warnings = {}
     for row in corrections if times else ():
         state = row.state["rewrite"]

@@ -1,4 +1,4 @@
-"""`detect_deletes`: an incremental extract that also has the key of each row that it leaves out."""
+"""`detect_deletes`: an incremental extract also reads the keys of the rows that it skips."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,10 @@ from elt_dbt.sources.shape import Shape
 def with_key(
     bound: LowerBound | None, rules: ColumnRules, shape: Shape, reader: Reader
 ) -> LowerBound | None:
-    """The bound under that setting. Without one all rows are read, and that finds deletes too."""
+    """Add the key columns to the lower bound if the table detects deletes.
+
+    Returns None if that is impossible. The table is then read in full, which also finds deletes.
+    """
     if not rules.entry.settings.detects_deletes:
         return bound
     if not reader.is_database:
@@ -37,13 +40,16 @@ def holds_of(rules: ColumnRules, is_incremental: bool) -> Holds | None:
 
 
 def check_key(landing: Landing, rules: ColumnRules, key: str | Sequence[str] | None) -> None:
-    """A bare key has NULL in every other column, so under another `key` all rows would be gone."""
+    """Refuse a landing whose deletes were detected by another key than the model's.
+
+    A key-only row has NULL in all other columns, so under another key it would count as deleted.
+    """
     manifest = landing.manifest
     renames = rules.renames([column.name for column in manifest.columns])
     read = [renames.get(name, name) for name in manifest.key]
     names = [key] if isinstance(key, str) else key or []
     is_other = not names or not all(rules.find(name, read) for name in names)
-    # Captured changes tell of a changed key only if it is just this one.
+    # CDC reports a changed key only for exactly the key with which the changes were captured.
     if manifest.key and (is_other or (manifest.holds == "changes" and len(names) < len(read))):
         raise RefusedError(
             f"The landing in {landing.place} finds deletes by the key {', '.join(read)}, and the"

@@ -1,4 +1,4 @@
-"""What a table's files hold for a run: which times there are, and what is new among the old."""
+"""Lists a table's deliveries, and notices files that changed after they were loaded."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,9 @@ from elt_dbt.lake.manifest import DatedFile
 from elt_dbt.sources.reader import FEED_START, Connector, Delivery, MissingTableError
 from elt_dbt.values.times import spell_time
 
-_RECENT = 50  # each check costs a manifest, so older ones are checked only if a file is newer
+# Each check reads a manifest, so beyond this many batches, only those with a modified file are
+# checked.
+_RECENT = 50
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,17 @@ class TableDeliveries:
 
     @cached_property
     def _unmatched(self) -> str | None:
-        """The patterns, if there are some and the table has no file at all."""
+        """The table's file patterns, if it has any and no file matches them."""
         patterns = [pattern for extract in self.extracts.values() for pattern in extract.files]
         return " or ".join(patterns) if patterns and not any(self._by_extract.values()) else None
 
     def dated(self) -> dict[datetime, str] | None:
-        """Each time for which an extract has a file. None if the table has no dated files."""
+        """Map each delivery's time to its display name. Returns None if the files are undated."""
         undated = [None in each for each in self._by_extract.values() if each]
         has_pattern = any(each.has_date_pattern for each in self.extracts.values())
         if self._unmatched and not has_pattern:
             if any(extract.of_table.is_feed for extract in self.extracts.values()):
-                return None  # its files may be cleared away once they are loaded, as dated ones may
+                return None  # a feed's files may be removed once they are loaded
             raise MissingTableError(f"file {self._unmatched}")
         if not self._by_extract or (undated and all(undated)):
             return None
@@ -52,14 +54,17 @@ class TableDeliveries:
         return {time: one.shown for each in found for time, one in each.items() if time}
 
     def awaited(self, time: datetime | None) -> str | None:
-        """What must be there before the delivery of that time is whole."""
+        """Describe the file that the delivery at `time` is waiting for, if there is one."""
         if self._unmatched:
             return f"a file like {self._unmatched}"
         deliveries = (each[time] for each in self._by_extract.values() if time in each)
         return next(filter(None, (delivery.awaited for delivery in deliveries)), None)
 
     def extracts_at(self, time: datetime | None) -> dict[str, Extract]:
-        """A feed's first files may be an extract of their own, which has none after them."""
+        """Return the extracts to read at `time`.
+
+        A change feed's initial load may be a separate extract, which has no later files.
+        """
         if not time:
             return dict(self.extracts)
         if time == FEED_START:
@@ -67,7 +72,7 @@ class TableDeliveries:
         return {n: e for n, e in self.extracts.items() if not self._only_begins_a_feed(n)}
 
     def _only_begins_a_feed(self, name: str) -> bool:
-        """Its files may have been cleared away since."""
+        """Whether the extract is only a feed's initial load, whose files may be gone by now."""
         extract, times = self.extracts[name], self._by_extract[name].keys()
         is_first = times == {FEED_START} or not (times or extract.date_pattern)
         return extract.of_table.is_feed and bool(extract.files) and is_first
@@ -77,11 +82,11 @@ class TableDeliveries:
         return {setting: text for each in found for setting, text in each.items()}
 
     def changes(self, own: OwnLandings, load: str) -> Iterator[str]:
-        """Warnings of what has come, or was written again, since its load."""
+        """Yield a warning for each file that arrived or changed after its delivery was loaded."""
         newest = next(own.newest_first(), None)
         select = f"--select {own.archive.name}_hist"
         undo = f"run elt-dbt undo {select} until that load is taken back, and then run again"
-        # Under a later date, appended rows would be added a second time.
+        # With load: append, a later date would add the same rows a second time.
         way = undo if load == "append" else "give it a later date"
         for age, landing in enumerate(reversed(own.archive.archived())):
             for name, found in self._by_extract.items():
@@ -108,7 +113,7 @@ class TableDeliveries:
                     )
 
     def _is_rewritten(self, delivery: Delivery, landed: DatedFile) -> bool:
-        """Not if some of its parts have been cleared away."""
+        """Whether the delivery's content has changed. Removing some of its parts does not count."""
         is_touched = max(file.modified for file in delivery.files) != landed.modified
         is_whole = len(delivery.files) == max(len(landed.parts), 1)
         return is_touched and is_whole and self.connector.checksum(delivery) != landed.sha256
@@ -129,6 +134,6 @@ def _late_part(delivery: Delivery, landed: DatedFile) -> str | None:
 
 
 def _identity(key: str) -> tuple[str, ...]:
-    """Its partition and name, so that a delivery may be moved to another folder."""
+    """Identify a file by its partition and name, so that a delivery can move to another folder."""
     *folders, name = key.split("/")
     return *(folder for folder in folders if "=" in folder), name

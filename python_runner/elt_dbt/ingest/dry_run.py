@@ -1,4 +1,4 @@
-"""Stands in for dbt's build: the same loads, on scratch tables where they must write."""
+"""Replaces dbt's build in a dry run. Loads that have to write use scratch tables."""
 
 import uuid
 from collections import defaultdict
@@ -23,10 +23,11 @@ class DryRun:
     verb = "planned"  # in messages
 
     def __init__(self, progress: Progress | None, compares: bool = False) -> None:
-        """With `compares`, each table meets its whole source once, whatever is waiting."""
+        """With `compares`, compare each table with its full source, and ignore waiting landings."""
         now = datetime.now(UTC)
         self.token = f"{now:%Y%m%d}{uuid.uuid4().hex[:6]}"
-        self.stale_before = f"{now - timedelta(days=1):%Y%m%d}"  # what a killed one has left
+        # Older scratch tables were left by killed runs.
+        self.stale_before = f"{now - timedelta(days=1):%Y%m%d}"
         self.compares, self.progress = compares, progress
         self.reports: dict[str, list[Report]] = defaultdict(list)
         self._scratch: dict[str, dict[str, Any]] = defaultdict(dict)
@@ -35,11 +36,11 @@ class DryRun:
         return self._scratch[name].setdefault("stage", self._scratch_table(name, stage, "stage"))
 
     def logged(self, name: str) -> int:
-        """The change rows that are new to a feed. They may alter its past and no open row."""
+        """Count a feed's new change rows, which may alter past versions and no open version."""
         return sum(report.get("logged", 0) for report in self.reports[name])
 
     def build(self, dbt: Dbt, names: Sequence[str], *, applies: bool = False) -> Build:
-        """With `applies`, these loads are written to copies, since others are to follow them."""
+        """Plan the loads. With `applies`, write them to scratch copies for later loads to use."""
         tables: list[TableResult] = []
         with dbt.session() as session:
             relations = [session.relation(dbt.model(name)) for name in names]

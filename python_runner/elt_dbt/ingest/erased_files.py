@@ -1,4 +1,4 @@
-"""Keeps what was erased out of a dated file that is read again."""
+"""Keeps erased data out of the lake when a dated file is read again."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,10 @@ from elt_dbt.warehouse.audit import Load
 
 
 def erasures_of(store: Store, rules: ColumnRules) -> dict[str, datetime]:
-    """Oldest first, since one may blank the column by which an earlier one went."""
+    """Return the table's erasure records, oldest first.
+
+    The order matters, because a later erasure may blank the column that an earlier one selected by.
+    """
     names = filter(None, [rules.entry.former_name, rules.entry.name])
     return {k: v for name in names for k, v in TableArchive(store, name).erasures().items()}
 
@@ -28,7 +31,7 @@ def erasures_of(store: Store, rules: ColumnRules) -> dict[str, datetime]:
 def forgotten_erasures(
     store: Store, rules: ColumnRules, erasures: Sequence[Load], times: Sequence[datetime]
 ) -> list[str]:
-    """Warnings for the dated files of these `times`, from the audit's rows of the `erasures`."""
+    """Warn of audited erasures that the lake has no record of, if they affect files at `times`."""
     due = [row for row in erasures if times and min(times) <= _erased_until(row)]
     known = {batch_of(store, key) for key in erasures_of(store, rules)} if due else set()
     return [
@@ -47,17 +50,19 @@ def _erased_until(row: Load) -> datetime:
 
 @dataclass
 class ErasedFile:
-    """Repeats the erasures on one extract's rows, before they come to the lake."""
+    """Applies the recorded erasures to one extract's rows before they reach the lake."""
 
     store: Store
     rules: ColumnRules
     as_of: datetime
     records: list[str]
-    has_batch: bool  # which would stand in for the file if an erasure had met it
+    # The file has an archived batch. Had an erasure changed that batch, it would be loaded in place
+    # of the file.
+    has_batch: bool
     _removed: int | None = None
     _blanked: set[str] = field(default_factory=set)
     _lacking: str | None = None
-    _hashed: str | None = None  # a column by which an erasure went, and that is or was hashed
+    _hashed: str | None = None  # a column that an erasure selected by, and that is or was hashed
 
     def rows(self, batches: Iterable[Any], types: dict[str, str]) -> Iterable[Any]:
         schema = pa.schema({name: arrow_type(type) for name, type in types.items()})
@@ -70,15 +75,15 @@ class ErasedFile:
             manifest = manifest.after_erasure(self._removed, self._blanked, None)
         if self._lacking:
             manifest.doubts["renamed"] = (
-                f"The file of {spell_time(self.as_of)} has no column {self._lacking}, by which an"
-                " erasure went. If it has that column under another name, the erased values are"
-                " back, and you must erase them again."
+                f"The file of {spell_time(self.as_of)} has no column {self._lacking}, which an"
+                " erasure used to select rows. If the file has that column under another name, the"
+                " erased values are back, and you must erase them again."
             )
         if self._hashed and self._removed is None and not self.has_batch:
             manifest.doubts["hash_secret"] = (
-                f"An erasure went by {self._hashed}. If that was hashed otherwise then, the erased"
-                f" values are back from the file of {spell_time(self.as_of)}, and you must erase"
-                " them again."
+                f"An erasure selected rows by {self._hashed}. If that column was hashed differently"
+                " at the time, the erased values are back from the file of"
+                f" {spell_time(self.as_of)}, and you must erase them again."
             )
         return manifest
 
@@ -114,7 +119,7 @@ def view_of(
     *,
     is_loaded: bool = True,
 ) -> View:
-    """Of a landing with the columns `landed`, for those `names` of the history."""
+    """Describe where a landing with the columns `landed` holds the history's columns `names`."""
     found = {name: own for name in names if (own := rules.landed_name(name, landed))}
     changed_at = rules.entry.settings.changed_at or ""
     times = {"capture": COMMIT, "events": rules.landed_name(changed_at, landed)}

@@ -1,6 +1,6 @@
-"""`hash_columns` when a landing is loaded, which may be hashed otherwise than its history is.
+"""Checks `hash_columns` at load time, when a landing may be hashed differently from its history.
 
-All that it needs is in the manifests and the audit, so a machine that only loads needs no secret.
+The checks use only the manifests and the audit table, so a machine that only loads needs no secret.
 """
 
 from collections.abc import Collection
@@ -20,7 +20,7 @@ from elt_dbt.names import stored_name
 
 @dataclass(frozen=True)
 class LastLoad:
-    """What a history's last load has left."""
+    """The columns and the hashing of a history after its last load."""
 
     as_of: datetime
     columns: Collection[str]
@@ -28,7 +28,10 @@ class LastLoad:
 
 
 def last_loaded(pending: PendingLoads, latest: Landing | None) -> LastLoad | None:
-    """`latest` is what this run has loaded last. None if there is no history, or no telling."""
+    """Describe the last load, or return None if there is none or it is unknown.
+
+    `latest` is the landing that this run loaded most recently.
+    """
     last, until = pending.position.last, pending.position.loaded_until
     audited = last.state if last else {}
     landing = latest or pending.last_landing()
@@ -43,7 +46,7 @@ def last_loaded(pending: PendingLoads, latest: Landing | None) -> LastLoad | Non
 
 
 class HashChange:
-    """What one landing changes about the hashes of a history."""
+    """How one landing's hashing differs from that of the history."""
 
     def __init__(self, rules: ColumnRules, before: LastLoad | None, landing: Landing) -> None:
         self._rules, self._settings = rules, rules.entry.settings
@@ -58,15 +61,15 @@ class HashChange:
         if old and new and is_comparable and old.check != new.check:
             raise RefusedError(
                 f"The landing in {landing.place} was hashed with another secret than the history."
-                " Land again with the earlier hash_secret or, to go on with the new one, with a"
-                " higher hash_secret_version."
+                " Land again with the earlier hash_secret. To switch to the new secret, raise"
+                " hash_secret_version and land again."
             )
-        if old and landing.is_in("landing"):  # an archived one was let through once
+        if old and landing.is_in("landing"):  # an archived landing has passed this check before
             for name in unhashed(old, new.columns if new else [], self._columns, self._rules):
                 raise RefusedError(
                     f"The landing in {landing.place} has {name} in clear, and the history has"
-                    " hashes. Land again with it in hash_columns or, if that is meant, list it in"
-                    " clear_columns."
+                    " hashes. Add the column to hash_columns and land again. If you want it stored"
+                    " unhashed, list it in clear_columns."
                 )
         self._check_partial_load(landing.manifest.load_under(self._settings.load))
 
@@ -77,7 +80,7 @@ class HashChange:
         return {"record": self._new and self._new.model_dump(), "rekeys": self._changes(identity)}
 
     def warnings(self) -> list[str]:
-        """For after the load."""
+        """Return the warnings to show once the landing is loaded."""
         old, new, landing = self._old, self._new, self._landing
         was, now = (_hashed_among(self._columns, each, self._rules) for each in (old, new))
         filled = [column.name for column in landing.columns if column.nulls < landing.rows]
@@ -103,19 +106,19 @@ class HashChange:
         return warnings
 
     def _check_partial_load(self, load: str) -> None:
-        """These loads cannot tell that a row is one which they know under other values."""
+        """Refuse new hashes in a partial load, which could not match rows to their old versions."""
         if load in ("incremental", "events") and self._changes(self._rules.entry.key):
             raise RefusedError(
-                f"The key is hashed otherwise than before, and under load: {load} each row would"
-                " stay open under its old key too. Delete this landing, and give the table"
-                " another name in elt.yml, so that a new history begins. For an incremental table"
-                " whose source has every row, you may instead load once with load: full."
+                f"The key is hashed differently than before, and under load: {load} each row would"
+                " stay open under its old key too. Delete this landing, and give the table another"
+                " name in elt.yml, so that a new history begins. For an incremental table whose"
+                " source has every row, you may instead load once with load: full."
             )
         is_read_again = load == "events" and not self._landing.manifest.dated_file
         for name in self._columns if is_read_again else []:
             if self._changes([name]) and self._is_stored(name):
                 raise RefusedError(
-                    f"{name} is hashed otherwise than before, so the feed's rows would clash with"
+                    f"{name} is hashed differently than before, so the feed's rows would clash with"
                     " those in its log. Give the column another name under columns in elt.yml, and"
                     " run elt-dbt discover."
                 )
@@ -124,12 +127,12 @@ class HashChange:
         return bool(self._before) and is_rehashed(names, self._old, self._new, self._rules)
 
     def _is_stored(self, name: str) -> bool:
-        """Whether the history has this very column, and does not begin a new one."""
+        """Whether the column continues one of the history's columns, and is not a new column."""
         later = (new for old in self._stored for new in self._rules.later_names(old))
         return bool({name.lower(), stored_name(name).lower()} & set(map(str.lower, later)))
 
     def _former_columns(self, name: str) -> list[str]:
-        """Those of the history that have had this one's values, by their names after the load."""
+        """Return the history's columns that have held this column's values, by their new names."""
         names = self._settings.other_names(name)
         found = [self._rules.later_names(old)[-1] for old in self._stored if old.lower() in names]
         return list({each.lower(): stored_name(each) for each in found}.values())
@@ -137,7 +140,8 @@ class HashChange:
     def _way_to_erase(self, names: list[str]) -> str:
         assert self._before
         time, start = self._landing.as_of, f"elt-dbt erase {self._rules.entry.node}"
-        if self._landing.manifest.holds == "changes":  # its versions begin before its own time
+        # Captured versions begin before the landing's time.
+        if self._landing.manifest.holds == "changes":
             time = self._before.as_of + timedelta(microseconds=1)
         end = f"--before {time.replace(tzinfo=None).isoformat()}"
         conditions = f"{self._settings.skip_when or ''} {self._settings.deleted_when or ''}"
@@ -146,8 +150,8 @@ class HashChange:
         ]
         if needed:
             return (
-                f"The history is derived from {needed[0]}, so its earlier versions can go only as"
-                f" a whole. To remove them, run: {start} {end}"
+                f"The history is derived from {needed[0]}, so its earlier versions can only be"
+                f" removed entirely. To remove them, run: {start} {end}"
             )
         columns = ",".join(column for name in names for column in self._former_columns(name))
         return f"To remove them, run: {start} --columns {quote(columns)} {end}"
@@ -156,7 +160,7 @@ class HashChange:
 def is_rehashed(
     names: Collection[str], old: Hashing | None, new: Hashing | None, rules: ColumnRules
 ) -> bool:
-    """Whether one value of these columns is stored as one thing before and another after."""
+    """Whether equal values in these columns are stored differently under `old` and `new`."""
     was, now = _hashed_among(names, old, rules), _hashed_among(names, new, rules)
     return was != now or bool(now and _is_rotated(old, new))
 

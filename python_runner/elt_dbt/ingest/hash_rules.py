@@ -1,4 +1,4 @@
-"""`hash_columns` when a table is read: its secret, and what would leave a column in clear."""
+"""Checks `hash_columns` at extract time: the secret, and settings that would expose a column."""
 
 import hashlib
 import re
@@ -21,7 +21,7 @@ _END = datetime.max.replace(tzinfo=UTC)
 _ORDERING = ("watermark", "changed_at", "dedupe_by")
 _TEXT = "'(?:[^']|'')*'"
 _HASH = "'[0-9a-f]{64}'"
-# What may follow a hashed column in a condition.
+# The only tests that a condition may apply to a hashed column: for NULL, or against literal hashes.
 _TESTS_OF_HASHES = (
     rf"[\"`\]]?\s*(is\s+(not\s+)?null|(=|<>|!=)\s*{_HASH}|(not\s+)?in\s*\((\s*{_HASH}\s*,?)+\s*\))"
 )
@@ -45,7 +45,7 @@ class HashRules:
 
     @cached_property
     def record(self) -> Hashing | None:
-        """For the manifests. It raises if the settings or the secret must not be used."""
+        """The hashing to record in the manifests. Refuses unsafe settings and a changed secret."""
         settings = self.rules.entry.settings
         if not (names := settings.hashed_names()):
             return None
@@ -56,7 +56,7 @@ class HashRules:
             if version <= before.version and _check(self._secret, before.salt) != before.check:
                 raise RefusedError(
                     "hash_secret is not the one that this table was hashed with, so every hash"
-                    " would change. Give the earlier secret or, to go on with this one, set"
+                    " would change. Use the earlier secret. To switch to the new one, set"
                     f" hash_secret_version: {before.version + 1} in elt.yml and run elt-dbt"
                     " discover."
                 )
@@ -65,29 +65,33 @@ class HashRules:
         return Hashing(columns=sorted(names), version=version, salt=salt, check=check)
 
     def check_names(self, met: Collection[str], kept: Collection[str], may_vary: bool) -> None:
-        """`met` are the source's columns, which `may_vary` from one reading to the next."""
+        """Refuse to store a hashed column unhashed, or to hash a column that the source lacks.
+
+        `met` are the source's columns. With `may_vary`, they can differ from one extract to the
+        next.
+        """
         settings = self.rules.entry.settings
         for before in self._earlier:
             for name in unhashed(before, settings.hashed_names(), kept, self.rules):
                 raise RefusedError(
                     f"The column {name} was hashed, and would now be stored in clear. List it in"
-                    " hash_columns or, if that is meant, in clear_columns, and run elt-dbt"
-                    " discover."
+                    " hash_columns, or in clear_columns if you want it stored unhashed. Then run"
+                    " elt-dbt discover."
                 )
         for name in self._absent(met):
             is_declared = self._is_declared(name)
             is_left_out = self._has_had(name) and not self._new(self._undecided(kept))
             if not ((may_vary and (is_declared or is_left_out)) or self._is_for_others(name, met)):
                 raise RefusedError(
-                    f"hash_columns names {name}, which the source does not have."
-                    f"{did_you_mean(name, kept)} Correct the name, or use renamed if the column"
-                    " has a new one. If this table lacks it, move it to its clear_columns and, if"
-                    " only some files or rows have it, give it a type under columns. Then run"
-                    " elt-dbt discover."
+                    f"hash_columns names {name}, which the source does not"
+                    f" have.{did_you_mean(name, kept)} Correct the name, or use renamed if the"
+                    " column has a new one. If this table does not have the column, move it to the"
+                    " table's clear_columns. If only some files or rows have it, give it a type"
+                    " under columns. Then run elt-dbt discover."
                 )
 
     def doubts(self, shape: Shape) -> dict[str, str]:
-        """About the columns of one extract that may have a hashed one's values."""
+        """Warn of unhashed columns in one extract that may hold a hashed column's values."""
         absent = list(self._absent(shape.seen))
         for name in self.rules.entry.settings.hash_columns:
             clear = self._undecided(sorted(shape.read))
@@ -127,7 +131,7 @@ class HashRules:
         return (name for name in settings.hash_columns if not settings.other_names(name) & known)
 
     def _is_for_others(self, name: str, met: Collection[str]) -> bool:
-        """A source's default passes over a table that never had it, if another is known to."""
+        """Whether the name is a source-wide default that is meant for the source's other tables."""
         table = self.own.table[1]
         if name in self.source.settings_of([table])[table].hash_columns or self._has_had(name):
             return False
@@ -151,8 +155,8 @@ class HashRules:
             if reads(getattr(settings, setting), name, unless=_TESTS_OF_HASHES):
                 raise RefusedError(
                     f"{setting} reads {name}, of which it would see only the hash. Compute the"
-                    " condition as a column with an expression, list that in clear_columns, and"
-                    " test it there."
+                    " condition in a column with an expression, list that column in clear_columns,"
+                    " and test that column instead."
                 )
         decided = {*settings.hashed_names(), *settings.clear_columns, *settings.excluded_names()}
         for extract in settings.all_extracts().values():
@@ -162,13 +166,17 @@ class HashRules:
                 }
                 if not is_decided and reads(column.expression, name):
                     raise RefusedError(
-                        f"The expression of {key} reads {name} before it is hashed, and may give"
-                        f" it away. List {key} in hash_columns too, or in clear_columns."
+                        f"The expression of {key} reads {name} before it is hashed, and may reveal"
+                        f" its values. List {key} in hash_columns too, or in clear_columns."
                     )
 
     @cached_property
     def _earlier(self) -> list[Hashing]:
-        """The audit outlives the lake, and the lake serves a machine that only lands."""
+        """The previous hashing, according to both the audit table and the lake.
+
+        Either may be unavailable: the lake can be lost, and --land-only does not read the
+        warehouse.
+        """
         record, newest = self.position.record, self.own.last_before(_END)
         audited = record.loads[0].state.get("hashing") if record and record.loads else None
         found = [audited and Hashing(**audited), newest and newest.manifest.hashing]
@@ -183,7 +191,7 @@ class HashRules:
 def unhashed(
     before: Hashing, hashed: Collection[str], columns: Collection[str], rules: ColumnRules
 ) -> list[str]:
-    """The columns that are no longer hashed, although no setting says so."""
+    """Return the columns that are no longer hashed, but are not listed in clear_columns."""
     settings = rules.entry.settings
     meant = {*hashed, *map(str.lower, settings.clear_columns)}
     aliases = {name: settings.other_names(name) for name in columns}
@@ -191,12 +199,12 @@ def unhashed(
 
 
 def reads(sql: str | None, name: str, unless: str = "$.") -> bool:
-    """Whether it names the column, other than before the pattern `unless`."""
+    """Whether the SQL mentions the column, ignoring mentions that the pattern `unless` follows."""
     code = re.sub(_TEXT, lambda text: text[0] if re.fullmatch(_HASH, text[0]) else "''", sql or "")
     return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w|{unless})", code))
 
 
 @cache
 def _check(secret: bytes, salt: str) -> str:
-    """Tells one secret from another. It is slow on purpose, and too short to confirm a guess."""
+    """Fingerprint the secret. This is slow on purpose, and too short to confirm a guess."""
     return hashlib.scrypt(secret, salt=salt.encode(), n=2**14, r=8, p=5, dklen=4).hex()

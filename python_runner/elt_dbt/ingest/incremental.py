@@ -1,6 +1,7 @@
-"""When an extract may start from an earlier landing's watermark, and from which value.
+"""Decides whether an extract can be incremental, and computes its lower bound.
 
-The macros decide this for a table in the warehouse. tests/cases/rules/ holds both to one rule.
+The macros make the same decision for tables in the warehouse. tests/cases/rules/ tests both
+implementations against the same cases.
 """
 
 import json
@@ -18,7 +19,7 @@ from elt_dbt.sources.shape import Shape
 from elt_dbt.sources.watermark import less_lookback
 from elt_dbt.values.types import UNKNOWN
 
-# The settings on which a watermark's meaning rests.
+# If one of these settings changes, the stored watermark is no longer valid.
 _DECIDING = {
     "watermark", "lookback", "load", "ignore", "dedupe_by", "deleted_when", "renamed",
     "skip_when", "exclude_columns", "table", "query", "python", "columns", "extracts",
@@ -38,7 +39,8 @@ class IncrementalExtract:
 
     def is_allowed(self, address: str) -> bool:
         entry, settings = self.rules.entry, self.rules.entry.settings
-        # A recent row must meet the older ones of its key that outrank it.
+        # If dedupe_by is not the watermark, an older row may outrank a recent row of the same key,
+        # so every row has to be read.
         is_ranked = settings.load == "incremental" and settings.dedupe_by not in (
             None,
             settings.watermark,
@@ -62,9 +64,13 @@ class IncrementalExtract:
         return bound if value is not None and is_comparable and reader.can_start_at(bound) else None
 
     def was_enough(self, manifests: list[Manifest]) -> bool:
-        """Not if an extract has a new column, for which the earlier rows have no values yet."""
+        """Whether the incremental extract can be used, or the table must be read again in full.
+
+        For example, a new column needs a full extract, because the older rows have no values for
+        it.
+        """
         before, now = _types(self.base.manifest), _types(manifests[0])
-        # A key that is spelled anew would count as deleted.
+        # If a key column changed its type, its keys might not match, and would count as deleted.
         fixed = [self.rules.watermark_in(now) or "", *manifests[0].key]
         return all(now.get(name) == before.get(name) for name in fixed) and all(
             _own(manifest) <= _own(self.base.manifests[manifest.extract]) for manifest in manifests

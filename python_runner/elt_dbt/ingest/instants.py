@@ -1,4 +1,4 @@
-"""Has the tables of each source extracted as of one moment."""
+"""Extracts all tables of a source as of the same moment."""
 
 import threading
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from elt_dbt.ingest.table_run import TableRun
 
 
 class SourceInstant:
-    """It lasts from the start of a source's first table to the end of its last."""
+    """Holds a source's consistent read from the start of its first table to the end of its last."""
 
     def __init__(
         self, tables: list[TableRun], capture: SourceCapture | None, meter: RowMeter
@@ -51,7 +51,7 @@ class SourceInstant:
             return
         if capture and is_logged:
             capture.land(table.name, self._meter)
-        if is_captured and not is_logged:  # it is only compared with its source
+        if is_captured and not is_logged:  # a comparison with the source does not read the log
             pending.note_extract(pending.lander.land_as(pending.as_of, self._meter, holds="all"))
         elif not is_captured:
             landing = pending.lander.land(
@@ -66,7 +66,7 @@ class SourceInstant:
         if not self._landers:
             return
         if capture := self._capture:
-            self._held.callback(capture.release)  # once the locks are let go
+            self._held.callback(capture.release)  # runs last, after the locks are released
             self._held.callback(capture.report_gaps)
             with self._noting_capture_error():
                 capture.open()
@@ -83,10 +83,11 @@ class SourceInstant:
 
     @contextmanager
     def _noting_capture_error(self) -> Iterator[None]:
-        """It stops each captured table, and no other."""
+        """Record an error of the change log, which fails the captured tables and no others."""
         try:
             yield
-        except BaseException as error:  # also Ctrl+C, or they would go on without their changes
+        # Including Ctrl+C, or the tables would load without their changes.
+        except BaseException as error:
             self._capture_error = error
             if not isinstance(error, Exception):
                 raise

@@ -32,7 +32,7 @@ from elt_dbt.values.types import UNKNOWN
 
 @dataclass
 class RowMeter:
-    """Adds up the rows of the tables that are extracted at once, and ends them after Ctrl+C."""
+    """Reports the combined progress of concurrent extracts, and stops them after Ctrl+C."""
 
     progress: Progress | None
     stop: threading.Event
@@ -71,7 +71,10 @@ class Lander:
     def land(
         self, as_of: datetime, meter: RowMeter, *, is_dated: bool, base: Landing | None = None
     ) -> Landing | None:
-        """With a `base`, from its watermark on. None if there is neither a row nor a column."""
+        """Extract the table into the lake, incrementally from `base` if that is possible.
+
+        Returns None if the source has neither rows nor columns.
+        """
         self.archive.make_room()
         incremental = IncrementalExtract(base, self.rules) if base else None
         if incremental and not incremental.is_allowed(self.connector.address):
@@ -86,7 +89,7 @@ class Lander:
     def land_as(
         self, as_of: datetime, meter: RowMeter, reader: Reader | None = None, **label: Any
     ) -> Landing | None:
-        """All of the table, or what `reader` gives. Its manifests get the fields in `label`."""
+        """Land the full table, or the rows of `reader`, with the manifest fields in `label`."""
         self.archive.make_room()
         manifests = _Attempt(self, as_of, False, None, meter, reader).write_or_remove()
         notes, label = label.pop("notes", []), {"format_version": 2, **label}
@@ -102,6 +105,8 @@ class _Reading:
 
 
 class _Attempt:
+    """One attempt to write a landing's files. The caller publishes the manifests."""
+
     def __init__(
         self,
         lander: Lander,
@@ -132,7 +137,11 @@ class _Attempt:
             raise
 
     def _write_files(self) -> list[Manifest]:
-        """Straight through if the types are known beforehand, and otherwise by way of the disk."""
+        """Write each extract's files, and return their manifests.
+
+        A single extract with known types is streamed. Otherwise the rows are spooled to disk until
+        the types are known.
+        """
         extracts = self._lander.deliveries.extracts_at(self._as_of if self._is_dated else None)
         union, spools = Union(), {}
         with ExitStack() as cleanup:
@@ -151,11 +160,11 @@ class _Attempt:
                         spools[name].add(batch)
             if union.types:
                 self._check_hashed_names(union.types)
-            self._complete(union)
+            self._complete_columns(union)
             return [self._write(n, spools[n].batches(), union.types) for n in spools if union.types]
 
     def remove_files(self) -> None:
-        with suppress(EltError):  # the next landing removes what is left
+        with suppress(EltError):  # the next landing removes any files that remain
             for key in self._keys:
                 self._lander.archive.store.delete(key)
 
@@ -185,19 +194,22 @@ class _Attempt:
         return any(reading.reader.rows_name_columns for reading in self._readings.values())
 
     @property
-    def _met(self) -> set[str]:
+    def _seen_columns(self) -> set[str]:
         return set().union(*(reading.shape.seen for reading in self._readings.values()))
 
     def _lacking(self) -> dict[str, str]:
         is_database = any(reading.reader.is_database for reading in self._readings.values())
-        return {} if is_database else self._rules.lacking(self._met)
+        return {} if is_database else self._rules.lacking(self._seen_columns)
 
     def _check_hashed_names(self, kept: Iterable[str]) -> None:
         may_vary = not any(reading.reader.is_database for reading in self._readings.values())
-        self._lander.hashing.check_names(self._met, list(kept), may_vary)
+        self._lander.hashing.check_names(self._seen_columns, list(kept), may_vary)
 
-    def _complete(self, union: Union) -> None:
-        """What these rows do not show is taken from the settings, or from the last landing."""
+    def _complete_columns(self, union: Union) -> None:
+        """Fill in the columns and types that the rows do not reveal.
+
+        They come from the settings or from the previous landing.
+        """
         last = self._lander.own.last_before(self._as_of)
         earlier = {column.name: column for column in last.columns} if last else {}
         if self._rows_name_columns and (self.is_incremental or not self._rows):
@@ -215,7 +227,7 @@ class _Attempt:
                     before.type if before else "text"
                 )
             elif name.lower() in inferred and had_text and type != "binary":
-                union.types[name] = "text"  # as the history has it, in the same spelling
+                union.types[name] = "text"  # the history has text, so keep the values' spelling
         if len(union.types) > MAX_COLUMNS:
             raise too_wide("The table")
         if not union.types and (self._rows or not self._rows_name_columns):
@@ -227,8 +239,8 @@ class _Attempt:
     def _notes_on_names(self) -> list[str]:
         needed = set().union(*(reading.shape.needed for reading in self._readings.values()))
         lacking = self._lacking()
-        wrong = self._rules.unknown_names(self._met, needed, lacking)
-        # In dated files, and in rows that name their own columns, any column may come and go.
+        wrong = self._rules.unknown_names(self._seen_columns, needed, lacking)
+        # Dated files and JSON-like rows may gain and lose columns, so they only get a note.
         if wrong and not self._is_dated and not self._rows_name_columns:
             raise RefusedError(f"{wrong[0]} Correct elt.yml, and run elt-dbt discover.")
         nulls = [f"The source has no column {name}, so it is NULL." for name in lacking]

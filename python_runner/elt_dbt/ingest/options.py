@@ -1,4 +1,4 @@
-"""What one command asks of the pipeline."""
+"""The options that a command passes to the pipeline."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,29 +13,29 @@ NO_TARGET = "default"  # as dbt calls a target without a name
 
 @dataclass(frozen=True)
 class RunOptions:
-    as_of: datetime  # of what is read now, and the last time of which dated files are loaded
-    is_dated: bool  # the user gave that time
-    batch: str  # if dbt gives it none
+    as_of: datetime  # the time of this run's extracts, and the latest time of a dated file to load
+    is_dated: bool  # the user gave as_of
+    batch: str  # the batch ID, unless dbt provides one
     target: str | None  # None on a machine without a profile
-    is_target_stated: bool  # by the user, or through settings that depend on it
+    is_target_stated: bool  # the user named the target, or the settings depend on it
     progress: Progress | None
-    extracts: bool = True  # not under --load-only
-    loads: bool = True  # not under --land-only
+    extracts: bool = True  # False with --load-only
+    loads: bool = True  # False with --land-only
     is_backfill: bool = False
     full: bool = False  # read all rows, whatever the watermark
-    allow_gaps: bool = False  # go on without landings that a history needs
-    from_target: str | None = None  # whose landings are to be loaded on purpose
+    allow_gaps: bool = False  # continue even if landings that a history needs are missing
+    from_target: str | None = None  # another target whose landings are to be loaded
     forbidden: Forbidden = field(default_factory=dict)
-    dry_run: DryRun | None = None  # if nothing is to change
+    dry_run: DryRun | None = None
 
     @property
     def reads_now(self) -> bool:
-        """Whether the sources are read as they are now, and not only the lake or dated files."""
+        """Whether the run extracts the sources' current rows, and not only dated files."""
         return self.extracts and not self.is_backfill
 
     @property
     def gives_up_changes(self) -> bool:
-        """Those of captured tables that wait in the log, or behind a refused landing."""
+        """Whether to discard captured changes that wait in the log or behind a refused landing."""
         return self.full and self.allow_gaps
 
     @property

@@ -18,12 +18,12 @@ from elt_dbt.lake.landing import Landing
 from elt_dbt.sources.reader import SourceError
 from elt_dbt.values.times import spell_time
 
-# What has landed, the time of a dated file that has not, or why the table goes no further.
+# A landing, the time of a dated file that has yet to land, or the error that stops the table.
 Step = Landing | datetime | EltError
 
-_STAND_IN = (
-    "Archived batches that an erasure has changed stand in for their files. To have such a file"
-    " read again, delete its batch's folder."
+_ERASED_BATCH_NOTE = (
+    "Archived batches that an erasure has changed stand in for their files. To read such a file"
+    " again, delete its batch's folder."
 )
 
 
@@ -37,22 +37,21 @@ class PendingLoads:
         position: Position,
         lander: Lander | None,
     ) -> None:
-        """`name` is the source's. Without a `lander`, that is not read."""
+        """`name` is the source's name. Without a `lander`, the source is not read."""
         self.own, self.archive, self.options = own, own.archive, own.options
         self.position, self.lander, self._settings = position, lander, rules.entry.settings
         self.rules = rules
-        self.as_of = self.options.as_of  # of what is read now
+        self.as_of = self.options.as_of  # the time of this run's extract
         self.files: dict[datetime, str] | None = None  # if the source has dated files
         self.landed: list[Landing] = []  # by this run
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        self.doubts: dict[str, str] = {}  # about its files' names, by the setting that decides
-        self.idle = "Nothing is waiting in the lake."  # what to say if there is no step
-        self._rules = rules
+        self.doubts: dict[str, str] = {}  # about the names of the table's files
+        self.idle = "Nothing is waiting in the lake."  # the message if there is nothing to load
         self.waiting = WaitingLandings(own, position, rules, self.notes)
         can_read_all = _can_read_all(source, self._settings)
         self._catch_up = CatchUp(own, position, name, self._settings, can_read_all, self.warnings)
-        self._batches: dict[datetime, Landing] = {}  # of the archive, to be loaded
+        self._batches: dict[datetime, Landing] = {}  # archived batches that this run will load
 
     @property
     def _compares(self) -> bool:
@@ -68,13 +67,13 @@ class PendingLoads:
             self.notes.append("The source's files are not there, so the archive alone was read.")
 
     def find_batches(self) -> None:
-        """Those of the archive that the history lacks. It raises if the table must not go on."""
+        """Find the archived batches that the history lacks. Raises if the table cannot continue."""
         if self.options.loads and not self._compares:
             self._catch_up.look()
             self._batches = self._catch_up.batches(self.files or ())
 
     def needs_extract(self) -> bool:
-        """Whether the source is to be read as it is now."""
+        """Whether to extract the source's current rows in this run."""
         if self.files is not None or self.options.is_backfill:
             return False
         if self.lander and (awaited := self.lander.deliveries.awaited(None)):
@@ -100,7 +99,10 @@ class PendingLoads:
         return True
 
     def base(self) -> Landing | None:
-        """The landing that an incremental extract follows. The load checks that it came first."""
+        """Return the landing whose watermark an incremental extract starts from, if there is one.
+
+        The load later checks that this landing was loaded first.
+        """
         waiting, last = self.own.waiting(), self.position.last
         if self._compares or self.options.full or any(each.was_refused for each in waiting):
             return None
@@ -121,14 +123,14 @@ class PendingLoads:
         return base if base and is_usable and base.as_of < self.as_of else None
 
     def last_landing(self) -> Landing | None:
-        """The one that the history has loaded last. Without the warehouse, the lake tells it."""
+        """Return the last landing that was loaded. With --land-only, take it from the archive."""
         if not self.options.loads:
             return next(self.own.newest_first(), None)
         last = self.position.last
         return self.archive.find(last.state.get("landing", "")) if last else None
 
     def was_undone(self) -> bool:
-        """Whether an undo is the latest that has happened to the history."""
+        """Whether the history's most recent event was an undo."""
         if record := self.position.record:
             return bool(record.undo)
         newest = next(filter(self.own.is_own, reversed(self.archive.whole_archive())), None)
@@ -145,9 +147,10 @@ class PendingLoads:
         if landing:
             self.landed.append(landing)
         else:
-            self.idle = "The source has given no row yet, so its columns are unknown."
+            self.idle = "The source has returned no row yet, so its columns are unknown."
 
     def steps(self) -> list[Step]:
+        """Return what to load, oldest first, after setting aside the landings that are obsolete."""
         if self._compares:
             return [*self.landed] if self.files is None else self._file_to_compare(self.files)
         if self.options.loads and not self.options.allow_gaps:
@@ -170,19 +173,19 @@ class PendingLoads:
         due = self._until_unfinished(due, steps)
         loading = [time for time in due if not isinstance(steps[time], EltError)]
         self.warnings += unrepeated_corrections(self.position.corrections, loading)
-        files = [time for time in loading if _is_from_file(self._or_stand_in(steps[time]))]
+        files = [time for time in loading if _is_from_file(self._or_erased_batch(steps[time]))]
         erasures, store = self.position.erasures, self.archive.store
-        self.warnings += forgotten_erasures(store, self._rules, erasures, files)
+        self.warnings += forgotten_erasures(store, self.rules, erasures, files)
         return [
-            *(self._or_stand_in(steps[time]) for time in due),
-            *self._tell_of_others(is_alone=not due),
+            *(self._or_erased_batch(steps[time]) for time in due),
+            *self._report_other_targets(is_alone=not due),
         ]
 
     def is_replayed(self, landing: Landing) -> bool:
         return not self.options.is_backfill and self._batches.get(landing.as_of) is landing
 
-    def sequel(self, landing: Landing) -> str:
-        """What becomes of a landing that has not loaded."""
+    def advice_for(self, landing: Landing) -> str:
+        """Return the sentences that tell the user what happens to a landing that failed to load."""
         if self.is_replayed(landing):
             return (
                 f" This is the archived batch in {landing.place}, which the history lacks. To go"
@@ -194,25 +197,26 @@ class PendingLoads:
             return ""
         if any(holds_changes(each) and each.as_of >= landing.as_of for each in self.own.waiting()):
             return (
-                f" It waits in {landing.place}, and later changes behind it. To give those up and"
-                f" read the table whole, run with {self._catch_up.select} --full --allow-gaps."
+                f" It waits in {landing.place}, and later changes wait behind it. To discard those"
+                f" changes and read the table in full, run with {self._catch_up.select} --full"
+                " --allow-gaps."
             )
         if landing.was_refused and is_full:
             return ""
         if landing.was_refused and any(each.as_of > landing.as_of for each in self.own.waiting()):
             return (
                 f" This landing waits in {landing.place}, since no later one has all of its keys."
-                " To give it up, as is safe if the source is corrected and has lost no row, delete"
-                " that folder. To load all but its bad rows, set skip_when."
+                " To discard it, delete that folder. That is safe if the source is corrected and"
+                " has lost no row. To load all but its bad rows, set skip_when."
             )
         unless = ", unless its new extract has all the same keys" * landing.was_refused
         return (
             f" The landing waits in {landing.place}, and the next run tries it again{unless}. To"
-            " give it up, delete that folder."
+            " discard it, delete that folder."
         )
 
     def _until_unfinished(self, due: list[datetime], steps: dict[datetime, Step]) -> list[datetime]:
-        """Later deliveries wait too, or they would jump over it. That needs a warning."""
+        """Cut `due` off at the first incomplete delivery, which later ones must not overtake."""
         for place, time in enumerate(due):
             is_file = isinstance(steps[time], datetime)
             if is_file and self.lander and (awaited := self.lander.deliveries.awaited(time)):
@@ -224,17 +228,20 @@ class PendingLoads:
                 return due[:place]
         return due
 
-    def _or_stand_in(self, step: Step) -> Step:
-        """A file still has what was erased from its batch."""
+    def _or_erased_batch(self, step: Step) -> Step:
+        """Replace a dated file with its batch if that was erased from, since the file was not."""
         batch = self._catch_up.ahead.get(step) if isinstance(step, datetime) else None
         if not (batch and batch.is_whole and batch.erased is not None):
             return step
-        if _STAND_IN not in self.notes:
-            self.notes.append(_STAND_IN)
+        if _ERASED_BATCH_NOTE not in self.notes:
+            self.notes.append(_ERASED_BATCH_NOTE)
         return batch
 
-    def _tell_of_others(self, is_alone: bool) -> list[Step]:
-        """Other targets' landings. With nothing else to load, they are most likely meant."""
+    def _report_other_targets(self, is_alone: bool) -> list[Step]:
+        """Warn of other targets' landings, or refuse if there is nothing else to load.
+
+        In that case the user most likely meant to load them.
+        """
         options = self.options
         others = self._catch_up.others if options.is_backfill else self.own.passed_over()
         if not others or not options.loads or (options.from_target and not is_alone):
@@ -248,20 +255,26 @@ class PendingLoads:
         return []
 
     def _without_gaps(self, steps: dict[datetime, Step]) -> dict[datetime, Step]:
-        """A waiting landing is in no chain yet, and its load checks what it follows."""
+        """Apply the gap check to archived batches and dated files.
+
+        A waiting landing is checked by its own load, against the landing that it follows.
+        """
         again = [t for t, step in steps.items() if t in self._batches or isinstance(step, datetime)]
         gaps = self._catch_up.check_chain(again, self._batches)
         return {time: step for time, step in {**steps, **gaps}.items() if step}
 
     def _file_to_compare(self, files: dict[datetime, str]) -> list[Step]:
-        """The one that was loaded last, or else the newest."""
+        """Return the time of the file that was loaded last, or else of the newest file."""
         self.idle, last = "The dated file of the last load is gone.", self.position.last
         if last and last.status != "adopted":
             return [last.as_of] if last.as_of in files else []
         return [max(files)] if files else []
 
     def _file_steps(self, files: dict[datetime, str]) -> dict[datetime, Step]:
-        """A file that is still there is read again, since it may have been corrected."""
+        """Return a step for each dated file that is not loaded.
+
+        The file is read even if it has a batch, because it may have been corrected.
+        """
         self.idle, newest = "No dated file is waiting.", next(self.own.newest_first(), None)
         if self.lander:
             self.warnings += self.lander.deliveries.changes(self.own, self._settings.load)
@@ -273,8 +286,9 @@ class PendingLoads:
         }
 
     def _loaded(self, files: Collection[datetime]) -> tuple[datetime | None, set[datetime]]:
-        """How far the history has come, and which of the files it has."""
-        # A feed's rows do not tell which files they came from, and it may take one twice.
+        """Return the time up to which the history is loaded, and the files that it includes."""
+        # A feed's rows do not show which files they came from, but loading a file twice is
+        # harmless.
         if self._settings.load == "events" and not self.position.last:
             frozen = self.position.frozen_until
             return frozen, {time for time in files if frozen and time <= frozen}
@@ -284,7 +298,7 @@ class PendingLoads:
     def _landed(
         self, files: Collection[datetime], newest: Landing | None
     ) -> tuple[datetime | None, set[datetime]]:
-        """The same without the warehouse. The lake tells it, as far back as that is kept."""
+        """Like `_loaded`, but for --land-only, which has to rely on the archive."""
         done = {each.as_of for each in self.own.waiting() if not each.was_refused}
         if not newest:
             return None, done
@@ -295,14 +309,14 @@ class PendingLoads:
 
 
 def _is_from_file(step: Step) -> bool:
-    """Whether it is a dated file, or the landing of one that was never loaded."""
+    """Whether the step is a dated file, or a dated file's landing that was never loaded."""
     if isinstance(step, Landing):
         return bool(step.is_in("landing") and step.label and step.label.dated_file)
     return isinstance(step, datetime)
 
 
 def _can_read_all(source: Source, settings: Table) -> bool:
-    """Whether one extract can stand in for all earlier ones. A feed's source may be purged."""
+    """Whether a new extract can replace all earlier ones. A feed's source may purge old rows."""
     takes_since = source.kind == "python" and settings.watermark
     is_live = settings.load == "incremental" and (source.url or takes_since)
     return settings.load == "full" or bool(is_live)
@@ -326,11 +340,12 @@ def _never_loaded(file: str, end: datetime, newest: Landing | None) -> RefusedEr
 def _check_time(as_of: datetime, loaded_until: datetime | None) -> None:
     if as_of > datetime.now(UTC):
         raise RefusedError(
-            f"The as-of time {spell_time(as_of)} is in the future. Give a time that has passed,"
-            " or none for now."
+            f"The as-of time {spell_time(as_of)} is in the future. Give a time that has passed, or"
+            " omit it to use the current time."
         )
     if loaded_until and as_of < loaded_until:
         raise RefusedError(
             f"This load is as of {spell_time(as_of)}, and the table is already loaded as of"
-            f" {spell_time(loaded_until)}. Run again with a later time, or none for now."
+            f" {spell_time(loaded_until)}. Run again with a later time, or omit it to use the"
+            " current time."
         )

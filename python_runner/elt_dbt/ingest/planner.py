@@ -1,4 +1,4 @@
-"""Puts together what each table of a run needs: its source, its part of the lake, its position."""
+"""Builds a TableRun for each selected table from its source, its archive and its position."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -54,7 +54,7 @@ class TablePlanner:
         return runs
 
     def capture(self, source: str, tables: list[TableRun]) -> SourceCapture | None:
-        """If any of these tables of the source is to be read from its log."""
+        """Return the source's CDC reader, or None if none of these tables needs the log."""
         captures = {
             table.name: TableCapture(table.pending, table.pending.lander)
             for table in tables
@@ -68,7 +68,10 @@ class TablePlanner:
         return SourceCapture(log, source, captures, captured, self.store, self.options)
 
     def _connect(self, name: str) -> Connector | None:
-        """A backfill reads only dated files, and not even those when it copies another target."""
+        """Connect to the source if the run reads it.
+
+        A backfill reads only dated files, and with --from-target it reads only the archive.
+        """
         source, options = self.config.sources[name], self.options
         is_read = options.reads_now or (
             options.is_backfill and source.path and not options.from_target
@@ -83,7 +86,7 @@ class TablePlanner:
         neighbours = [entry for entry in tables if entry.active and entry is not rules.entry]
 
         def salt() -> str:
-            """Any machine finds the same, so that one which only loads can compare secrets."""
+            """Every machine derives the same salt, so a load-only machine can compare secrets."""
             return digest(f"{read_mapping(self.dbt.root / 'dbt_project.yml').get('name')} {name}")
 
         return HashRules(rules, self.config.sources[name], neighbours, own, position, salt)

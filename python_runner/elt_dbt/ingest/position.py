@@ -1,4 +1,4 @@
-"""How far each history has come, as the warehouse tells before any source is read."""
+"""Asks the warehouse how far each history has been loaded, before any source is read."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,14 +12,16 @@ from elt_dbt.warehouse.session import Session
 
 @dataclass(frozen=True)
 class Position:
-    columns: list[str]  # under follow: target
+    columns: list[str]  # the history's columns, for follow: target
     record: Record | None = None  # None if the warehouse is not asked
-    # Of its loads, by their times, even if the history is gone.
+    # The batch ID of each audited load by its time, even if the history table is gone.
     batches: Mapping[datetime, str] = field(default_factory=dict)
-    last_change: datetime | None = None  # in its rows, if the audit has no load of them
-    frozen_until: datetime | None = None  # then too: the end of the past that a feed builds on
-    corrections: Sequence[Load] = ()  # their rows of the audit
-    erasures: Sequence[Load] = ()  # the same
+    # The latest time in the history's rows, if the audit table has no load.
+    last_change: datetime | None = None
+    # In the same case, the end of the frozen past that a change feed builds on.
+    frozen_until: datetime | None = None
+    corrections: Sequence[Load] = ()  # rows of the audit table
+    erasures: Sequence[Load] = ()  # rows of the audit table
 
     @property
     def last(self) -> Load | None:
@@ -31,7 +33,10 @@ class Position:
         return self.last.as_of if self.last else self.last_change
 
     def has_loaded(self, time: datetime) -> bool:
-        """What lies before an adoption, or before the audit begins, counts as loaded."""
+        """Whether `time` is loaded.
+
+        Times before an adoption or the first audited load count too.
+        """
         if not self.last:
             return bool(self.last_change and time <= self.last_change)
         if time in self.batches:
@@ -45,7 +50,7 @@ class Position:
 def ask_warehouse(
     session: Session, entries: list[LockedTable], dated: Collection[str]
 ) -> dict[str, Position]:
-    """Only the `dated` tables need the times of all their loads."""
+    """Return each table's position. The times of all loads are read only for `dated` tables."""
     nodes = [session.model(entry.node) for entry in entries]
     records = read_records(session, nodes)
     timed = [node for node in nodes if node.name in dated and records[node.name].loads]

@@ -1,6 +1,10 @@
-"""Tells a history's own landings from those of another target or table in the same lake.
+"""Separates a history's own landings from those of other targets or tables in the same lake.
 
-A manifest is read only when its landing matters, so a run does not grow with the archive.
+A landing is foreign only if both its target and its source differ. Going by the target alone would
+break a machine that lands without a profile, and going by the address alone would break a source
+that moves.
+
+Manifests are read lazily, so that a run does not get slower as the archive grows.
 """
 
 from collections.abc import Callable, Collection, Iterator
@@ -20,11 +24,11 @@ _RECENT = 50  # batches
 
 
 class Tie(Enum):
-    """What a landing has to do with this history."""
+    """How a landing relates to this history."""
 
-    OWN = auto()  # it was read for this target, or loaded by it
-    HANDED_OVER = auto()  # a machine that only lands has left it for whoever loads
-    SAME_SOURCE = auto()  # another target has read it from where this one reads
+    OWN = auto()  # extracted for this target, or loaded by it
+    HANDED_OVER = auto()  # left by a --land-only run for whichever target loads it
+    SAME_SOURCE = auto()  # extracted by another target from the same source
     FOREIGN = auto()
 
 
@@ -32,10 +36,11 @@ class Tie(Enum):
 class OwnLandings:
     archive: TableArchive
     options: RunOptions
-    # What this target reads. It raises on a machine that does not know the source's address.
+    # Returns what this target reads. Raises on a machine that does not know the source's address.
     origin: Callable[[], Origin | None] = lambda: None
-    table: tuple[str, str] = ("", "")  # with its source
-    tables: Collection[tuple[str, str]] = ()  # the project's, which may have had this one's name
+    table: tuple[str, str] = ("", "")  # the names of the source and the table
+    # All tables of the project, since another may once have used this folder.
+    tables: Collection[tuple[str, str]] = ()
 
     def waiting(self) -> list[Landing]:
         return [each for each in self.archive.waiting() if self._tie(each) is not Tie.FOREIGN]
@@ -47,18 +52,18 @@ class OwnLandings:
         label, options = landing.label, self.options
         if self._is_for(options.target, label):
             return True
-        # To a machine that only lands, what it has landed stays its own, whoever has loaded it.
+        # A --land-only run still owns what it landed, whichever target has loaded it since.
         ours = self._known_origin if label and not options.loads else None
         if not (ours and label and label.origin) or self._is_other_table(label):
             return False
         return (label.target, label.origin.digest) == (options.target, ours.digest)
 
     def newest_first(self) -> Iterator[Landing]:
-        """The archived ones that have not been undone."""
+        """Yield this history's archived batches, except those that were undone."""
         return filter(self.is_own, reversed(self.archive.archived()))
 
     def last_before(self, time: datetime) -> Landing | None:
-        """The newest sound landing before that time that was not refused."""
+        """Return the newest intact landing before `time` that was not refused."""
         archived = (each for each in reversed(self.archive.archived()) if each.as_of < time)
         waiting = (e for e in reversed(self.waiting()) if e.as_of < time and not e.was_refused)
         newest = [
@@ -68,7 +73,7 @@ class OwnLandings:
         return max(filter(None, newest), key=lambda landing: landing.as_of, default=None)
 
     def archived_after(self, time: datetime | None) -> tuple[list[Landing], list[Landing]]:
-        """Those that belong in this history, and the others."""
+        """Split the batches after `time` into those that belong in this history and the rest."""
         later = [each for each in self.archive.archived() if not time or each.as_of > time]
         if self.options.is_backfill and (target := self.options.from_target):
             own = [each for each in later if self._is_for(target, each.label)]
@@ -80,14 +85,15 @@ class OwnLandings:
         return own, [each for each in later if each not in own]
 
     def mark_undone(self, ids: Collection[str], batch: str, *, is_copy: bool) -> None:
-        """Also the other batches of those times, which a rebuild from dated files has left.
+        """Mark these landings as undone, along with other batches of the same times.
 
-        A history that `is_copy` has loads whose batches are still the original's.
+        A rebuild from dated files leaves such duplicates. If the history `is_copy`, the batches of
+        the original's target stay unmarked.
         """
         for landing in filter(None, map(self.archive.find, ids)):
             if is_copy and landing.label and target_of(landing.label) != self.options.target:
                 continue
-            if landing.is_in("landing"):  # its run stopped before the archive
+            if landing.is_in("landing"):  # its run stopped before archiving it
                 self.archive.keep(landing, batch, None)
             if not landing.was_undone and self._tie(landing) in (Tie.OWN, Tie.HANDED_OVER):
                 twins = [e for e in self.archive.archived() if e.as_of == landing.as_of]
@@ -95,7 +101,7 @@ class OwnLandings:
                     self.archive.mark_undone(each)
 
     def describe(self, landing: Landing) -> str:
-        """Whose it is, for one that is not ours."""
+        """Explain whose landing this is, and what to do with it. It must not be this history's."""
         label = landing.label
         assert label
         if label.origin and self._is_other_table(label):
@@ -110,7 +116,9 @@ class OwnLandings:
             f"{landing.place} was read {whose}{where}, and this run is for {self.options.target}."
             f" If it belongs in this history, give --from-target {target}. Otherwise"
             f"{' delete that folder, and' * landing.is_in('landing')} give each target its own"
-            " lake, as with lake: {url: \"lake/{{ var('target') }}\"}."
+            " lake, as with lake: {url: \"lake/{{ var('target') }}\"}. Before the next run, move or"
+            " copy the existing lake's contents to the new lake of each target that has used it."
+            " A target that starts with an empty lake loses its archive and its waiting landings."
         )
 
     def _tie(self, landing: Landing) -> Tie:
@@ -125,7 +133,7 @@ class OwnLandings:
         is_waiting, asked = landing.is_in("landing"), self.options.from_target
         if is_waiting and asked and self._is_for(asked, label):
             return Tie.HANDED_OVER
-        # Each target has its own slot, and so its own chain of changes.
+        # Each target has its own replication slot, and therefore its own sequence of changes.
         if label.captured and (label.target or not is_waiting or self.options.reads_now):
             return (
                 Tie.SAME_SOURCE if self._is_same_source(label) and not is_waiting else Tie.FOREIGN
@@ -136,7 +144,8 @@ class OwnLandings:
         return Tie.HANDED_OVER if is_trusted else Tie.FOREIGN
 
     def _is_for(self, target: str | None, label: Manifest | None) -> bool:
-        # A damaged one is refused in its turn, and the first release's may not say whose it is.
+        # Claim a landing that does not say whose it is. A damaged one is refused when it is loaded,
+        # and release 0.1 did not always record a target.
         if not label or not (label.origin or label.target or label.loaded):
             return True
         stated = None if label.is_target_assumed else label.target
@@ -156,18 +165,25 @@ class OwnLandings:
         return not ours or (theirs.digest, theirs.machine) != (ours.digest, ours.machine)
 
     def _is_from_our_lander(self, label: Manifest, is_waiting: bool) -> bool:
-        """One that names no target is trusted on first use. Then it is known by what it reads."""
+        """Whether the landing comes from the --land-only machine that supplies this target.
+
+        A landing that names no target is trusted on first use. Later landings must have the same
+        origin as the last one that was loaded.
+        """
         last = next(self.newest_first(), None)
         usual = last.label if last and last.label and last.label.origin else None
         if usual and _are_alike(label, usual):
             return is_waiting or label.is_target_assumed
-        is_first = not usual or not label.target  # without a profile, it can be for no other
+        # A machine without a profile cannot mean another target.
+        is_first = not usual or not label.target
         if not (label.origin and label.is_target_assumed and is_waiting and is_first):
             return False
         return not self._known_origin or self._known_origin.digest == label.origin.digest
 
     def _feeds_another(self, label: Manifest) -> bool:
-        """Whether it has our target's name by default, and another target loads its like."""
+        """Whether the landing got our target's name by default, but another target loads such
+        landings.
+        """
         if not (label.is_target_assumed and label.origin and self._known_origin):
             return False
         if not self._may_be_elsewhere(label.origin):
@@ -184,11 +200,14 @@ class OwnLandings:
 
 
 def target_of(label: Manifest) -> str:
-    """The one that has loaded it, or else the one for which it was read."""
+    """Return the target that loaded the landing, or else the target it was extracted for."""
     return (label.loaded.target if label.loaded else label.target) or NO_TARGET
 
 
 def _are_alike(one: Manifest, other: Manifest) -> bool:
-    """Whether they were read in the same way. A container's machine differs from run to run."""
+    """Whether two landings have the same target and origin.
+
+    The machine is ignored, because a container's host name changes from run to run.
+    """
     ways = [(m.target, m.is_target_assumed, m.origin and m.origin.digest) for m in (one, other)]
     return bool(one.origin and other.origin) and ways[0] == ways[1]

@@ -10,21 +10,24 @@ from elt_dbt.values.times import spell_time
 
 
 def expire(own: OwnLandings, settings: Table, lake_days: int) -> list[str]:
-    """Of each extract, all but the newest batch. Returns a warning if a rebuild needed one."""
+    """Remove the expired batches, but never an extract's newest.
+
+    Returns a warning if the history can no longer be rebuilt from the lake.
+    """
     removed: list[datetime] = []
     for name, extract in settings.all_extracts().items():
         if days := lake_days if extract.retention_days is None else extract.retention_days:
             removed += _expire_extract(own, name, timedelta(min(days, 10**6)))
     newest = next(own.newest_first(), None) if removed else None
-    if not newest or not _rests_on(newest, max(removed), settings.load):
+    if not newest or not _depends_on(newest, max(removed), settings.load):
         return []
     way = ""
     if settings.detects_deletes or settings.is_captured:
         way = " or run with --full once within that time"
     elif settings.load == "incremental":
         way = (
-            " or, if its source has every row, run with --full once within that time, under"
-            " detect_deletes: true or, for files and functions, load: full"
+            ". Or, if its source has every row, run with --full once within that time. That run"
+            " needs detect_deletes: true, or load: full for files and functions"
         )
     return [
         f"retention_days has removed the batch of {spell_time(max(removed))}, on which later ones"
@@ -34,9 +37,9 @@ def expire(own: OwnLandings, settings: Table, lake_days: int) -> list[str]:
 
 
 def _expire_extract(own: OwnLandings, extract: str, kept: timedelta) -> list[datetime]:
-    """Returns the times of this history's loads whose batches it has removed."""
+    """Remove one extract's expired batches, and return the times of this history's among them."""
     today, removed = datetime.now(UTC).date(), []
-    newest = [  # of any target, and of this one
+    newest = [  # the newest batch of any target, and the newest of this target
         next((each for each in landings if extract in each.homes), None)
         for landings in (reversed(own.archive.archived()), own.newest_first())
     ]
@@ -48,7 +51,7 @@ def _expire_extract(own: OwnLandings, extract: str, kept: timedelta) -> list[dat
     return removed
 
 
-def _rests_on(landing: Landing, time: datetime, load: str) -> bool:
+def _depends_on(landing: Landing, time: datetime, load: str) -> bool:
     loaded = landing.label and landing.label.loaded
     since = loaded.since if loaded else None
     return not link_of(landing, load).is_complete and (not since or since <= time)

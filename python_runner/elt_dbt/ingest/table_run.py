@@ -1,4 +1,4 @@
-"""What has become of one table in a run, up to the first step that does not load."""
+"""Tracks one table through a run, which ends for the table at the first step that fails to load."""
 
 import time
 from collections import deque
@@ -23,15 +23,16 @@ class TableRun:
     def __init__(self, source: str, entry: LockedTable, pending: PendingLoads) -> None:
         self.name, self.source, self.entry, self.pending = entry.node, source, entry, pending
         self.steps = deque[Step]()
-        self.problems: list[EltError] = []  # of its source, which end its steps
-        self.needs_log = False  # of its source, for the commits since its last landing
-        self.staged: Landing | None = None  # for the next build
-        self.hash_change: HashChange | None = None  # that it brings
+        self.problems: list[EltError] = []  # errors from the source, raised after the other steps
+        self.needs_log = False  # the source's log must be read for this table
+        self.staged: Landing | None = None  # the landing that the next build loads
+        self.hash_change: HashChange | None = None  # of the staged landing
         self.loads: list[tuple[Landing, TableResult]] = []
-        self.end: TableResult | None = None  # the step that did not load
+        self.end: TableResult | None = None  # the result of the step that did not load
         self.needs_audit = False  # it was refused, or failed, before dbt saw it
         self.seconds = 0.0
-        self._read_notes: dict[str, list[str]] = {}  # by landing, which may expire in this run
+        # By landing ID. Copied, because the batch may expire in this run.
+        self._read_notes: dict[str, list[str]] = {}
         self._doubts: dict[str, str] = {}
 
     @property
@@ -40,7 +41,7 @@ class TableRun:
 
     @contextmanager
     def working(self, context: str = "") -> Iterator[None]:
-        """Whatever goes wrong stops this table alone."""
+        """Time the block, and turn any error into a result that stops only this table."""
         started = time.monotonic()
         try:
             yield
@@ -52,7 +53,7 @@ class TableRun:
             self.seconds += time.monotonic() - started
 
     def blanked_columns(self) -> list[str]:
-        """Those of the staged landing that an erasure has blanked, by all their names."""
+        """Return all names of the staged landing's columns that an erasure has blanked."""
         landed = self.staged.blanked if self.staged else ()
         names = {later for name in landed for later in self.pending.rules.later_names(name)}
         return sorted({each.lower() for name in names for each in (name, stored_name(name))})
@@ -70,7 +71,7 @@ class TableRun:
         self.loads.append((landing, result))
 
     def doubts(self) -> dict[str, str]:
-        """The first for each setting."""
+        """Return the first doubt for each setting."""
         doubts = self._doubts | self.pending.doubts
         for landing in self.pending.landed:
             doubts = landing.doubts | doubts if landing.is_whole else doubts
@@ -83,18 +84,18 @@ class TableRun:
             return
         options = self.pending.options
         if landing.is_in("landing") and end.status == "refused" and not options.dry_run:
-            with suppress(EltError):  # without the marker, it is tried and refused once more
+            with suppress(EltError):  # without the marker, the next run just refuses it again
                 self.pending.archive.mark_refused(landing, end.message or "")
-        sequel = self.pending.sequel(landing)
+        advice = self.pending.advice_for(landing)
         is_now = landing.as_of == self.pending.as_of
         start = "" if is_now else f"As of {spell_time(landing.as_of)}: "
         sentence = (end.message or "").rstrip(".")
         stop = "" if sentence.endswith(("?", ";", '"')) else "."
-        self.end = replace(end, message=f"{start}{sentence}{stop}{sequel}")
+        self.end = replace(end, message=f"{start}{sentence}{stop}{advice}")
 
     def result(self) -> TableResult:
         landed = [] if self.pending.options.loads else self.pending.landed
-        notes = [*self.pending.notes, *self._story(landed)]
+        notes = [*self.pending.notes, *self._summary(landed)]
         status: Status
         if self.end:
             status, notes = self.end.status, [*notes, self.end.message or ""]
@@ -108,8 +109,8 @@ class TableRun:
         counts = {name: sum(getattr(r, name) for _, r in self.loads) for name in COUNTS}
         return replace(result, **counts) if self.loads else result
 
-    def _story(self, landed: list[Landing]) -> list[str]:
-        """What came of the landings so far, with their times if they were several."""
+    def _summary(self, landed: list[Landing]) -> list[str]:
+        """Describe what was landed or loaded, with times if there were several landings."""
         told: list[tuple[Landing, str | None]] = [(landing, None) for landing in landed]
         told += [
             (landing, r.message if r.status == "loaded" else None) for landing, r in self.loads
@@ -120,7 +121,8 @@ class TableRun:
             notes.append(f"The history lacked {counted(replayed, 'load')} of the lake's archive.")
         for landing, message in told:
             notes += landing.notes if landed else self._read_notes[landing.id]
-            notes += filter(None, [landing.manifest.gap] if landed else [])  # or else its load says
+            # A load reports its own gap.
+            notes += filter(None, [landing.manifest.gap] if landed else [])
             notes += [f"{spell_time(landing.as_of)}: " * is_series + message] if message else []
         notes = list(dict.fromkeys(notes))
         if len(notes) > _MAX_NOTES:

@@ -1,4 +1,4 @@
-"""Clears away the waiting landings that are loaded already, or that a later one has replaced."""
+"""Clears away waiting landings that are already loaded, or that a later landing replaces."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class WaitingLandings:
     notes: list[str]
 
     def check_former_folder(self) -> None:
-        """After a change of name, what waits under the old one would be jumped over."""
+        """Refuse a renamed table while landings wait under its old name, where no run looks."""
         entry, store = self.rules.entry, self.own.archive.store
         needs_none = entry.settings.load == "full" and not entry.settings.is_captured
         if not entry.former_name or needs_none:
@@ -38,7 +38,10 @@ class WaitingLandings:
             )
 
     def recover(self) -> None:
-        """A run may have stopped between its load and the archive, or the lake may be new."""
+        """Bring the lake in line with the audit table.
+
+        A run may have stopped between loading and archiving, or the lake may be new.
+        """
         archive, record, last = self.own.archive, self.position.record, self.position.last
         archive.finish_archiving()
         if record and record.undo:
@@ -54,7 +57,7 @@ class WaitingLandings:
                 self.set_aside(landing, "Another of that time is loaded")
 
     def archive_loaded(self, landing: Landing, batch: str, chain: Mapping[str, Any] | None) -> None:
-        """`chain` is what its load says that it rests on."""
+        """Archive a loaded landing. `chain` is its load's dependencies, from the macro chain_of."""
         known = {
             k: v if k in ("load", "is_short") else f"{v}Z" for k, v in (chain or {}).items() if v
         }
@@ -64,20 +67,20 @@ class WaitingLandings:
                 loaded.since = self._since_before(landing)
             self.own.archive.keep(landing, batch, loaded)
             return
-        # It may have begun a second history, which has since made way for the older one.
+        # The batch may have started a second history, which was later replaced by the original one.
         before = landing.manifest.loaded
         was_first = before and before.since == landing.as_of and not before.previous
         if before and was_first and loaded.previous and before.target == loaded.target:
             self.own.archive.note_loaded(landing, loaded)
 
     def set_aside_replaced(self) -> None:
-        """A refused landing, with any that follow it, yields to one that has all of it."""
+        """Set aside a refused landing, and those that follow it, if a later landing covers it."""
         blocked: list[Landing] = []
         for landing in self.own.waiting():
             follows = landing.label and landing.label.follows
             if landing.was_refused or follows in [each.id for each in blocked]:
                 blocked.append(landing)
-        # No read has the states that captured changes tell, and those need what they follow.
+        # No extract can recover captured changes, so keep them and the landings that they follow.
         is_kept = self.rules.entry.settings.is_captured and any(map(holds_changes, blocked))
         for earlier in [] if is_kept and not self.own.options.gives_up_changes else blocked:
             sound = [e for e in self.own.waiting() if e not in blocked and e.is_whole]
@@ -89,14 +92,14 @@ class WaitingLandings:
                 self.own.archive.postpone(twin)
 
     def set_aside_stranded(self, backlog: Backlog) -> None:
-        """Once a whole read is there to go on from."""
+        """Set aside captured changes that can never load, once a later full extract has landed."""
         whole = [each.as_of for each in backlog.waiting if each.label and not each.label.follows]
         for landing in backlog.stranded():
             if any(time > landing.as_of for time in whole):
                 self.set_aside(landing, "The history lacks the load that its changes follow")
 
     def set_aside_without_file(self, files: Collection[datetime]) -> None:
-        """Moving a file away is the way past it, whether it was refused or came too late."""
+        """Set aside a refused or late landing once the user has moved its dated file away."""
         until = self.position.loaded_until
         for landing in self.own.waiting():
             is_stuck = landing.was_refused or (until and landing.as_of <= until)
@@ -111,23 +114,26 @@ class WaitingLandings:
         )
 
     def _since_before(self, landing: Landing) -> datetime | None:
-        """After a loss of the audit, the lake may still know where the chain began."""
+        """Take the chain's start from the previous batch, for when the audit table was lost."""
         earlier = next((e for e in self.own.newest_first() if e.as_of < landing.as_of), None)
         loaded = earlier.label.loaded if earlier and earlier.label else None
         return loaded.since if loaded else None
 
     def _is_loaded_already(self, landing: Landing) -> bool:
-        """A dated file that has landed again, or a load that only the history's rows remember."""
+        """Whether the history has this landing, as when a dated file lands a second time.
+
+        If the audit table was lost, only the time of the history's last change shows that.
+        """
         load, frozen = self.rules.entry.settings.load, self.position.frozen_until
         is_feed = (landing.label.load_under(load) if landing.label else load) == "events"
         if is_feed and not self.position.last and not (frozen and landing.as_of <= frozen):
-            return False  # its rows are not dated by their loads, and it may take them twice
+            return False  # a feed's versions do not show load times, and reloading is harmless
         is_file = landing.label and landing.label.dated_file
         is_last = landing.as_of == self.position.last_change
         return is_last or bool(is_file and self.position.has_loaded(landing.as_of))
 
     def _keep_once(self, landing: Landing) -> None:
-        """It makes up for a batch that the archive has lost."""
+        """Archive a duplicate landing if its batch was lost, and otherwise set it aside."""
         archive = self.own.archive
         if any(
             each.as_of == landing.as_of and self.own.is_own(each) for each in archive.archived()
@@ -152,5 +158,5 @@ class WaitingLandings:
         return all(map(all, pairs)) and covers(later, earlier, pairs, is_timed)
 
     def _column(self, landing: Landing, name: str) -> str:
-        """The landed column that a setting means, or nothing."""
+        """Return the landing's name for a column in the settings, or an empty string."""
         return self.rules.landed_name(name, [column.name for column in landing.columns]) or ""

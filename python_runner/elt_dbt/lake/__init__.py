@@ -1,1 +1,1 @@
-"""The lake: its stores, its files, and where each landing lies."""
+"""The lake: its storage, its file formats and the folders of its landings."""

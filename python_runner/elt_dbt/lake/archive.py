@@ -1,6 +1,7 @@
-"""
-One table's part of the lake. A folder counts only while it has a manifest, so that is written
-last and deleted first, and a step that is stopped anywhere can be taken again.
+"""Manages one table's folders in the lake.
+
+A folder is valid only while it has a manifest. The manifest is written last and deleted first, so
+any step can be interrupted and repeated.
 """
 
 import re
@@ -27,13 +28,13 @@ class TableArchive:
         self._listed: dict[str, Landing] | None = None
 
     def waiting(self) -> list[Landing]:
-        """Those that are not loaded yet, oldest first."""
+        """Return the landings that are not loaded yet, oldest first."""
         return _in_order(
             each for each in self._landings.values() if each.is_finished and each.is_in("landing")
         )
 
     def archived(self) -> list[Landing]:
-        """Oldest first, and damaged ones too, but none whose load was taken back."""
+        """Return the archived batches, oldest first, including damaged but not undone ones."""
         return [landing for landing in self.whole_archive() if not landing.was_undone]
 
     def whole_archive(self) -> list[Landing]:
@@ -44,15 +45,15 @@ class TableArchive:
         )
 
     def landings(self) -> list[Landing]:
-        """In whatever state, oldest first."""
+        """Return the landings in every state, oldest first."""
         return _in_order(self._landings.values())
 
     def other_files(self) -> list[str]:
-        """The keys of those that somebody else has put here."""
+        """Return the keys of the files in the table's folder that elt-dbt did not write."""
         return [file.key for file in self.store.files_below(self.name) if not _is_ours(file)]
 
     def erasures(self) -> dict[str, datetime]:
-        """Their records' keys in order, each with the time of the last file that it is for."""
+        """Map each erasure record's key to the time of the last file it covers, oldest first."""
         files = self.store.files_below(f"{self.name}/{_ERASURES}")
         found = filter(None, (_ERASURE.fullmatch(file.key) for file in files))
         return {each[0]: time_of(each[1]) for each in sorted(found, key=lambda each: each[0])}
@@ -69,7 +70,7 @@ class TableArchive:
         return f"{self.name}/{extract}/landing/latest"
 
     def make_room(self) -> None:
-        """Moves a waiting landing out of `latest`, and removes what stopped runs have left."""
+        """Move a waiting landing out of `latest`, and remove what interrupted runs have left."""
         for landing in list(self._landings.values()):
             if not any(folder.state == "landing" for folder in landing.folders):
                 continue
@@ -90,7 +91,7 @@ class TableArchive:
                 self._remove_folders(landing, [f for f in landing.folders if f.state == "landing"])
 
     def publish(self, manifests: list[Manifest]) -> Landing:
-        """Finishes a landing whose files are in `latest`."""
+        """Finish a landing whose files are in `latest` by writing its manifests."""
         landing = Landing(self.store, manifests[0].id)
         overtaken = EltError(
             f"Another run is landing {self.name} too. Run again when it has ended."
@@ -114,7 +115,7 @@ class TableArchive:
         self._add_marker(landing, "undone", "Its load was taken back, so backfill leaves it out.")
 
     def keep(self, landing: Landing, batch: str, loaded: Loaded | None) -> None:
-        """Moves a landing that is loaded into the archive."""
+        """Move a loaded landing into the archive."""
         for folder in landing.folders:
             if (marker := f"{landing.id}.refused") in folder.files:
                 self.store.delete(f"{folder.path}/{marker}")
@@ -122,14 +123,14 @@ class TableArchive:
         self._move(landing, f"archive/{landing.as_of.date()}/{batch}", loaded)
 
     def note_loaded(self, landing: Landing, loaded: Loaded) -> None:
-        """For one that is archived already."""
+        """Update the load record of a batch that is already archived."""
         for extract, manifest in landing.manifests.items():
             home = landing.homes[extract]
             home.manifest = manifest.model_copy(update={"loaded": loaded})
             self._write_manifest(home.path, home.manifest)
 
     def postpone(self, landing: Landing) -> Landing:
-        """Gives a waiting landing the next free microsecond, since each load needs its own."""
+        """Move a waiting landing to the next free microsecond, since load times must be unique."""
         as_of = landing.as_of
         while any(each.as_of == as_of for each in self._landings.values()):
             as_of += timedelta(microseconds=1)
@@ -207,7 +208,11 @@ class TableArchive:
 
     @property
     def _landings(self) -> dict[str, Landing]:
-        """Listed on first use. A cached_property would let only one table be listed at a time."""
+        """The landings by ID, listed on first use.
+
+        Python 3.11's cached_property has one lock for all instances, so it would list only one
+        table at a time.
+        """
         if self._listed is None:
             folders, self._listed = defaultdict(list), {}
             for file in self.store.files_below(self.name):
@@ -238,12 +243,13 @@ def _is_ours(file: StoredFile) -> bool:
 
 
 def _in_order(landings: Iterable[Landing]) -> list[Landing]:
-    """By their time and, within one time, by when they came."""
+    """Sort landings by their as-of time, and then by when they arrived."""
     found = list(landings)
     times = Counter(landing.as_of for landing in found)
 
     def order(landing: Landing) -> tuple[datetime, bool, datetime]:
-        # Only a manifest knows when it came before an erasure, and only a tie is worth reading it.
+        # An erasure rewrites the manifest, which then holds the original arrival time. Read it only
+        # to break a tie.
         came = landing.came if times[landing.as_of] > 1 else landing.as_of
         return landing.as_of, any(f.is_latest and f.published for f in landing.folders), came
 

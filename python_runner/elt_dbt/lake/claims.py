@@ -1,7 +1,8 @@
-"""Keeps two runs from working on one table's part of the lake at once.
+"""Keeps two runs from working on the same table's folders in the lake at once.
 
-A run writes a claim and then lists the others'. Of two that overlap, at least one therefore sees
-the other, withdraws and waits. That needs no conditional write, which not every store has.
+A run writes its claim and then lists the other claims. If two runs overlap, at least one of them
+sees the other, withdraws its claim and waits. This needs no conditional write, which some stores
+lack.
 """
 
 import logging
@@ -44,17 +45,18 @@ class Claim(BaseModel):
 
 @contextmanager
 def claimed(store: Store, tables: Collection[str]) -> Iterator[bool]:
-    """Has these tables to itself within the block. Gives whether it had to wait."""
+    """Claim the tables for the duration of the block. Yields whether the run had to wait."""
     claim = Claim(tables=set(tables), host=socket.gethostname(), pid=os.getpid(), started=_now())
     key, has_waited = f"{FOLDER}/{uuid4().hex}.json", False
     with ExitStack() as held:
-        with suppress(OSError, NotImplementedError):  # then a killed run's claim has to lapse
-            held.enter_context(_sign_of_life(key))
+        # Without the lock, a killed run's claim has to expire.
+        with suppress(OSError, NotImplementedError):
+            held.enter_context(_process_lock(key))
         held.callback(_withdraw, store, key)
         try:
             has_waited = _take_turn(store, key, claim)
             held.enter_context(_renewing(store, key, claim))
-        except StoreError as error:  # an archive may be read with no right to write
+        except StoreError as error:  # the user may have read-only access to the lake
             _log.warning(f"Other runs cannot see that this one is active. {error}")
         yield has_waited
 
@@ -72,11 +74,12 @@ def _take_turn(store: Store, key: str, claim: Claim) -> bool:
         if not tries:
             _log.warning(f"{active}: {other.describe()}. This one waits for it.")
         tries += 1
-        time.sleep(random.uniform(0.1, min(tries, 5)))  # or two that saw each other would again
+        # Random, so that two runs do not collide again.
+        time.sleep(random.uniform(0.1, min(tries, 5)))
 
 
 def _rival(store: Store, key: str, claim: Claim) -> Claim | None:
-    """A live claim to any of the same tables. Those of killed runs are cleared away."""
+    """Return another live claim to any of the same tables, and delete those of killed runs."""
     files = {file.key: file for file in store.entries(FOLDER)[0]}
     now = files.pop(key).modified if key in files else _now()
     for file in files.values():
@@ -90,21 +93,25 @@ def _rival(store: Store, key: str, claim: Claim) -> Claim | None:
 
 
 def _is_alive(file: StoredFile, now: datetime) -> bool:
-    """On the run's own machine, the system knows. Elsewhere, only its renewals tell."""
+    """Whether the claim's run is alive.
+
+    On the same machine its file lock shows that. On other machines, the claim must have been
+    renewed recently.
+    """
     if Path(_lock(file.key).lock_file).exists():
         try:
-            with _sign_of_life(file.key):
+            with _process_lock(file.key):
                 return False
         except TimeoutError:
             return True
-        except OSError:  # it is another user's
+        except OSError:  # the lock file belongs to another user
             pass
     return now - file.modified < LAPSES_AFTER
 
 
 @contextmanager
-def _sign_of_life(key: str) -> Iterator[None]:
-    """A file lock, which the system frees however the process ends."""
+def _process_lock(key: str) -> Iterator[None]:
+    """Hold a file lock, which the operating system releases however the process ends."""
     lock = _lock(key)
     with lock.acquire(blocking=False):
         try:
@@ -136,7 +143,7 @@ def _renewing(store: Store, key: str, claim: Claim) -> Iterator[None]:
 
 
 def _withdraw(store: Store, key: str) -> None:
-    with suppress(StoreError):  # then it lapses
+    with suppress(StoreError):  # the claim then expires
         store.delete(key)
 
 

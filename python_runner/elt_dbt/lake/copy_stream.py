@@ -1,4 +1,4 @@
-"""A landing's files as one stream of CSV, for a warehouse that cannot fetch them."""
+"""Streams a landing's files as CSV, for a warehouse that cannot fetch them itself."""
 
 from pathlib import Path
 from typing import Any

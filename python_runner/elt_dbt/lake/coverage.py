@@ -1,4 +1,4 @@
-"""Whether a later landing has all that an earlier one had, and so may take its place."""
+"""Checks whether a later landing has every key of an earlier one, and so can replace it."""
 
 from collections.abc import Iterator, Sequence
 from tempfile import TemporaryDirectory
@@ -18,10 +18,11 @@ from elt_dbt.values.parsing import Spelling
 def covers(
     later: Landing, earlier: Landing, columns: Sequence[tuple[str, str]], is_timed: bool
 ) -> bool:
-    """`columns` identify a row, each by its later and its earlier name.
+    """`columns` identify a row. Each is a pair of its names in the later and the earlier landing.
 
-    If `is_timed`, the last is the time of a change. A row without one can never load, so it need
-    not come again, as long as some key shows that the source was not emptied in between.
+    With `is_timed`, the last column is the time of a change. A row without that time can never
+    load, so the later landing need not repeat it. The landings must still share a key, which shows
+    that the source was not emptied in between.
     """
     names = [f"k{place}" for place in range(len(columns))]
     same = [f"later.{name} is not distinct from earlier.{name}" for name in names]
@@ -50,7 +51,7 @@ def covers(
 
 
 def _batches(landing: Landing, names: list[str]) -> Iterator[list[Any]]:
-    """Those columns of each batch of its files. A bare key holds nothing that could be lost."""
+    """Yield the named columns of each batch. Key-only rows hold no data, and are left out."""
     columns, layout = landing.columns, landing.manifest.file_format
     place_of = [column.name for column in columns].index
     places, mark = list(map(place_of, names)), place_of(KEY_ONLY) if landing.bare_keys else None

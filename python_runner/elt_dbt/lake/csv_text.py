@@ -1,4 +1,7 @@
-"""Batches as CSV, and back. NULL is an unquoted empty field, and all text is quoted."""
+"""Converts Arrow batches to and from CSV.
+
+NULL is an unquoted empty field, and all text is quoted.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,7 +17,7 @@ from elt_dbt.values.types import arrow_type
 
 
 def csv_rows(batch: Any, layout: FileFormat, hex_prefix: str = "", null: str = "") -> bytes:
-    """In UTF-8."""
+    """Return the batch as CSV rows in UTF-8."""
     fields = [_field(column, layout.text_qualifier, hex_prefix) for column in batch.columns]
     rows = pc.binary_join_element_wise(
         *fields, layout.delimiter, null_handling="replace", null_replacement=null
@@ -31,7 +34,7 @@ def _field(values: Any, qualifier: str, hex_prefix: str) -> Any:
         spelled = [v if v is None else hex_prefix + v.hex() for v in values.to_pylist()]
         values = pa.array(spelled, pa.string())
     if pa.types.is_temporal(values.type):
-        return values.cast(pa.string())  # always with six places, as the readers are told
+        return values.cast(pa.string())  # always six decimal places, as the warehouses expect
     if values.type != pa.string():
         return as_text(values)
     escaped = pc.replace_substring(values, qualifier, qualifier * 2)
@@ -39,12 +42,12 @@ def _field(values: Any, qualifier: str, hex_prefix: str) -> Any:
 
 
 def from_field(text: Any, type: str) -> Any:
-    """The values that one of the lake's own files spells so."""
+    """Convert a text column from one of the lake's own CSV files to its type."""
     if type == "binary":
         return pa.array(
             [v if v is None else bytes.fromhex(v) for v in text.to_pylist()], pa.binary()
         )
-    if type == "time":  # Arrow reads one only as part of a timestamp
+    if type == "time":  # Arrow parses a time only as part of a timestamp
         text = pc.binary_join_element_wise("1970-01-01", text, " ").cast(pa.timestamp("us"))
     return text.cast(arrow_type(type))
 
@@ -58,10 +61,10 @@ def read_rows(
     escape: str | None = None,
     nulls: Sequence[str] = (),
 ) -> list[Any]:
-    """The columns of whole, well-formed rows, as text. `nulls` count only without quotes."""
+    """Parse complete, well-formed rows into text columns. `nulls` match only unquoted fields."""
     if not rows:
         return [pa.array([], pa.string())] * width
-    # Arrow drops one byte order mark, which must not be one that starts a value.
+    # Arrow drops a leading byte order mark. Add one, so that a mark in the first value survives.
     content = pa.BufferReader("\ufeff".encode() + rows)
     options = _options(width, len(rows) + 4, FileFormat(header=False))
     marks = options["parse_options"]
@@ -75,7 +78,7 @@ def read_rows(
 
 
 def read_file(path: Path, width: int, longest_row: int, layout: FileFormat) -> Iterator[Any]:
-    """The batches of one of the lake's own files, as text."""
+    """Yield the batches of one of the lake's own CSV files, with every column as text."""
     with pa.input_stream(path, compression="gzip" if layout.gzip else None) as stream:
         yield from csv.open_csv(stream, **_options(width, 2**20 + 4 * longest_row, layout))
 
@@ -94,7 +97,7 @@ def _options(width: int, block_bytes: int, layout: FileFormat) -> dict[str, Any]
             delimiter=layout.delimiter,
             quote_char=layout.text_qualifier,
             newlines_in_values=True,
-            ignore_empty_lines=False,  # with one column, that is a NULL
+            ignore_empty_lines=False,  # in a table of one column, an empty line is NULL
         ),
         "convert_options": csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),

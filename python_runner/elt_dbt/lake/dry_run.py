@@ -1,4 +1,4 @@
-"""The lake of a dry run. It seems to change as under a run, and stays as it is."""
+"""An overlay for dry runs, through which the lake appears to change while it stays untouched."""
 
 import re
 import tempfile
@@ -17,7 +17,7 @@ FOLDER = "_plan"
 
 
 class DryRunLake(Store):
-    """New files go to a scratch place. Copies and deletes are only noted."""
+    """Writes new files to a scratch store, and records copies and deletes only in memory."""
 
     def __init__(self, real: Store, scratch: Store, prefix: str) -> None:
         self.scheme, self.url, self.shown = real.scheme, real.url, real.shown
@@ -29,7 +29,7 @@ class DryRunLake(Store):
         return self._real.files_below(folder)
 
     def entries(self, folder: str = "") -> tuple[list[StoredFile], list[str]]:
-        """Only what the dry run has put there."""
+        """List only the files that the dry run has written or copied."""
         files = (StoredFile(k, 0, datetime.now(UTC)) for k, at in self._moved.copy().items() if at)
         return [file for file in files if file.folder == folder], []
 
@@ -67,7 +67,11 @@ class DryRunLake(Store):
 
 @contextmanager
 def dry_run_lake(lake: Store, token: str, before: str) -> Iterator[Store]:
-    """A warehouse may fetch files from a remote lake alone, so there the scratch place is in it."""
+    """Yield the overlay.
+
+    A remote lake holds the scratch files itself, because the warehouse may be unable to fetch files
+    from anywhere else.
+    """
     with ExitStack() as cleanup:
         scratch = lake
         if lake.directory:
@@ -79,7 +83,7 @@ def dry_run_lake(lake: Store, token: str, before: str) -> Iterator[Store]:
 
 
 def _sweep(lake: Store, token: str, before: str) -> None:
-    """This dry run's files, and those that others before that day have left."""
+    """Delete this dry run's files, and those that other dry runs left before the day `before`."""
     for file in lake.files_below(FOLDER):
         match = re.match(rf"{FOLDER}/((\d{{8}})[0-9a-f]{{6}})/", file.key)
         if match and (match[1] == token or match[2] < before):

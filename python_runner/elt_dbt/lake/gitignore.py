@@ -10,10 +10,10 @@ _NAME, _EVERYTHING = ".gitignore", b"*\n"
 
 
 def ignore_in_git(lake: Store, tables: Collection[str], known: Collection[str]) -> None:
-    """The whole folder or, if it has more than the `known` tables', each table's own."""
+    """Ignore the whole lake or, if it holds more than the `known` tables, each table's folder."""
     if not (root := lake.directory):
         return
-    with suppress(OSError):  # the lake's own writes will say what is wrong
+    with suppress(OSError):  # the first real write to the lake reports the problem
         root.mkdir(parents=True, exist_ok=True)
         if (root / _NAME).is_file() and (root / _NAME).read_bytes() == _EVERYTHING:
             return

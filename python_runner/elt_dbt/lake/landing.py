@@ -1,4 +1,4 @@
-"""One landing, as a listing of the lake shows it."""
+"""A landing and its folders, as found by listing the lake."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +14,7 @@ from elt_dbt.secrets import masked
 
 
 class DamagedError(RefusedError):
-    """A landing is not as it was written."""
+    """A landing's files are missing or have changed since they were written."""
 
     def __init__(self, fault: str) -> None:
         super().__init__(f"{fault} Restore it, or extract the table again.")
@@ -23,11 +23,11 @@ class DamagedError(RefusedError):
 
 @dataclass
 class Folder:
-    """One extract's files in one place. A move that was stopped leaves two such places."""
+    """One extract's files in one folder. An interrupted move leaves an extract in two folders."""
 
     path: str  # <name>/<extract>/<state>/…
-    files: list[str]  # less the manifest
-    published: datetime | None  # when the manifest came here, if it has
+    files: list[str]  # without the manifest
+    published: datetime | None  # when the manifest was written here, or None without one
     manifest: Manifest | None = None  # once it has been read
 
     @property
@@ -55,13 +55,13 @@ class Landing:
 
     @property
     def homes(self) -> dict[str, Folder]:
-        """For each extract, the folder that has it whole."""
+        """For each extract, the folder that has its manifest."""
         whole = sorted(filter(lambda f: f.published, self.folders), key=lambda f: f.is_latest)
         return {folder.extract: folder for folder in reversed(whole)}
 
     @property
     def came(self) -> datetime:
-        """To where it is now."""
+        """When the landing arrived in its current folders."""
         times = []
         for folder in self.folders:
             times.append(folder.published or self.as_of)
@@ -75,7 +75,7 @@ class Landing:
 
     @property
     def leftovers(self) -> list[Folder]:
-        """All, if its run was stopped while it landed. Otherwise the copies of a stopped move."""
+        """The folders left by an interrupted run: an unfinished landing, or partial copies."""
         if not self.is_finished and any(folder.state == "landing" for folder in self.folders):
             return list(self.folders)
         return [f for f in self.folders if not f.published and f.extract in self.homes]
@@ -105,18 +105,23 @@ class Landing:
 
     @property
     def is_whole(self) -> bool:
+        """Whether every extract has a valid manifest."""
         with suppress(RefusedError):
             return bool(self.manifests)
         return False
 
     @property
     def manifest(self) -> Manifest:
-        """For what all extracts share."""
+        """The first extract's manifest, for the fields that all extracts share."""
         return next(iter(self.manifests.values()))
 
     @property
     def label(self) -> Manifest | None:
-        """The same, to tell whose it is even if an extract has expired. None if it is damaged."""
+        """Any readable manifest, or None.
+
+        Unlike `manifest`, this works after an extract has expired, so it can always tell whose
+        landing this is.
+        """
         for home in self.homes.values():
             with suppress(RefusedError):
                 return self.manifest_in(home)
@@ -136,7 +141,7 @@ class Landing:
 
     @property
     def erased(self) -> int | None:
-        """How many more rows it had. None if no erasure has changed it."""
+        """How many rows erasures have removed, or None if no erasure has changed the landing."""
         counts = [m.erased for m in self.manifests.values() if m.erased is not None]
         return sum(counts) if counts else None
 
@@ -146,13 +151,13 @@ class Landing:
 
     @property
     def bare_keys(self) -> int:
-        """How many of its rows have only their key."""
+        """The number of key-only rows, which `detect_deletes` lands."""
         marks = (column for column in self.columns if column.name == KEY_ONLY)
         return self.rows - next(marks).nulls if self.manifest.holds == "keys" else 0
 
     @property
     def columns(self) -> list[LandedColumn]:
-        """All extracts have the same ones. What is counted of their values is added up."""
+        """The columns, which all extracts share, with their statistics combined."""
         return [
             LandedColumn(
                 name=alike[0].name,
@@ -166,7 +171,7 @@ class Landing:
         ]
 
     def parts(self) -> Iterator[tuple[str, Part]]:
-        """Each file with its key."""
+        """Yield each data file with its key in the store."""
         for name, manifest in self.manifests.items():
             folder = self.homes[name]
             for part in manifest.files:
@@ -176,7 +181,10 @@ class Landing:
                 yield f"{folder.path}/{part.name}", part
 
     def faults(self) -> Iterator[str]:
-        """Reads every file. Retention may have taken other extracts, so each is checked alone."""
+        """Read every file, and describe each that is missing or altered.
+
+        Extracts are checked separately, because retention may have removed some of them.
+        """
         for extract in sorted({folder.extract for folder in self.folders}):
             if not (folder := self.homes.get(extract)):
                 yield f"The batch of {extract} in {self.place} lacks its {MANIFEST}."

@@ -1,4 +1,4 @@
-"""Files that a warehouse needs beside a landing's own, and that last only while it reads them."""
+"""Temporary files that a warehouse needs in the lake while it reads a landing."""
 
 import gzip
 import logging
@@ -23,7 +23,7 @@ _log = logging.getLogger("elt_dbt")
 
 
 class LoadFiles:
-    """Macros call it. Nothing is written, or listed, unless they do."""
+    """Called by macros. The store is not touched unless a macro asks for a file."""
 
     def __init__(
         self,
@@ -33,12 +33,12 @@ class LoadFiles:
         columns: list[LandedColumn],
         layout: FileFormat,
     ) -> None:
-        """`keys` are those of the parts that have rows."""
+        """`keys` are the keys of the landing's files that have rows."""
         self._store, self._keys, self._columns, self._layout = store, keys, columns, layout
         self._folder, self._is_used = f"{FOLDER}/{table}", False
 
     def put(self, text: str) -> str | None:
-        """The new file's URL, or None if the lake may only be read."""
+        """Write a file and return its URL, or None if the lake is read-only."""
         try:
             return self._write(text.encode())
         except StoreError as error:
@@ -46,12 +46,18 @@ class LoadFiles:
             return None
 
     def with_null_as(self, null: str) -> dict[str, Any]:
-        """Copies of the CSV parts, for a reader that takes a quoted empty field for a bare one."""
+        """Copy the CSV files with an explicit NULL marker.
+
+        This is for warehouses that cannot tell a quoted empty field from an unquoted one.
+        """
         return {"files": list(self._copies(null)), "layout": _COPY_LAYOUT.model_dump()}
 
     def close(self) -> None:
-        """Also removes what a killed run has left, since a run has its tables to itself."""
-        with suppress(StoreError):  # then the next load does
+        """Delete the table's temporary files, including a killed run's.
+
+        No other run can be using them.
+        """
+        with suppress(StoreError):  # the next load removes them
             for file in self._store.files_below(self._folder) if self._is_used else []:
                 self._store.delete(file.key)
 

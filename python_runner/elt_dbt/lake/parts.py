@@ -1,4 +1,4 @@
-"""Writes batches into files of a limited size, and notes what the manifest says of them."""
+"""Writes batches to files of a limited size, and collects the statistics for the manifest."""
 
 import codecs
 import gzip
@@ -19,14 +19,15 @@ from elt_dbt.lake.storage.store import file_checksum
 from elt_dbt.values.types import arrow_type
 
 GROUP_BYTES = 16 * 2**20  # of a Parquet row group, before compression
-_COLUMN_BYTES = 32 * 2**10  # a wide table's groups are larger, since each column of each costs time
-_MAX_FOOTER_BYTES = 8 * 2**20  # until its file is closed, a footer takes many times that in memory
+# Wide tables get larger row groups, because each column of each group takes time.
+_COLUMN_BYTES = 32 * 2**10
+_MAX_FOOTER_BYTES = 8 * 2**20  # an open file's footer takes many times its size in memory
 
 
 def write_parts(
     batches: Iterable[Any], columns: list[LandedColumn], lake: Lake, stem: str
 ) -> Generator[tuple[Part, Path], None, None]:
-    """At least one file. Each is in a temporary folder until the next is asked for."""
+    """Yield at least one file. Each is temporary, and is overwritten when the next is requested."""
     limit, number = int(lake.max_file_mb * 1_000_000), 0
     schema = pa.schema([(column.name, arrow_type(column.type)) for column in columns])
     kind = _CsvFile if lake.format == "csv" else _ParquetFile
@@ -46,7 +47,7 @@ def write_parts(
 
 
 def read_part(path: Path, columns: list[LandedColumn], layout: FileFormat) -> Iterator[Any]:
-    """The batches of one of a landing's files. Those of CSV are text."""
+    """Yield the batches of one of a landing's files. CSV columns are returned as text."""
     if layout.format == "parquet":
         with parquet.ParquetFile(path) as file:
             yield from parquet_batches(file)
@@ -58,7 +59,7 @@ def read_part(path: Path, columns: list[LandedColumn], layout: FileFormat) -> It
 def read_typed(
     path: Path, columns: list[LandedColumn], layout: FileFormat, names: list[str]
 ) -> Iterator[Any]:
-    """Only those columns, each in its type."""
+    """Yield batches of the named columns, converted to their types."""
     if layout.format == "parquet":
         with parquet.ParquetFile(path) as file:
             yield from (batch.select(names) for batch in parquet_batches(file, names))
@@ -83,7 +84,7 @@ class _ParquetFile:
         self._footer_bytes = 0
 
     def add(self, group: Any, limit: int | None) -> bool:
-        """False, with nothing written, if the file could pass the limit or its footer is full."""
+        """Write a row group. Return False instead if the file or its footer would get too large."""
         self._footer_bytes += 200 * group.num_columns
         size = self._file.tell() + 1.5 * group.nbytes + self._footer_bytes
         if limit and (size > limit or self._footer_bytes > _MAX_FOOTER_BYTES):
@@ -121,7 +122,7 @@ class _CsvFile:
 
 
 def row_groups(batches: Iterable[Any], schema: Any, size: int) -> Iterator[Any]:
-    """The same rows in tables of up to that many bytes, unless one row alone has more."""
+    """Regroup rows into tables of at most `size` bytes, unless a single row is larger."""
     waiting, waiting_bytes = list[Any](), 0
     for batch in batches:
         for piece in _pieces(pa.Table.from_arrays(batch.columns, schema=schema), size):
@@ -157,6 +158,6 @@ def _measure(values: Any, column: LandedColumn) -> None:
 
 
 def _has_zero_byte(text: Any) -> bool:
-    """Searching all values as one is many times as fast."""
+    """Search all values as one buffer, which is many times faster than one by one."""
     whole = pc.binary_join(pa.ListArray.from_arrays([0, len(text)], text), "")
     return b"\0" in bytes(whole[0].as_buffer())

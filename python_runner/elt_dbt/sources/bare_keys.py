@@ -1,4 +1,4 @@
-"""The rows behind a lower bound with a `key`, of which only that and a mark are landed."""
+"""Key-only rows. With `detect_deletes`, a row below the lower bound lands as its key and a flag."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,13 +9,13 @@ from elt_dbt.lake.manifest import KEY_ONLY
 from elt_dbt.sources.reader import LowerBound
 
 
-def marks(bound: LowerBound | None) -> dict[str, str]:
-    """Our own columns with their types. No setting applies to them."""
+def key_only_column(bound: LowerBound | None) -> dict[str, str]:
+    """Return the flag column and its type, if the extract has one. No setting applies to it."""
     return {KEY_ONLY: "smallint"} if bound and bound.key else {}
 
 
-def apart(batches: Iterable[Any], bound: LowerBound | None) -> Iterator[Any]:
-    """In batches of their own, their other columns are all NULL and take no time to convert."""
+def split_key_only(batches: Iterable[Any], bound: LowerBound | None) -> Iterator[Any]:
+    """Split key-only rows into their own batches, where the all-NULL columns convert instantly."""
     for batch in batches:
         if not bound or not bound.key:
             yield batch

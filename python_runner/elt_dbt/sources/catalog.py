@@ -1,4 +1,4 @@
-"""What a source says of one of its tables."""
+"""A table's description in its source's catalog."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass
 class Evidence:
-    """What the rows say of some columns as a key."""
+    """Row counts that show whether some columns form a key."""
 
     total: int
     distinct_keys: int
@@ -19,7 +19,7 @@ class CatalogTable:
     name: str
     description: str = ""
     columns: dict[str, str] = field(default_factory=dict)  # name: description
-    types: dict[str, str] = field(default_factory=dict)  # the lake's nearest, where it is known
+    types: dict[str, str] = field(default_factory=dict)  # the nearest lake type, where it is known
     required: set[str] = field(default_factory=set)  # the NOT NULL columns
     primary_key: list[str] = field(default_factory=list)
     unique_keys: list[list[str]] = field(default_factory=list)
@@ -28,8 +28,8 @@ class CatalogTable:
     path: list[str] | None = None  # database, schema and name; None if it is not built yet
     node: Any = None  # the project's seed or model that builds it
     is_described: bool = True  # False if its columns are unknown
-    is_tentative: bool = False  # its files may be no table at all, unless they can be loaded
-    part_of: str | None = None  # the table that reads its files, which makes it none itself
+    is_tentative: bool = False  # list it as a table only if its files can be loaded
+    part_of: str | None = None  # another table that reads its files, so it is not a table itself
     reading: str | None = None  # how a file was read, for the user to check
-    # For an external table. It gives none if the rows cannot be read.
+    # Counts the keys of an external table. It returns None if the rows cannot be read.
     count_keys: Callable[[list[str]], Evidence | None] | None = None

@@ -1,4 +1,4 @@
-"""Gives each source of elt.yml its kind of connector."""
+"""Creates the connector for each source in elt.yml."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def connect(name: str, source: Source, root: Path) -> Connector:
-    """Each kind's libraries are imported only if it is used."""
+    """Return the source's connector. Its libraries are imported only when they are needed."""
     source = source.with_address()
     if source.url:
         from elt_dbt.sources.databases.connector import Database
@@ -30,7 +30,7 @@ def connect(name: str, source: Source, root: Path) -> Connector:
 
 
 def change_log(connector: Connector, root: Path, source: str, target: str) -> "PostgresLog":
-    """Of a source with a url, for this project and target."""
+    """Return a database source's change log for this project and target."""
     from elt_dbt.sources.capture.postgres.log import PostgresLog
     from elt_dbt.sources.databases.connector import Database
 

@@ -20,7 +20,7 @@ from elt_dbt.values.conversion import MIXED, MisfitError, convert
 from elt_dbt.values.parsing import Spelling
 from elt_dbt.values.types import type_of
 
-# It sees the one batch that it is given, and neither files, the network nor Python's variables.
+# DuckDB sees only the batch that it is given, and no files, network or Python variables.
 _SEALED: dict[str, Any] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
@@ -40,7 +40,7 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|-?\d++(\.\d++)?(?:[eE][-+]?\d++)?
 @dataclass(frozen=True)
 class _Parsed:
     names: frozenset[str]  # of the columns that it reads
-    parsed_as_json: frozenset[str]  # of those
+    parsed_as_json: frozenset[str]  # the columns that it parses as JSON
     is_of_one_row: bool
 
 
@@ -55,7 +55,11 @@ class Expressions:
     def apply(
         self, batch: Any, may_lack: Callable[[str], bool], place: Callable[[int], str]
     ) -> Any:
-        """Each reads the row as it came. A column that it `may_lack`, and does, is NULL."""
+        """Add the computed columns to a batch.
+
+        Each expression reads the original row, and a missing column is NULL if `may_lack` allows
+        it.
+        """
         computed = {name: self._column(name, batch, may_lack, place) for name in self._texts}
         for name, values in computed.items():
             if own := find_name(name, batch.column_names):
@@ -85,7 +89,7 @@ class Expressions:
                 f"The expression of {name} must give one value for each row, from that row alone,"
                 " and name its columns. Correct it in elt.yml."
             )
-        # With nothing but NULLs to go by, DuckDB's choice of a type is arbitrary.
+        # DuckDB picks an arbitrary type for a result that is all NULL.
         return pa.nulls(len(batch)) if result[1].null_count == len(batch) else result[1]
 
     def _evaluate(self, text: str, rows: Any) -> Any:
@@ -101,7 +105,7 @@ class Expressions:
         if self._fails(name, rows.slice(0, 0)):
             reason = " ".join(reason.replace(f'"{_ROW}"', "").split())
         else:
-            while len(rows) > 1:  # halving finds the first row that it fails on
+            while len(rows) > 1:  # bisect to find the first row that fails
                 half = rows.slice(0, len(rows) // 2)
                 rows = half if self._fails(name, half) else rows.slice(len(half))
             is_private = any(map(self._is_private, rows.column_names))
@@ -134,7 +138,7 @@ def _connect() -> duckdb.DuckDBPyConnection:
 
 @cache
 def _parse(text: str) -> _Parsed:
-    """What cannot be parsed reads nothing, and fails with DuckDB's own words when it is run."""
+    """Analyse an expression. One that does not parse reads no columns, and fails when it runs."""
     with closing(_connect()) as engine:
         ((found,),) = engine.execute("select json_serialize_sql(?)", [f"select {text}"]).fetchall()
     nodes = list(_nodes(tree := json.loads(found)))
@@ -148,7 +152,7 @@ def _parse(text: str) -> _Parsed:
 
 
 def _parses_json(node: dict[str, Any]) -> bool:
-    """The parser takes -> for a lambda."""
+    """Whether the node reads JSON. DuckDB's parser represents -> as a lambda."""
     is_arrow = node.get("class") == "LAMBDA" and node.get("syntax_type") != "LAMBDA_KEYWORD"
     return is_arrow or bool(re.match("(?i)->|json_|from_json", node.get("function_name", "")))
 
@@ -170,7 +174,7 @@ def _input(
     batch: Any, name: str, is_json: bool, is_private: bool, place: Callable[[int], str]
 ) -> Any:
     values = batch[name].combine_chunks()
-    if values.type in (MIXED, pa.string()):  # which may be the text of another type
+    if values.type in (MIXED, pa.string()):  # it may hold another type's values as text
         type = type_of(batch.field(name))
         try:
             values = convert(values, type, Spelling())
@@ -181,7 +185,7 @@ def _input(
 
 
 def _with_long_numbers_quoted(texts: Any) -> Any:
-    """DuckDB reads a fraction in JSON as a float. As a string, `->>` gives all of its digits."""
+    """Quote long numbers in JSON, so that `->>` returns every digit and not a rounded float."""
     suspect = pc.match_substring_regex(texts, r"(?s)^\s*[{\[].*(\d{9}\.|\.\d{8})").fill_null(False)
     if not suspect.true_count:
         return texts

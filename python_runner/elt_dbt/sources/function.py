@@ -26,7 +26,7 @@ _RECORD_BYTES = 2048  # a guess: an API's records are large, and their size is u
 
 
 class Functions(Connector):
-    is_concurrent = False  # the user's code need not be safe in threads
+    is_concurrent = False  # the user's code may not be thread-safe
 
     def __init__(self, source: Source, root: Path) -> None:
         self._source, self._root, self._modules = source, root, modules_of(root)
@@ -48,7 +48,7 @@ class _FunctionReader(Reader):
         super().__init__()
         self.origin, self._table, self._root = path, table, root
         module, _, name = path.partition(":")
-        with self._blaming("cannot be imported"):
+        with self._reporting_errors("cannot be imported"):
             self._function: Callable[..., Any] = getattr(importlib.import_module(module), name)
             self._parameters = inspect.signature(self._function).parameters
 
@@ -62,19 +62,19 @@ class _FunctionReader(Reader):
             del offered["since"]
         for kind, items in groupby(self._items(offered), _kind_of):
             if kind is Mapping:
-                # The function may fill the same dict again.
+                # Copy each record, because the function may reuse its dict.
                 records = ((0, _RECORD_BYTES, copy.deepcopy(item)) for item in items)
                 yield from (batch for _, batch in batches_of_records(records, self.origin))
             elif kind is pa.Table:
                 yield from items
             else:
                 raise RefusedError(
-                    f"{self.origin} gave a {kind.__name__}. Yield dicts, lists of dicts or"
+                    f"{self.origin} returned a {kind.__name__}. Yield dicts, lists of dicts or"
                     " Arrow batches."
                 )
 
     def _items(self, offered: dict[str, Any]) -> Iterator[Any]:
-        with self._blaming("failed"):
+        with self._reporting_errors("failed"):
             result = self._function(**{k: v for k, v in offered.items() if k in self._parameters})
             if len(getattr(result, "selected_resources", ())) > 1:
                 raise TypeError("this dlt source has several resources. Name one for each table")
@@ -83,7 +83,7 @@ class _FunctionReader(Reader):
                     yield from _arrow_tables(part) if _is_arrow(part) else [part]
 
     @contextmanager
-    def _blaming(self, outcome: str) -> Iterator[None]:
+    def _reporting_errors(self, outcome: str) -> Iterator[None]:
         try:
             yield
         except (Exception, SystemExit) as error:
@@ -111,7 +111,7 @@ def _arrow_tables(data: Any) -> Iterator[Any]:
 
 
 def _place_of(error: BaseException, root: Path) -> str:
-    """The last line of the project's own code on the way to an error, or to its cause."""
+    """Name the last line of the project's own code in the traceback of an error or its cause."""
     frames = [
         f for e in (error, error.__cause__) if e for f in traceback.extract_tb(e.__traceback__)
     ]

@@ -1,4 +1,4 @@
-"""The refusal of a value that does not fit its type, with the remedies that suit the value."""
+"""Builds the refusal for a "misfit", a value that does not fit its type, with suitable remedies."""
 
 import re
 import unicodedata
@@ -18,9 +18,9 @@ _DATED = ("date", "timestamp", "timestamptz")
 NULL_MARKER = re.compile(
     r"\(?null\)?|\\N|#?N/?A|<NA>|n\.a\.|none|nil|nan|nat|-+|[.?]|0000-00-00( 00:00:00)?", re.I
 )
-# No digit, a nanosecond, the year 0 or 10000, or the hour 24.
+# No format reads these: text without digits, nanoseconds, the year 0 or 10000, or the hour 24.
 _BEYOND_FORMATS = re.compile(r"^\D*$|:\d\d[.,]\d{6}0*[1-9]|^(0000|\d{5,})-|(^|[ T])24:00")
-# By the digits that a count since 1970 has in our times.
+# The unit of a Unix timestamp, guessed from its number of digits, and the expression to read it.
 _EPOCHS = {
     r"\d{9,10}": ("seconds", "epoch_ms({}::bigint * 1000)"),
     r"\d{9,10}\.\d+": ("seconds", "make_timestamp(({}::decimal(38, 6) * 1000000)::bigint)"),
@@ -33,7 +33,7 @@ _EPOCHS = {
 def refuse_misfit(
     misfit: MisfitError, place: str, column: str, type: str, by_people: bool = False
 ) -> RefusedError:
-    """`by_people` says that the source is a file, whose expressions are in DuckDB's SQL."""
+    """`by_people` means that the source is a file, so example expressions can use DuckDB's SQL."""
     remedies = ["list the column in exclude_columns"]
     if misfit.holder:
         remedies = [f"set the column's type to {misfit.holder}"]
@@ -47,13 +47,13 @@ def refuse_misfit(
 
 
 def without_value(misfit: MisfitError) -> MisfitError:
-    """For a column whose values no message may show."""
+    """Hide the value, for a column that is hashed or excluded."""
     holder = "text" if misfit.spelling else misfit.holder
     return MisfitError(misfit.place, "a value that is not shown", holder)
 
 
 def _remedies(text: str, spelling: Spelling, column: str, type: str, is_file: bool) -> list[str]:
-    """Text holds any value, so that comes last."""
+    """List the remedies. The type text comes last, because it holds any value."""
     remedies, types = list(_settings(text, spelling, type)), _other_types(text, spelling, type)
     if found := _expression(text, type, '"{}"'.format(column.replace('"', '""'))):
         purpose, example = found
@@ -73,7 +73,7 @@ def _fits(text: str, type: str, spelling: Spelling) -> bool:
 
 
 def _settings(text: str, spelling: Spelling, type: str) -> Iterator[str]:
-    """Those that say how a file writes its values."""
+    """Yield the remedies that set how a file writes its values."""
     if not spelling.by_people:
         return
     if NULL_MARKER.fullmatch(text.strip()):
@@ -88,7 +88,10 @@ def _settings(text: str, spelling: Spelling, type: str) -> Iterator[str]:
 
 
 def _may_have_format(text: str, spelling: Spelling) -> bool:
-    """Not if it is read well already, and only says more than its type holds."""
+    """Whether a format could help.
+
+    It cannot if the value parses, but is too precise for its type.
+    """
     is_understood = _fits(text, "timestamptz", spelling) or _fits(
         f"2000-01-01 {text}", "timestamptz", spelling
     )
@@ -110,7 +113,7 @@ def _other_types(text: str, spelling: Spelling, type: str) -> list[str]:
 
 
 def _expression(text: str, type: str, name: str) -> tuple[str, str] | None:
-    """What an expression must do to the value, and one that does it in DuckDB."""
+    """Describe what an expression must do to the value, with an example in DuckDB's SQL."""
     if NULL_MARKER.fullmatch(text.strip()):
         return "makes it NULL", f"nullif({name}::text, '{text}')"
     if family(type) in _NUMBERS:

@@ -1,4 +1,4 @@
-"""Names what a table is read from, without opening the source and without its secrets."""
+"""Identifies where a table is read from, without opening the source or revealing its secrets."""
 
 import json
 import re
@@ -26,13 +26,13 @@ def origin_of(name: str, table: str, entry: LockedTable, config: Config, root: P
         address, place, local = database_address(source.url, root)
     elif source.path:
         address, place, local = _folder(source.path, source.storage_options, root)
-    else:  # a function may ask any server, and only it knows which
+    else:  # a function may call any server, so its origin is never exact
         address, place, local = (
             ", ".join(sorted({str(e.python) for e in extracts})),
             None,
             str(root),
         )
-    # The settings without a template are the same for every target, and may be edited.
+    # Only templated settings tell targets apart. The others may be edited between runs.
     varying = entry.settings.model_dump(include=entry.varying.keys() & _READING)
     is_steady = READS_BY_RUN not in config.uses
     where = None if MOVES_BY_RUN in config.uses else [place or address, source.schema_name]
@@ -47,7 +47,7 @@ def origin_of(name: str, table: str, entry: LockedTable, config: Config, root: P
 
 
 def database_address(text: str, root: Path) -> tuple[str, object, str | None]:
-    """What to show, what to compare and, unless any machine finds the same there, where it is."""
+    """Return the address to display, the value to compare, and a local database's path."""
     import sqlalchemy as sa  # slow to import
 
     with suppress(sa.exc.ArgumentError, ValueError):
@@ -62,7 +62,7 @@ def database_address(text: str, root: Path) -> tuple[str, object, str | None]:
         local = str(root / (url.database or "")) if vendor == "sqlite" else ""
         place = [str(address), url.username, options]
         return str(address), place, local if _LOOPBACK.fullmatch(host.lower()) else None
-    return "", None, None  # reading it will say what is wrong
+    return "", None, None  # opening the source reports the invalid URL
 
 
 def _folder(path: str, options: dict[str, str], root: Path) -> tuple[str, object, str | None]:

@@ -1,4 +1,4 @@
-"""Tells a project's own Python code from the libraries, which may be in its folder too."""
+"""Distinguishes a project's own Python code from libraries, which may be in its folder too."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ _RESERVED = {*sys.stdlib_module_names, "__main__", "__mp_main__", "elt_dbt"}
 
 
 class ProjectCode:
-    """Its answers are kept, so each run needs a new one."""
+    """Caches its answers, so each run needs a new instance."""
 
     def __init__(self, root: Path) -> None:
         self._root, self._prefix = root, f"{root}{os.sep}"
@@ -23,18 +23,18 @@ class ProjectCode:
         self._installed_in = cache(_installed_in)
 
     def is_reserved(self, name: str) -> bool:
-        """Whether a module of the project may not take the place of the one that is imported."""
+        """Whether the name belongs to an imported module that the project must not shadow."""
         top = name.partition(".")[0]
         return top in _RESERVED and top in sys.modules and not self._is_own_top(top)
 
     def has_module(self, name: str, module: object) -> bool:
-        """Whether it is the project's, or has a name that the project needs."""
+        """Whether the module is the project's, or has the same name as one of the project's."""
         if self.is_reserved(name):
             return False
         return self.has_name(name) or self.has_file(_file_of(module))
 
     def has_folder(self, entry: str) -> bool:
-        """Whether an entry of `sys.path` is in the project, and no part of an environment."""
+        """Whether a `sys.path` entry is inside the project and outside any virtual environment."""
         folder, standard = Path(os.path.normpath(self._root / entry)), sysconfig.get_path("stdlib")
         return folder.is_relative_to(self._root) and not any(
             each.name in _LIBRARY_FOLDERS or each == Path(standard) or _is_venv(each)
@@ -47,7 +47,7 @@ class ProjectCode:
         return top in sys.stdlib_module_names and self.has_file(_file_of(sys.modules[top]))
 
     def _has_name(self, name: str) -> bool:
-        """Whether it is, or is within, a module or a package below the project's folder."""
+        """Whether the name is, or is inside, a module or package in the project's folder."""
         parts = name.split(".")
         if parts[0] not in self._tops:
             return False
@@ -77,7 +77,10 @@ class ProjectCode:
         )
 
     def _is_library(self, name: str) -> bool:
-        """A folder that is only named like one, such as `dbt`, must not hide it."""
+        """Whether a library has this name.
+
+        A plain folder such as `dbt` must not hide the library.
+        """
         *parents, last = name.split(".")
         folders = [entry for entry in sys.path if _LIBRARY_FOLDERS & {*Path(entry).parts}]
         folders = [entry for entry in folders if Path(entry) != self._root]
@@ -90,7 +93,7 @@ def _is_venv(folder: Path) -> bool:
 
 
 def _file_of(module: object) -> str | None:
-    """Without waking a module that loads on first use."""
+    """Return a module's file without triggering a lazy module's import."""
     try:
         file = object.__getattribute__(module, "__dict__").get("__file__")
     except AttributeError:

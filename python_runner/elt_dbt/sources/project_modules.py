@@ -1,7 +1,7 @@
-"""A project's own Python modules, kept apart from other projects', other runs' and the host's.
+"""Isolates a project's Python modules from those of other projects, runs and the host process.
 
-Python keeps one module of each name per process. So a project's are in `sys.modules` only while
-one of its functions is read, and any others of those names are set aside for that long.
+Python keeps one module of each name per process. A project's modules are therefore in `sys.modules`
+only while one of its functions runs, and other modules of the same names are set aside meanwhile.
 """
 
 import importlib
@@ -38,11 +38,11 @@ class ProjectModules:
     def __init__(self, root: Path) -> None:
         self._root, self._code = root, ProjectCode(root)
         self._modules: dict[str, ModuleType] = {}
-        self._path = [str(root)]  # and the folders of the project that its code adds
+        self._path = [str(root)]  # plus any project folders that its code adds
 
     @contextmanager
     def in_place(self) -> Iterator[None]:
-        """Only one thread at a time may be within this."""
+        """Make the project's modules importable. Only one thread at a time may be in this block."""
         their_path, theirs = list(sys.path), self._take_out()
         _put_in(self._modules)
         sys.path[:0] = self._path
@@ -99,7 +99,7 @@ class ProjectModules:
 
 class _SourceOnlyLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        """Bytecode passes for current after an edit that keeps the file's size and second."""
+        """Ignore cached bytecode, which misses an edit of the same size within the same second."""
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
 

@@ -1,4 +1,4 @@
-"""What every kind of source offers."""
+"""The interfaces that every kind of source implements: Connector and Reader."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,8 +17,9 @@ from elt_dbt.values.parsing import Spelling
 MAX_COLUMNS = 2000
 MAX_ROW_BYTES = 64_000_000
 BATCH_BYTES = 4 * 2**20
-BATCH_ROWS = 20_000  # of Python's objects
-# The time of a feed's undated first files. It only orders the loads: their rows date the versions.
+BATCH_ROWS = 20_000  # for rows that are held as Python objects
+# The as-of time of a feed's undated initial load. It only orders the loads, because a feed's
+# versions get their times from its rows.
 FEED_START = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -36,13 +37,13 @@ class MissingTableError(SourceError):
 
 @dataclass(frozen=True)
 class LowerBound:
-    """Only the rows whose watermark is this value or more, or NULL, are needed."""
+    """Limits an extract to the rows whose watermark is at least `value`, or is NULL."""
 
     column: str  # as the source names it
     type: str
     value: Any
-    settings: Column  # with a declared type, the source itself may order the values otherwise
-    key: tuple[str, ...] = ()  # what a database is to give of the other rows, marked as KEY_ONLY
+    settings: Column  # with a declared type, the source may sort the values differently
+    key: tuple[str, ...] = ()  # the key columns to read from all other rows, for detect_deletes
 
 
 @dataclass(frozen=True)
@@ -51,36 +52,38 @@ class Delivery:
 
     shown: str
     files: list[StoredFile]
-    awaited: str | None  # what it still waits for
-    is_in_parts: bool  # so more of them may come
+    awaited: str | None  # the file that it is waiting for, if it is incomplete
+    is_in_parts: bool  # if so, more parts may arrive
 
 
 class Reader(ABC):
-    """One reading of one table."""
+    """Reads one extract of one table."""
 
-    # Each column's type, which is `unknown` where the values decide. None if the rows name them.
+    # Each column's type, or `unknown` if it must be inferred from the values. None if each row
+    # names its own columns, as in JSON.
     columns: dict[str, str] | None = None
     spelling = Spelling()
-    estimate: int | None = None  # of its rows
+    estimate: int | None = None  # the expected number of rows
     note: str | None = None
-    origin = "The source"  # in messages
-    layout: str | None = None  # of a file, such as where its header is
+    origin = "The source"  # the subject of messages
+    layout: str | None = None  # how a file was read, such as where its header is
     dated_file: DatedFile | None = None
-    is_database = False  # so it computes expressions itself, and knows all of its columns
-    is_hashed = False  # its values of hash_columns are, since it has kept them on disk
-    own_columns: tuple[str, ...] = ()  # ours and not the source's, so no setting leaves them out
+    is_database = False  # a database computes expressions itself, and knows all of its columns
+    is_hashed = False  # it has hashed hash_columns itself, because it spools rows to disk
+    own_columns: tuple[str, ...] = ()  # columns that elt-dbt adds, which no setting excludes
 
     def __init__(self) -> None:
-        self.doubts: dict[str, str] = {}  # warnings, by the setting that decides
+        # Warnings of a possible misreading, by the setting that settles each.
+        self.doubts: dict[str, str] = {}
 
     @property
     def rows_name_columns(self) -> bool:
-        """So a column comes and goes with its values."""
+        """Whether each row names its columns, so that a column exists only where it has values."""
         return self.columns is None
 
     @contextmanager
     def adding_doubts(self) -> Iterator[None]:
-        """A value often does not fit because the file is misread."""
+        """Append the doubts to any refusal, because a misread file often causes a bad value."""
         try:
             yield
         except RefusedError as error:
@@ -88,7 +91,7 @@ class Reader(ABC):
             raise
 
     def names(self) -> list[str]:
-        """Of its columns, even if all rows must be read for that."""
+        """Return the column names, even if that takes reading every row."""
         if self.columns is not None:
             return list(self.columns)
         return names_of(self.batches(None, None))
@@ -98,52 +101,55 @@ class Reader(ABC):
 
     @abstractmethod
     def batches(self, wanted: list[str] | None, bound: LowerBound | None) -> Iterator[Any]:
-        """Arrow tables with at least the wanted columns. It ends only if every row was read."""
+        """Yield Arrow tables with at least the `wanted` columns.
+
+        Raise if any row cannot be read.
+        """
 
     def place(self, row: int) -> str:
-        """Where a row of the latest batch stands or, for -1, the batch."""
+        """Describe the location of a row of the latest batch or, for -1, of the batch itself."""
         return self.origin
 
 
 class Connector(ABC):
-    """One source."""
+    """Lists and opens the tables of one source."""
 
-    address = ""  # without secrets. A watermark holds only for the place where it was found.
+    address = ""  # without secrets. A watermark is valid only for the address it was read from
     is_concurrent = True  # whether several tables may be read at once
 
     @abstractmethod
     def catalog(self, warnings: list[str]) -> dict[str, CatalogTable]:
-        """Its tables. Those without columns must be opened to learn them."""
+        """List the source's tables. A table listed without columns must be opened to find them."""
 
     @abstractmethod
     def open(
         self, table: str, extract: Extract, when: datetime | None = None
     ) -> AbstractContextManager[Reader]:
-        """Of dated files, it opens the one of that time, or else the newest."""
+        """Open a table. For dated files, open the delivery of `when`, or else the newest."""
 
     def one_instant(
         self, reads: Sequence[tuple[str, Extract]], warnings: list[str], *, is_needed: bool = False
     ) -> AbstractContextManager[None]:
-        """
-        Within it, these tables are opened as of one moment, or else a warning says why not.
-        If that `is_needed`, no setting turns it off, and a table fails once the moment is lost.
+        """Inside the block, read these tables as of one moment, or add a warning that says why not.
+
+        With `is_needed`, no setting turns this off, and a table fails if the snapshot is lost.
         """
         return nullcontext()
 
     def deliveries(self, table: str, extract: Extract) -> Mapping[datetime | None, Delivery] | None:
-        """Only of files: in the order of their times, or under None if they are undated."""
+        """Return a file source's deliveries, oldest first. Undated files have the key None."""
         return None
 
     def checksum(self, delivery: Delivery) -> str:
         raise NotImplementedError
 
     def doubts(self, table: str, extract: Extract) -> dict[str, str]:
-        """Warnings of files that may be meant otherwise, by the setting that decides."""
+        """Return warnings of files that may be grouped wrongly, keyed by the deciding setting."""
         return {}
 
 
 def names_of(batches: Iterable[Any]) -> list[str]:
-    """In the order in which they first appear."""
+    """Return the batches' column names in order of first appearance."""
     return list({name: None for batch in batches for name in batch.column_names})
 
 

@@ -13,8 +13,8 @@ from elt_dbt.values.conversion import MisfitError
 from elt_dbt.values.inference import column_of
 from elt_dbt.values.types import typed_table
 
-# Rows times columns, since a NULL takes as much room in Arrow as a number. With fewer, the work
-# for each column of each batch would outweigh all else.
+# A limit on rows times columns, because in Arrow a NULL takes as much room as a number. With
+# smaller batches, the overhead per column would dominate.
 BATCH_CELLS = 2**22
 
 Record = tuple[int, int, Mapping[Any, Any]]  # its line, its size in bytes and its values
@@ -26,14 +26,14 @@ def batch_of_columns(columns: Iterable[tuple[str, Sequence[Any]]], origin: str) 
 
 
 def batches_of_records(records: Iterable[Record], origin: str) -> Iterator[tuple[list[int], Any]]:
-    """Each batch, after the lines of its rows. A name that a record lacks is NULL there."""
+    """Yield each batch with its rows' line numbers. A column that a record lacks is NULL."""
     known = list[Any]()
-    for numbers, named in _stretches(records):
+    for numbers, named in _chunks(records):
         known = known or list(named)[:1]  # without a column, a batch could not hold empty records
         yield numbers, _batch(named or {key: {} for key in known}, len(numbers), origin)
 
 
-def _stretches(records: Iterable[Record]) -> Iterator[tuple[list[int], dict[Any, _Cells]]]:
+def _chunks(records: Iterable[Record]) -> Iterator[tuple[list[int], dict[Any, _Cells]]]:
     numbers, size, named = list[int](), 0, defaultdict[Any, _Cells](dict)
     for number, length, record in records:
         row = len(numbers)
@@ -57,7 +57,7 @@ def _batch(named: dict[Any, _Cells], rows: int, origin: str) -> Any:
 
 
 def _filled(name: str, cells: _Cells, rows: int, origin: str) -> tuple[str, str, Any]:
-    """Arrow fills the gaps, so that Python's work grows only with the values."""
+    """Build a sparse column. Arrow fills in the NULLs, so Python only touches the values."""
     if len(cells) == rows:
         return _typed(name, list(cells.values()), origin)
     _, type, values = _typed(name, [None, *cells.values()], origin)

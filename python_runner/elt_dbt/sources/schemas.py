@@ -1,4 +1,4 @@
-"""A source that is in the warehouse already, as the warehouse's catalog describes it."""
+"""Reads the catalog of a source that is already in the warehouse."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Schema:
 def read_schemas(
     dbt: Dbt, wanted: list[tuple[str | None, str]]
 ) -> dict[tuple[str | None, str], Schema]:
-    """Each (database, schema), in one call to dbt. No database means the target's."""
+    """Read each (database, schema) in one call to dbt. None means the target's database."""
     distinct = list(dict.fromkeys(wanted))
     answers = dbt.operation(
         "read_catalog",

@@ -1,4 +1,4 @@
-"""Applies the settings of columns to what a reader gives: which are kept, their names and types."""
+"""Applies the column settings to a reader's batches: exclusions, names, types and hashes."""
 
 import os
 from collections.abc import Callable, Collection, Generator, Iterator
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from elt_dbt.config import Column, Extract
 from elt_dbt.errors import RefusedError
 from elt_dbt.names import find_name, pair_names
-from elt_dbt.sources.bare_keys import apart, marks
+from elt_dbt.sources.bare_keys import key_only_column, split_key_only
 from elt_dbt.sources.misfits import refuse_misfit, without_value
 from elt_dbt.sources.reader import (
     MAX_COLUMNS,
@@ -27,7 +27,8 @@ from elt_dbt.values.hashing import hash_values, own_texts
 from elt_dbt.values.parsing import Spelling
 from elt_dbt.values.types import UNKNOWN, type_of, typed_table
 
-_PASSING_SECRET = os.urandom(32)
+# For readers that land nothing, such as discover's, and so do not need the real secret.
+_THROWAWAY_SECRET = os.urandom(32)
 
 
 @dataclass(frozen=True)
@@ -43,24 +44,25 @@ class Shape:
         self,
         extract: Extract,
         keep: Callable[[list[str]], Collection[str]],
-        secret: Callable[[], bytes] = lambda: _PASSING_SECRET,
+        secret: Callable[[], bytes] = lambda: _THROWAWAY_SECRET,
     ) -> None:
         """`keep` picks the columns to read, by their final names. Only a landing needs `secret`."""
         self._hashed, self._secret = extract.of_table.hashed, secret
         self._settings, self._keep = extract.columns, keep
-        self.seen: set[str] = set()  # every column met so far, under both of its names
+        self.seen: set[str] = set()  # every column so far, by its source name and its final name
         self.read: set[str] = set()  # the kept ones, in lower case
-        self.inferred: set[str] = set()  # of those, the ones whose values decide their type
-        self.needed: set[str] = set()  # by expressions
+        self.inferred: set[str] = set()  # the kept columns whose type is inferred from their values
+        self.needed: set[str] = set()  # the columns that expressions read
         self._excluded = extract.of_table.excluded
 
     def map(self, names: list[str], origin: str, *, is_seen: bool = True) -> list[Mapped]:
+        """Pair each kept source column with its final name and its settings."""
         if len(names) > MAX_COLUMNS:
             raise too_wide(origin)
         own = {name: self._settings[key] for key, name in pair_names(self._settings, names).items()}
         finals = [own.get(name, Column()).name or name for name in names]
         self.seen |= {*names, *finals} if is_seen else set()
-        # A setting may also go by the new name, as one for all of a table's extracts would.
+        # A setting may use the final name, as one that is shared by all extracts would.
         by_final = {final: key for key, final in pair_names(self._settings, finals).items()}
         kept, mapped = set(self._keep(finals)), dict[str, Mapped]()
         for name, final in zip(names, finals, strict=True):
@@ -85,12 +87,12 @@ class Shape:
         own = self._columns(reader)
         mapped = self.map(list(own), reader.origin)
         types = {c.name: c.settings.type or own[c.source] for c in mapped}
-        return types | {c.name: "text" for c in mapped if c.is_hashed} | marks(bound)
+        return types | {c.name: "text" for c in mapped if c.is_hashed} | key_only_column(bound)
 
     def hashed(
         self, batch: Any, types: dict[str, str], reader: Reader
     ) -> tuple[Any, dict[str, str]]:
-        """A batch and its types, for a reader that `is_hashed`. Nothing else is applied yet."""
+        """Hash a batch for a reader that `is_hashed`, without applying any other setting."""
         for column in self.map(list(types), reader.origin, is_seen=False):
             if column.is_hashed:
                 hashes = self._hashes(batch, column, types[column.source], reader)
@@ -102,26 +104,31 @@ class Shape:
     def batches(
         self, reader: Reader, bound: LowerBound | None = None
     ) -> Generator[Any, None, None]:
-        """The first is empty, so that the columns are known even if there are no rows."""
+        """Yield the shaped batches.
+
+        The first is empty, so the columns are known even without rows.
+        """
         wanted = None
         if reader.columns is not None:
             wanted = [c.source for c in self.map(list(self._columns(reader)), reader.origin)]
-            empty = pa.table(dict.fromkeys([*wanted, *marks(bound)], pa.nulls(0)))
+            empty = pa.table(dict.fromkeys([*wanted, *key_only_column(bound)], pa.nulls(0)))
             yield self._shaped(empty, reader, bound)
         if self._expressions(reader):
             for batch in self._computed(reader, bound):
                 yield self._shaped(batch, reader)
         else:
-            for batch in apart(reader.batches(wanted, bound), bound) if wanted != [] else []:
+            for batch in (
+                split_key_only(reader.batches(wanted, bound), bound) if wanted != [] else []
+            ):
                 yield self._shaped(batch, reader, bound)
 
     def _expressions(self, reader: Reader) -> dict[str, str]:
-        """Those that are left to us."""
+        """Return the expressions to compute here. A database computes its own."""
         found = {name: column.expression for name, column in self._settings.items()}
         return {name: text for name, text in found.items() if text and not reader.is_database}
 
     def _columns(self, reader: Reader) -> dict[str, str]:
-        """The reader's own and the computed ones. None of either if the rows name them."""
+        """Return the reader's and the computed columns, or none if the rows name the columns."""
         if (own := reader.columns) is None:
             return {}
         return own | {find_name(name, own) or name: UNKNOWN for name in self._expressions(reader)}
@@ -144,7 +151,7 @@ class Shape:
 
     def _shaped(self, batch: Any, reader: Reader, bound: LowerBound | None = None) -> Any:
         own, columns = self._columns(reader), []
-        # Names pair by letter case only among all of the source's columns.
+        # Case-insensitive matching is reliable only against the source's full list of columns.
         for column in self.map(list(own) or batch.column_names, reader.origin):
             values = batch[column.source]
             type = column.settings.type or own.get(column.source, UNKNOWN)
@@ -165,7 +172,7 @@ class Shape:
                 raise refuse_misfit(
                     misfit, place, column.source, type, spelling.by_people
                 ) from None
-        for name, type in marks(bound).items():
+        for name, type in key_only_column(bound).items():
             self.read.add(name)
             columns.append((name, type, convert(batch[name], type, Spelling())))
         shaped = typed_table(columns)
@@ -175,7 +182,7 @@ class Shape:
     def _hashes(self, batch: Any, column: Mapped, type: str, reader: Reader) -> Any:
         values, type = batch[column.source], column.settings.type or type
         spelling = replace(reader.spelling, format=column.settings.format)
-        if type == UNKNOWN:  # no other value may have a say in a hash
+        if type == UNKNOWN:  # a hash must not depend on the type inferred from other values
             type, spelling = type_of(batch.field(column.source)), Spelling()
             if (texts := own_texts(values)) is not None:
                 values, type = texts, "text"

@@ -12,8 +12,16 @@ from elt_dbt.values.parsing import Spelling
 from elt_dbt.values.types import UNKNOWN, arrow_type, common_type, type_of
 
 
+def compressed(batch: Any) -> Any:
+    """Serialize a batch as an Arrow IPC stream, for a temporary file."""
+    content, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
+    with pa.ipc.new_stream(content, batch.schema, options=options) as writer:
+        writer.write_table(batch)
+    return content.getvalue()
+
+
 class Union:
-    """The columns of several batches or extracts, united by name whatever its letter case."""
+    """The union of the columns of several batches or extracts. Names match in any letter case."""
 
     def __init__(self) -> None:
         self.types: dict[str, str] = {}
@@ -32,13 +40,10 @@ class Spool:
     def add(self, batch: Any) -> None:
         for field in batch.schema:
             self._union.add(field.name, type_of(field))
-        content, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
-        with pa.ipc.new_stream(content, batch.schema, options=options) as writer:
-            writer.write_table(batch)
-        self._sizes.append(self._file.write(content.getvalue()))
+        self._sizes.append(self._file.write(compressed(batch)))
 
     def batches(self) -> Iterator[Any]:
-        """With every column of the union, in its order and of its type."""
+        """Yield the batches with all of the union's columns, in its order and its types."""
         types = self._union.types
         schema = pa.schema([(name, arrow_type(type)) for name, type in types.items()])
         self._file.seek(0)
@@ -50,7 +55,7 @@ class Spool:
         self._file.close()
 
     def _columns(self, batch: Any) -> list[Any]:
-        """Those that it lacks share their NULLs, or a long, narrow batch would fill the memory."""
+        """Missing columns share their NULLs, or a long, narrow batch would fill the memory."""
         types = self._union.types
         own = dict(zip(map(str.lower, batch.column_names), batch.columns, strict=True))
         nulls = {type: pa.nulls(len(batch), arrow_type(type)) for type in set(types.values())}

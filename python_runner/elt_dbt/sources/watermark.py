@@ -1,4 +1,4 @@
-"""Each extract's highest watermark, and the lower bound that it sets for the next reading."""
+"""Tracks an extract's highest watermark, and derives the next extract's lower bound from it."""
 
 import math
 import re
@@ -17,12 +17,12 @@ from elt_dbt.values.types import INTEGERS, family
 
 _TIMES = ("date", "timestamp", "timestamptz")
 _NUMBERS = (*INTEGERS, "decimal")
-# The load refuses a lookback that does not match, or that does not suit the watermark's type.
+# The syntax of lookback. An invalid one is refused later, by the load.
 _LOOKBACK = r"([0-9]+(?:[.][0-9]+)?) *(?:(s|sec|second|min|minute|h|hour|d|day|w|week)s?)?"
 
 
 class Highest:
-    """Watches batches go by."""
+    """Finds the highest watermark in the batches that pass through `watch`."""
 
     def __init__(self, column: str | None, type: str, so_far: str | None, now: datetime) -> None:
         self._column = column if family(type) in (*_TIMES, *_NUMBERS, "text") else None
@@ -45,7 +45,7 @@ class Highest:
 
 
 def less_lookback(highest: str, type: str, lookback: str | None) -> Any:
-    """The lowest value to read again, or None if all must be."""
+    """Subtract the lookback from the watermark. Returns None if every row must be read."""
     value = convert(pa.array([highest]), type, Spelling())[0].as_py()
     if not (match := re.fullmatch(_LOOKBACK, (lookback or "0").lower().strip())):
         return None

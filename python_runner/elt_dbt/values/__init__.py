@@ -1,1 +1,1 @@
-"""The lake's types, and conversions to them that are exact or do not happen."""
+"""The lake's types, and conversions to them that are either exact or fail."""

@@ -13,26 +13,26 @@ from elt_dbt.values.parsing import GROUPED, UNREADABLE, Spelling, parse_value
 from elt_dbt.values.temporal import is_in_range, is_moment, spell_each, spell_interval, trimmed
 from elt_dbt.values.types import INTEGERS, arrow_type, family, nearest_type, sizes
 
-# Arrow reads these types from text, and fast. What matches the pattern, it would round, wrap
-# around or misread.
+# Arrow parses these types quickly, but would round, overflow or misread text that matches the
+# pattern. Such values are parsed one by one in Python.
 _DOUBTFUL = {
     **dict.fromkeys(INTEGERS, "[xX]"),
     **dict.fromkeys(("date", "timestamp"), "^0000"),
-    "timestamptz": "^000[01]|^9999",  # an offset may lead out of these years
-    "decimal": "[eE]|.{39}",  # and too many digits before the point
+    "timestamptz": "^000[01]|^9999",  # an offset may push the time out of range
+    "decimal": "[eE]|.{39}",  # see also _doubtful
     "double": r"^[-+]?\d{16,}$|[1-9](\.?\d){17}|[eE][-+]?\d{3}|[(]|0{99}",
     "real": r"[1-9](\.?\d){6}|[eE(]|0{30}",
 }
 
-# A column of several kinds of value: its strings, and the text of the others.
+# A column of mixed Python types: its strings, and the text form of its other values.
 MIXED = pa.struct([("_elt_string", pa.string()), ("_elt_other", pa.string())])
 
 
 class MisfitError(Exception):
-    """A value that its column's type cannot hold, and its place in the column, or else -1.
+    """A value that does not fit its column's type. `place` is its row, or -1 if that is unknown.
 
-    With the `spelling` in which it was read, `text` is the value's own. Without, it describes the
-    value, and `holder` is the type that would keep it, if any does.
+    If `spelling` is set, `text` is the value itself. Otherwise `text` describes the value, and
+    `holder` is a type that could hold it, if there is one.
     """
 
     def __init__(
@@ -60,14 +60,14 @@ def _convert(values: Any, type: str, spelling: Spelling) -> Any:
                 values.validate(full=True)  # a decimal may have more digits than its type says
             if not is_moment(values.type) or is_in_range(values):
                 return values.cast(arrow_type(type))  # fails rather than drop a nanosecond
-    # Every other way leads through text, so that each type has one rule for what fits.
+    # All other conversions go through text, so that each type has a single rule for what fits.
     text = as_text(values)
     is_written = nearest_type(values.type) == "text"  # a number has no decimal mark or format
     return text if type == "text" else _parse(text, type, spelling if is_written else Spelling())
 
 
 def as_text(values: Any) -> Any:
-    """As the warehouses spell a value, so that a column which becomes text changes no row."""
+    """Format values as the warehouses do, so that widening a column to text changes no row."""
     values = unpacked(values)
     arrow = values.type
     if arrow == MIXED:
@@ -92,7 +92,7 @@ def as_text(values: Any) -> Any:
 
 
 def as_json(value: Any) -> str:
-    """Keys are sorted, so that a source which reorders them changes nothing."""
+    """Serialize with sorted keys, so that a source which reorders them causes no change."""
     return simplejson.dumps(
         value,
         ensure_ascii=False,
@@ -105,7 +105,10 @@ def as_json(value: Any) -> str:
 
 
 def own_text(value: Any) -> str:
-    """The text of a value that the lake has no type for. A collection's may leave items out."""
+    """Return the text of a value that has no lake type.
+
+    Collections are rejected, because their text may be abbreviated.
+    """
     has_text = any("__str__" in vars(base) for base in type(value).__mro__[:-1])
     if not has_text or (hasattr(value, "__len__") and not isinstance(value, str)):
         raise MisfitError(-1, f"a Python {type(value).__name__}")
@@ -113,7 +116,7 @@ def own_text(value: Any) -> str:
 
 
 def _json_part(value: Any) -> Any:
-    if hasattr(value, "tolist"):  # NumPy's
+    if hasattr(value, "tolist"):  # a NumPy value
         return value.tolist()
     return value.hex() if isinstance(value, bytes) else own_text(value)
 
@@ -144,7 +147,7 @@ def _temporal_text(values: Any) -> Any:
 
 
 def _decoded(values: Any) -> Any:
-    """Text is checked as bytes are, since Arrow takes a writer's word that it is UTF-8."""
+    """Validate text as well as bytes, because Arrow trusts a writer's claim that it is UTF-8."""
     content = values.cast(pa.binary())
     with suppress(pa.ArrowInvalid):
         return content.cast(pa.string())

@@ -1,4 +1,4 @@
-"""Finds a time in a path by a pattern for strptime, which itself reads only a whole text."""
+"""Searches a path for a time by a strptime pattern. strptime itself matches only whole strings."""
 
 import re
 from contextlib import suppress
@@ -24,7 +24,7 @@ _EDGE = "(?:(?<![0-9])|(?![0-9]))"  # not within a number
 @dataclass(frozen=True)
 class FoundTime:
     time: datetime | None  # None if there is no such day
-    start: int  # of the first field, and so less any fixed text around them
+    start: int  # the span of the fields, without any literal text around them
     end: int
 
 
@@ -42,9 +42,9 @@ def find_times(pattern: str, path: str) -> list[FoundTime]:
 
 @cache
 def compile_pattern(pattern: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """One for a whole number, and one that more digits may follow, as those of a time of day.
+    """Return two regexes: a strict one, and one that allows trailing digits, such as a time of day.
 
-    Raises ValueError with what the pattern must be.
+    Raises ValueError with a phrase that says what is wrong with the pattern.
     """
     pieces = [piece for piece in re.split("(%.?)", pattern) if piece]
     letters = [piece[1:] for piece in pieces if piece[0] == "%" and piece != "%%"]

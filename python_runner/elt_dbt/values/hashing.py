@@ -1,4 +1,7 @@
-"""HMAC-SHA256 of a column's values. What is hashed is a stored format: docs/guides/hashing.md."""
+"""Computes the HMAC-SHA256 of a column's values.
+
+Histories store these hashes, so the hashed text must not change. See docs/guides/hashing.md.
+"""
 
 import hashlib
 from decimal import Decimal
@@ -13,7 +16,7 @@ from elt_dbt.values.parsing import Spelling
 
 _BLOCK = 64
 _DAY = r"\d{4}-\d\d-\d\d"
-# What only a value's type adds to its text, so that a wider type gives the same hash.
+# Removes the formatting that depends on a value's type, so that a wider type gives the same hash.
 _PLAINER = {
     r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$": r"\1\2",
     "^-0$|^false$": "0",
@@ -25,7 +28,7 @@ _EXPONENT = r"^-?[\d.]+e[-+]?\d+$"
 
 
 def hash_values(values: Any, type: str, secret: bytes, spelling: Spelling) -> Any:
-    """Each is read as that type first. NULL stays NULL."""
+    """Convert each value to `type` and hash it. NULL stays NULL."""
     distinct = _content(unpacked(values), type, spelling).cast(pa.binary()).dictionary_encode()
     hashes = _hmacs(distinct.dictionary.to_pylist(), secret)
     return pa.array(hashes, pa.string()).take(distinct.indices)
@@ -37,7 +40,7 @@ def _content(values: Any, type: str, spelling: Spelling) -> Any:
 
 
 def own_texts(values: Any) -> Any | None:
-    """Of values of several kinds, whose hashes must not depend on their neighbours."""
+    """Return a mixed column as text, so that no hash depends on the other values' types."""
     if values.type != MIXED:
         return None
     strings, others = unpacked(values).flatten()
@@ -56,7 +59,10 @@ def _plain(text: Any) -> Any:
 
 
 def _hmacs(contents: list[bytes], secret: bytes) -> list[str]:
-    """RFC 2104. The module hmac would prepare the key for each value, and take twice as long."""
+    """Implement RFC 2104.
+
+    The hmac module prepares the key for each value, which is twice as slow.
+    """
     key = (hashlib.sha256(secret).digest() if len(secret) > _BLOCK else secret).ljust(_BLOCK, b"\0")
     inner, outer = (hashlib.sha256(bytes(b ^ pad for b in key)).copy for pad in (0x36, 0x5C))
     hashes = []

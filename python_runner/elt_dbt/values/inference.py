@@ -1,4 +1,4 @@
-"""Makes a column of Python values, and finds the type that holds them all."""
+"""Builds an Arrow column from Python values, and infers the type that holds them all."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,7 +28,10 @@ _NATIVE = {
 
 
 def column_of(values: Sequence[Any]) -> tuple[str, Any]:
-    """The type, and the values as that type or, if Arrow has no exact form for them, as text."""
+    """Return the type and the values.
+
+    Values that Arrow cannot hold exactly are returned as text.
+    """
     classes = set(map(type, values)) - {type(None)}
     if not classes:
         return UNKNOWN, pa.nulls(len(values))
@@ -93,7 +96,7 @@ def _array(values: Sequence[Any], type: str) -> Any:
 
 
 def _decimal_holding(numbers: list[Decimal]) -> str:
-    """With all the digits that there are, so that it seldom changes from one load to the next."""
+    """Choose a decimal of the maximum precision, so that the type rarely changes between loads."""
     if not all(number.is_finite() for number in numbers):
         return "numeric"
     scale = max(0, *(-int(number.as_tuple().exponent) for number in numbers))

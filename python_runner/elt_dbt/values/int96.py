@@ -1,7 +1,7 @@
-"""Parquet's INT96 timestamps, as Spark, Hive and Impala write them.
+"""Reads Parquet's INT96 timestamps, as Spark, Hive and Impala write them.
 
-No unit of Arrow's holds them all: nanoseconds wrap around outside the years 1677 to 2262, and the
-others cut. So they are read twice, `fine` in nanoseconds and `coarse` in milliseconds.
+No Arrow unit holds them all: nanoseconds overflow outside the years 1677 to 2262, and the other
+units lose precision. So they are read twice, `fine` in nanoseconds and `coarse` in milliseconds.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,10 @@ from elt_dbt.values.temporal import DAY, is_in_range, spell_timestamp, trimmed
 
 
 def exact_batches(fine: Iterator[Any], coarse: Iterator[Any], names: list[str]) -> Iterator[Any]:
-    """The fine tables, with those columns made exact. The coarse ones may be of other lengths."""
+    """Yield the fine tables with the columns `names` corrected.
+
+    The coarse ones may differ in size.
+    """
     ahead = None
     for table in fine:
         while ahead is None or len(ahead) < len(table):
@@ -44,7 +47,7 @@ def _exact(fine: Any, coarse: Any, *, is_nested: bool = True) -> Any:
 
 
 def _timestamps(fine: Any, coarse: Any, is_nested: bool) -> Any:
-    """In microseconds if those hold them, and else as the text that they would be given."""
+    """Combine both readings into microseconds if that is exact, and otherwise into text."""
     whole = coarse.view(pa.int64())
     rest = pc.subtract(fine.view(pa.int64()), pc.multiply(whole, 10**6))  # both wrap around alike
     micros = pc.divide(rest, 1000)
@@ -56,9 +59,10 @@ def _timestamps(fine: Any, coarse: Any, is_nested: bool) -> Any:
 
 
 def _signed(nanoseconds: int) -> int:
-    """Spark writes a negative day and time before 4713 BC, and by overflow after the year 287,000.
+    """Undo Arrow's unsigned reading of a negative day and time.
 
-    Arrow reads both as unsigned. Since Spark counts microseconds, a remainder betrays that.
+    Spark writes negative values before 4713 BC and, by overflow, after the year 287,000. It counts
+    whole microseconds, so leftover nanoseconds show that the time was negative.
     """
     if nanoseconds < 2**31 * DAY:
         return nanoseconds

@@ -1,4 +1,4 @@
-"""Arrow's nested values as Python's, such that equal values are alike however they were stored."""
+"""Converts Arrow's nested values to Python, so that equal values match however they were stored."""
 
 from itertools import pairwise
 from typing import Any
@@ -10,7 +10,7 @@ from elt_dbt.values.temporal import is_moment, spell_each
 
 
 def unpacked(values: Any) -> Any:
-    """One array with each value in its place, out of chunks, a dictionary or runs."""
+    """Return a plain array for a chunked, dictionary-encoded or run-end-encoded one."""
     if isinstance(values, pa.ChunkedArray):
         chunks = [unpacked(chunk) for chunk in values.chunks or [pa.nulls(0)]]
         return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
@@ -24,7 +24,7 @@ def unpacked(values: Any) -> Any:
 
 
 def python_values(values: Any) -> list[Any]:
-    """Ready for JSON. Histories hold this spelling, so a change of it opens versions."""
+    """Return values for JSON. Histories store this form, so changing it would open new versions."""
     values = unpacked(values)
     arrow = values.type
     if is_moment(arrow) or pa.types.is_duration(arrow):
@@ -39,7 +39,7 @@ def python_values(values: Any) -> list[Any]:
 
 
 def items_of(values: Any) -> tuple[Any, Any]:
-    """The items of any kind of list, or a map's entries, and the offsets that part them."""
+    """Return the flattened items of a list or a map, and the offsets of each row."""
     if pa.types.is_map(values.type):
         values = values.cast(pa.list_(values.type.field(0)))
     lengths = pc.list_value_length(values).fill_null(0).cast(pa.int32())
@@ -48,7 +48,7 @@ def items_of(values: Any) -> tuple[Any, Any]:
 
 
 def _without_views(values: Any) -> Any:
-    """Arrow cannot take from these."""
+    """Cast view types, which Arrow's take() does not support."""
     plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
     return next((values.cast(to) for view, to in plain.items() if values.type == view), values)
 
@@ -73,7 +73,7 @@ def _lists(values: Any) -> list[list[Any]]:
 
 
 def _key_order(entry: tuple[Any, ...]) -> Any:
-    """By the key alone, since among equal keys the order says which one counts."""
+    """Sort by the key alone, because the order of duplicate keys decides which one wins."""
     key = entry[0]
     return repr(key) if isinstance(key, dict | list) else (key != key, key)  # NaN comes last
 
@@ -81,7 +81,7 @@ def _key_order(entry: tuple[Any, ...]) -> Any:
 def _members(values: Any) -> list[Any]:
     """A union's values, each under its member's name, which is part of the value."""
     arrow = values.type
-    values = pa.concat_arrays([values])  # the codes of a slice would be those of the whole
+    values = pa.concat_arrays([values])  # a slice would report the type codes of the whole array
     members = {
         code: (arrow.field(place).name, python_values(values.field(place)))
         for place, code in enumerate(arrow.type_codes)

@@ -36,10 +36,12 @@ _DATES = (
 class Spelling:
     """How a source writes its values."""
 
-    by_people: bool = False  # so spaces around a value, and other ways to write it, mean nothing
+    by_people: bool = False  # a file, so ignore surrounding spaces and accept common formats
     decimal_mark: str | None = None
-    may_group_by_points: bool = False  # as a file with semicolons suggests
-    has_null: bool = False  # of its own, as Parquet has, so that null_values is not for it
+    # 1.000 may mean a thousand, as is likely in a file with semicolons.
+    may_group_by_points: bool = False
+    # The format has its own NULL, as Parquet does, so null_values does not apply.
+    has_null: bool = False
     format: str | None = None  # of a date or time, for strptime
 
 
@@ -85,7 +87,7 @@ def _number(text: str, spelling: Spelling) -> Decimal:
 
 
 def _float(number: Decimal, type: str) -> float:
-    """It fits if it is off by less than one in its last written place."""
+    """Convert to a float, if the error is less than one unit in the last written digit."""
     value = float(number)
     if type == "real":
         (value,) = struct.unpack("f", struct.pack("f", value))
@@ -129,7 +131,7 @@ def _day(text: str, by_people: bool) -> date:
     for pattern in patterns:
         with suppress(ValueError):
             readings.add(datetime.strptime(text, pattern).date())
-    (day,) = readings  # 01/02/2024 has two
+    (day,) = readings  # fails for an ambiguous date such as 01/02/2024
     return day
 
 

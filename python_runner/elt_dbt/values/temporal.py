@@ -1,4 +1,4 @@
-"""Arrow's dates and times, which neither Arrow nor Python spells right in every range."""
+"""Formats Arrow's dates and times, including those outside the range of Arrow's or Python's own."""
 
 from datetime import date
 from typing import Any
@@ -29,7 +29,10 @@ def is_in_range(values: Any) -> bool:
 
 
 def spell_each(values: Any, utc: str) -> list[str | None]:
-    """As Python spells them, but in any range and to the nanosecond. `utc` ends an instant."""
+    """Format as Python does, but in any range and to the nanosecond.
+
+    `utc` is the suffix for UTC.
+    """
     arrow, tick = values.type, _tick(values.type)
     zone = utc if getattr(arrow, "tz", None) else ""
     spell = _speller(arrow, zone)
@@ -49,13 +52,13 @@ def spell_timestamp(nanoseconds: int) -> str:
 
 
 def spell_interval(interval: tuple[int, int, int]) -> str:
-    """In a form that DuckDB and PostgreSQL read back."""
+    """Format an interval so that DuckDB and PostgreSQL can parse it."""
     months, days, nanoseconds = interval
     return f"{months} months {days} days {_clock(nanoseconds)}"
 
 
 def trimmed(text: Any) -> Any:
-    """Without the zeros that end a fraction of a second, so that the unit makes no difference."""
+    """Strip trailing zeros from fractional seconds, so that the text is the same in any unit."""
     return pc.replace_substring_regex(text, r"(?:\.0+|(\.\d*[1-9])0*)(Z?)$", r"\1\2")
 
 

@@ -21,7 +21,7 @@ def parse_as_of(value: str | date, subject: str = "The as-of time") -> datetime:
 
 
 def read_age(text: str) -> timedelta | None:
-    """Of seconds up to weeks, which always have the same length."""
+    """Parse an age in seconds, minutes, hours, days or weeks, which all have a fixed length."""
     unit = "(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?"
     match = re.fullmatch(rf"(\d{{1,7}}(?:\.\d+)?) *{unit}", text.strip().lower())
     if not match or match[0].endswith("ms"):
@@ -30,7 +30,7 @@ def read_age(text: str) -> timedelta | None:
 
 
 def time_ago(text: str, now: datetime) -> datetime | None:
-    """For any age, also one of months or years, which go by the calendar."""
+    """Return the time that lies an age before `now`. Months and years follow the calendar."""
     match = re.fullmatch(r"(\d{1,7}) *(mo|month|y|yr|year)s?", text.strip().lower())
     age = read_age(text)
     try:

@@ -1,4 +1,4 @@
-"""The types that a column of the lake may have. Settings name them without importing Arrow."""
+"""The names of the lake's types, in a module that the settings can use without importing Arrow."""
 
 TYPES = (
     "text", "boolean", "smallint", "integer", "bigint", "numeric", "real", "double", "date", "time",

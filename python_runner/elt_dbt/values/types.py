@@ -1,4 +1,4 @@
-"""The lake's types by name. A column carries its type's name, since Arrow's type may be text."""
+"""The lake's types. A column carries its lake type as metadata, since Arrow may hold it as text."""
 
 import re
 from typing import Any
@@ -52,7 +52,7 @@ def decimal_type(precision: int | None, scale: int | None) -> str:
 
 
 def nearest_type(arrow: Any) -> str:
-    """The type that holds an Arrow type's values. What has no twin is kept as text."""
+    """Return the lake type for an Arrow type, or text if there is no equivalent."""
     if pa.types.is_dictionary(arrow) or pa.types.is_run_end_encoded(arrow):
         return nearest_type(arrow.value_type)
     if isinstance(arrow, pa.BaseExtensionType):
@@ -79,7 +79,7 @@ def nearest_type(arrow: Any) -> str:
 
 
 def common_type(one: str, other: str) -> str:
-    """The type for values of both. Converting them shows whether it holds these exactly."""
+    """Return a type for the values of both. Only converting them shows whether it is exact."""
     families = {family(one), family(other)}
     if one == other or UNKNOWN in families:
         return other if one == UNKNOWN else one

@@ -454,7 +454,7 @@ bad_extract/undated_file:
     Name it like 2024-01-31.csv:
       {files: {"{name}/t/new.csv": null, "{name}/t/2023-01-31.csv": *b}, holds: *both}
     move it away: {files: {"{name}/t/new.csv": null}}
-    to leave it out, set files: *only_csv
+    To leave the file out, set files: *only_csv
 
 bad_extract/date_of_another_kind:
   files: {"{name}/t/2023-01-01.csv": *a, "{name}/t/01-02-2023.csv": *b}
@@ -468,7 +468,7 @@ bad_extract/other_date_pattern:
   says: has no date like
   remedies:
     correct date_pattern: *month_first
-    set that to none: {table: {date_pattern: none, key: []}, holds: *both}
+    "set date_pattern: none": {table: {date_pattern: none, key: []}, holds: *both}
 
 bad_extract/several_dates:
   files: {"{name}/t/2022-12-01_to_2023-01-01.csv": *a}
@@ -483,9 +483,9 @@ bad_extract/parts_of_different_seconds:
   says: although their times differ
   holds: *both
   remedies:
-    without the time of day if they are, as in "%Y%m%d":
+    without the time of day, as in "%Y%m%d":
       {table: {date_pattern: "%Y%m%d"}, reads: "select id, v from {table} where year(valid_to) = 2999"}
-    otherwise with it: {table: {date_pattern: "%Y%m%d%H%M%S"}}
+    Otherwise set it with the time of day: {table: {date_pattern: "%Y%m%d%H%M%S"}}
 
 bad_extract/table_log:
   files: {"{name}/t/part-0.csv": *a, "{name}/t/part-1.csv": *b, "{name}/t/_delta_log/0.json": "{}"}
@@ -497,7 +497,7 @@ bad_extract/table_log:
 bad_extract/parts_of_two_formats:
   files: {"{name}/t/a.csv": *a, "{name}/t/manifest.json": "{}"}
   table: {files: t/*}
-  says: but not of one format
+  says: but have different formats
   remedies:
     Set files in elt.yml to a pattern for the data alone: {table: {files: t/*.csv}}
 
@@ -521,7 +521,7 @@ bad_extract/different_tables:
   remedies:
     Give each table a folder:
       files: {"{name}/t/u_2023-01-02.csv": null, "{name}/u/u_2023-01-02.csv": *b}
-    the files one name before their dates:
+    give the files the same name before their dates:
       {files: {"{name}/t/u_2023-01-02.csv": null, "{name}/t/t_2023-01-02.csv": *b}, holds: *both}
     set files in elt.yml to a pattern for this table's: {table: {files: t/t_*}}
 
@@ -686,7 +686,7 @@ bad_extract/hashed_input:
   followed_in: test_no_setting_leaves_a_column_in_clear_unnoticed
 
 bad_extract/rehashed_key:
-  says: The key is hashed otherwise
+  says: The key is hashed differently
   followed_in: test_loads_that_cannot_follow_a_new_hash_are_refused
 
 bad_extract/rehashed_feed:
@@ -721,7 +721,7 @@ bad_extract/future_time:
   says: is in the future
   remedies:
     Give a time that has passed: {}
-    or none for now: {run: {as_of: now}}
+    omit it to use the current time: {run: {as_of: now}}
 
 bad_extract/earlier_time:
   files: *csv
@@ -730,7 +730,7 @@ bad_extract/earlier_time:
   says: and the table is already loaded as of
   remedies:
     Run again with a later time: {}
-    or none for now: {run: {as_of: now}}
+    omit it to use the current time: {run: {as_of: now}}
 
 bad_extract/forbidden_column:
   says: and this table's stub would store it

@@ -49,7 +49,10 @@ def test_a_table_that_is_refused_loses_no_change(app, sandbox):
     for value in "xy":
         change(app, value)
         refused = app.run(full=value == "y")["t"]
-        assert (refused.status, "later changes behind it" in refused.message) == ("refused", True)
+        assert (refused.status, "later changes wait behind it" in refused.message) == (
+            "refused",
+            True,
+        )
     sandbox.warehouse.execute("alter table ods.s_t_hist drop indicator")
     app.run()
     assert (app.history(), app.verdicts()) == (EVERY_STATE, {("ok",)})

@@ -171,7 +171,7 @@ def test_a_refused_landing_yields_only_to_one_that_has_its_rows(sandbox):
         results["full"].new,
         "it is kept in lake/s_full/default/refused/" in results["full"].message,
     ) == (1, True)
-    assert (results["delta"].status, "To give it up" in results["delta"].message) == (
+    assert (results["delta"].status, "To discard it" in results["delta"].message) == (
         "refused",
         True,
     )

@@ -193,7 +193,7 @@ REFUSED = [
     ("t/eu.csv t/us.gz t/_SUCCESS", {}, "us.gz is not CSV"),
     ("t/a=1/x.csv t/a=2/x.csv.zip", {}, "x.csv.zip is not CSV"),
     ("t/part-0_2024-01-31.csv t/part-1_2024-01-31.csv.zst", {}, "csv.zst is not CSV"),
-    ("t/part-0.json t/rejected.csv t/_SUCCESS", {}, "not of one format"),
+    ("t/part-0.json t/rejected.csv t/_SUCCESS", {}, "have different formats"),
     (
         "t_13-02-2020.csv t_03-01-2020.csv",
         {"date_pattern": "%m-%d-%Y"},
@@ -202,7 +202,7 @@ REFUSED = [
     ("t/part-0.csv t/part-1.orc", {}, "part-1.orc is not CSV"),
     ("t/2024-01-31.csv t/2024-02-01.json", {}, "2024-02-01.json is not CSV"),
     ("t/a.csv t/b.md", {"files": "t/*"}, "b.md is not CSV"),
-    ("t/a.csv t/manifest.json", {"files": "t/*"}, "not of one format"),
+    ("t/a.csv t/manifest.json", {"files": "t/*"}, "have different formats"),
     ("t/part-0.csv t/_delta_log/0.json", {"files": "t/**/*.csv"}, "_delta_log/ is the log"),
     ("1.22.2020.csv", {"files": "*", "date_pattern": "%m-%d-%Y"}, "has no date like %m-%d-%Y"),
     ("22-01-2020.csv", {"files": "*", "date_pattern": "%m-%d-%Y"}, "has no date like"),
@@ -272,7 +272,7 @@ def test_a_file_that_is_passed_over_is_named_with_both_ways_on(
 )
 def test_a_delivery_that_seems_to_be_two_raises_a_doubt(names, tmp_path):
     (files := Files(tmp_path, dict.fromkeys(names, ROW), ISO | {"files": "t/**"})).rows()
-    assert "seems to be a copy or of another time" in files.doubts["files"]
+    assert "seems to be a copy or to belong to another time" in files.doubts["files"]
 
 
 @pytest.mark.parametrize(

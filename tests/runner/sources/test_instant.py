@@ -26,7 +26,7 @@ TABLES = """
     create table b (id int primary key); insert into b values (1);
 """
 NO_INSTANT = (
-    "s: Its tables were not all read at one instant, since {}. If they need not be, set"
+    "s: Its tables were not all read at one instant, since {}. If that does not matter, set"
     " consistent: false."
 )
 LOST = NO_INSTANT.format("the connection that held it was lost")
@@ -484,5 +484,5 @@ def test_another_database_is_read_without_and_says_so(sqlite, monkeypatch):
     monkeypatch.setattr(Sqlite, "instant", None)
     with Reading(sqlite[1], consistent=True).of("a", "b") as reading:
         assert (reading.ids("a"), reading.ids("b")) == ([1], [1])
-    why = "that takes PostgreSQL, MariaDB, MySQL or SQLite"
+    why = "that needs PostgreSQL, MariaDB, MySQL or SQLite"
     assert reading.warnings == [NO_INSTANT.format(why)]

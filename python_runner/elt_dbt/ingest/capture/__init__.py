@@ -1,1 +1,1 @@
-"""A run's way through a source's log: which changes each table needs, and how they are dated."""
+"""CDC in a run: decides which changes each table needs from the log, and dates them."""

@@ -1,4 +1,4 @@
-"""How far a source's log has been read, as the lake keeps it for each source and target."""
+"""Records in the lake how far each source's log has been read for each target."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -17,13 +17,17 @@ TICK = timedelta(microseconds=1)
 
 
 class Checkpoint(BaseModel):
-    """One run's instant. A table that has fallen behind dates its commits as the others did."""
+    """The moment at which one run read the source.
 
-    time: datetime  # the as-of time of its landings, which is later than every commit that it saw
-    clock: datetime  # when it was taken
-    offset: timedelta  # what is added to the source's clock, if that differs from ours
+    It is kept so that a table which has fallen behind gives its commits the same times as the other
+    tables did.
+    """
+
+    time: datetime  # the as-of time of the run's landings, later than every commit that it saw
+    clock: datetime  # when the checkpoint was taken
+    offset: timedelta  # added to the source's times if its clock differs from ours
     position: Position
-    doubt: str | None = None  # why each table must also be read whole
+    doubt: str | None = None  # a reason why every table also needs a full extract
 
 
 class Checkpoints(BaseModel):
@@ -31,9 +35,9 @@ class Checkpoints(BaseModel):
     source: str
     target: str
     log: str = ""  # the slot's name
-    kept: list[Checkpoint] = []  # oldest first, from that of the table which is furthest behind
-    tables: dict[str, datetime] = {}  # the time of the one up to which each has landed
-    released: Position | None = None  # up to which the source may forget
+    kept: list[Checkpoint] = []  # oldest first, back to the table that is furthest behind
+    tables: dict[str, datetime] = {}  # the time of each table's last landed checkpoint
+    released: Position | None = None  # the source may discard its log up to here
 
     def index(self, time: datetime) -> int | None:
         return next((n for n, each in enumerate(self.kept) if each.time == time), None)
@@ -43,11 +47,14 @@ class Checkpoints(BaseModel):
 
 
 class Calendar:
-    """Dates commits in the log's order, in which their own times can tie or run backwards."""
+    """Gives commits strictly increasing times in log order.
+
+    Their own timestamps can be equal or run backwards.
+    """
 
     def __init__(self, checkpoints: list[Checkpoint]) -> None:
         self._checkpoints = checkpoints
-        # The first one's commits are never loaded, since no table goes on from before it.
+        # The first checkpoint's commits are never loaded, because no table starts before it.
         self._latest = [checkpoints[0].clock - 2 * TICK, *(c.time for c in checkpoints[:-1])]
 
     def date(self, seen_by: int, committed: datetime) -> datetime:
@@ -57,7 +64,9 @@ class Calendar:
         return self._latest[seen_by]
 
     def end(self) -> datetime:
-        """Of the last checkpoint. It leaves room for a landing of changes before a whole read."""
+        """Return the last checkpoint's time, with a tick to spare for changes before a full
+        extract.
+        """
         return max(self._checkpoints[-1].clock, self._latest[-1] + 2 * TICK)
 
 
@@ -66,7 +75,11 @@ def key_of(source: str, target: str) -> str:
 
 
 def read_checkpoints(store: Store, source: str, target: str) -> Checkpoints:
-    """Without them, or with damaged ones, each table is read whole and reports a gap."""
+    """Read the checkpoints.
+
+    If they are missing or damaged, return an empty set. Every table then gets a full extract and
+    reports a gap.
+    """
     with suppress(MissingFileError):
         key = key_of(source, target)
         try:
@@ -80,7 +93,7 @@ def read_checkpoints(store: Store, source: str, target: str) -> Checkpoints:
 
 
 def abandoned_slots(store: Store, captured: Collection[str], target: str) -> list[str]:
-    """Warnings of the sources that were captured for this target, and no longer are."""
+    """Return a warning for each source that is no longer captured but still has a slot."""
     warnings = []
     with suppress(EltError):  # a run may have no right to list the lake
         for file in store.files_below(FOLDER):

@@ -1,4 +1,4 @@
-"""One run's reading of one source's log, from its instant to the release of what has landed."""
+"""Reads one source's log for one run, and releases the part of the log that has landed."""
 
 import time
 from collections import defaultdict
@@ -18,10 +18,10 @@ from elt_dbt.sources.capture.log import Change, ChangeLog, Commit, LoggedTable
 from elt_dbt.sources.reader import SourceError
 from elt_dbt.values.times import spell_time
 
-# Within this, the source's clock counts as ours, so that versions have their commits' own times.
+# A smaller clock difference is ignored, so that versions keep the exact times of their commits.
 _SAME_CLOCK = timedelta(seconds=1)
 
-# A table that goes on: its id in the log, what takes its changes, and its last checkpoint's number.
+# A table that continues from the log: its ID there, its collector and its last checkpoint's index.
 _Start = tuple[int, TableChanges, int]
 
 
@@ -35,7 +35,10 @@ class SourceCapture:
         store: Store,
         options: RunOptions,
     ) -> None:
-        """`tables` are this run's. `captured` names all of the source's, selected or not."""
+        """`tables` are selected in this run.
+
+        `captured` names all of the source's captured tables.
+        """
         self._log, self._source, self._captured = log, source, captured
         self._by_name, self._tables = tables, list(tables.values())
         self._store, self._options = store, options
@@ -45,10 +48,10 @@ class SourceCapture:
         self.as_of, self.warnings = options.as_of, list[str]()
 
     def open(self) -> None:
-        """Before the source's instant, so that the log has every commit after it."""
+        """Open the log. This must precede the snapshot, so that the log has every later commit."""
         staying = {t.lander.rules.entry.name for t in self._tables if not t.is_ending}
         may_begin = bool(staying) and not self._options.dry_run
-        # That is also the way past a log that cannot be read.
+        # Starting a new log is also the remedy for a log that cannot be read.
         begins_anew = may_begin and self._options.gives_up_changes and staying == {*self._captured}
         if (obstacle := self._log.open(may_begin=may_begin, begins_anew=begins_anew)) and staying:
             self.warnings.append(f"{self._source}: Its tables are read whole, since {obstacle}.")
@@ -58,7 +61,7 @@ class SourceCapture:
 
     @contextmanager
     def reading(self, meter: RowMeter) -> Iterator[None]:
-        """At the source's instant. Within it, the tables can land."""
+        """Read the log up to the source's snapshot. The tables can land inside the block."""
         with closing(ChangeSpool()) as spool:
             self.as_of = self._read(spool, meter) if self._is_open else datetime.now(UTC)
             yield
@@ -70,7 +73,7 @@ class SourceCapture:
         self._by_name[name].land(meter, self._checkpoints, self.as_of)
 
     def report_gaps(self) -> None:
-        """One warning for each cause. Each table's load records its own."""
+        """Add one warning for each cause of a gap. Each table's load also records its own gap."""
         names = defaultdict(list)
         for name, table in self._by_name.items():
             has_gap = table.landed and table.landed.manifest.gap
@@ -82,7 +85,7 @@ class SourceCapture:
         ]
 
     def release(self) -> None:
-        """Lets the source forget what every table has in the lake, and no more."""
+        """Let the source discard its log up to the point that every table has landed."""
         if not (checkpoints := self._checkpoints) or self._options.dry_run:
             return
         times = dict(checkpoints.tables)
@@ -90,7 +93,7 @@ class SourceCapture:
             name, landed = table.lander.rules.entry.name, table.landed
             if landed and landed.manifest.captured:
                 times[name] = landed.manifest.captured.checkpoint
-            # One that has failed keeps its place, unless it must be read whole in any case.
+            # A table that failed keeps its checkpoint, unless it needs a full extract anyway.
             elif landed or not (table.changes or table.logged.obstacle):
                 times.pop(name, None)
         times = {name: time for name, time in times.items() if name in self._captured}
@@ -115,7 +118,8 @@ class SourceCapture:
         spool.flush()
         checkpoint.time = calendar.end()
         _wait_until(checkpoint.time)
-        # Both come before any landing, so that a kill leaves none whose changes may be released.
+        # Save the checkpoints before anything lands. Otherwise a killed run could leave a landing
+        # whose later changes the next run releases.
         for table in self._tables:
             if not table.logged.obstacle and not table.changes:
                 checkpoints.tables[table.lander.rules.entry.name] = checkpoint.time
@@ -137,7 +141,7 @@ class SourceCapture:
         return Checkpoint(time=clock, clock=clock, offset=offset, position=position)
 
     def _usable_checkpoints(self, now: Checkpoint) -> Checkpoints:
-        """The stored ones after which the log still has every commit."""
+        """Return the stored checkpoints after which the log still has every commit."""
         source, target = self._source, self._options.target_name
         stored = read_checkpoints(self._store, source, target)
         usable = Checkpoints(source=source, target=target, log=self._log.name)
@@ -196,7 +200,7 @@ class SourceCapture:
 
 
 def _wait_until(as_of: datetime) -> None:
-    """No load may be dated in the future."""
+    """Wait until `as_of` has passed, because no load may be dated in the future."""
     if (ahead := as_of - datetime.now(UTC)) > 2 * _SAME_CLOCK:
         raise SourceError(
             f"The last capture is dated {spell_time(as_of)}, which this machine's clock has not"

@@ -1,4 +1,4 @@
-"""What one captured table lands in a run: its changes, a whole read, or both in turn."""
+"""Lands one captured table: its changes, a full extract, or the changes and then a full extract."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -22,13 +22,16 @@ from elt_dbt.sources.capture.log import LoggedTable, WantedTable
 from elt_dbt.sources.shape import Shape
 from elt_dbt.values.times import spell_time
 
-_CAPTURED = ("base", "changes")  # what a landing holds, if changes can follow it
+_CAPTURED = ("base", "changes")  # the kinds of landing that changes can follow
 
 
 def wanted_table(
     table: str, rules: ColumnRules, secret: Callable[[], bytes] = bytes
 ) -> WantedTable | str:
-    """Or why its settings need the database to compute its rows, in words that follow "since"."""
+    """Describe the table for the log, or return the reason why its settings rule out capture.
+
+    The reason completes a sentence after the word "since".
+    """
     extract, *others = rules.entry.settings.all_extracts().values()
     if others:
         return "it has several extracts"
@@ -42,13 +45,13 @@ def wanted_table(
 
 
 def needs_log(pending: PendingLoads, settings: Table) -> bool:
-    """When its capture is turned off, a table still takes the commits that wait for it."""
+    """Whether to read the log. After capture is turned off, the pending commits are still read."""
     if settings.is_captured:
         return True
     options, backlog, last = pending.options, pending.backlog(), pending.position.last
     if options.is_dated or options.gives_up_changes or backlog.is_stuck():
         return False
-    if options.loads and not backlog.waiting:  # which spares reading a manifest
+    if options.loads and not backlog.waiting:  # this avoids reading a manifest
         return bool(last and last.state.get("holds") in _CAPTURED)
     tip = backlog.tip()
     return bool(tip and tip.label and tip.label.captured)
@@ -60,8 +63,8 @@ class TableCapture:
     lander: Lander
     logged: LoggedTable = field(default_factory=LoggedTable)
     changes: TableChanges | None = None
-    break_reason: str | None = None  # why it does not go on from its last landing, if it has one
-    landed: Landing | None = None  # the last of this run
+    break_reason: str | None = None  # why the table cannot continue from its last landing
+    landed: Landing | None = None  # this run's last landing
 
     @property
     def is_ending(self) -> bool:
@@ -81,7 +84,7 @@ class TableCapture:
         return self._base.label.captured if self._base and self._base.label else None
 
     def find_start(self, checkpoints: Checkpoints, loss: str | None) -> int | None:
-        """The checkpoint after which its changes are needed, or None if it must be read whole."""
+        """Return the index of the checkpoint to continue from, or None for a full extract."""
         before = self._before
         if self.logged.obstacle:
             self.break_reason = "the table cannot be captured now"
@@ -104,7 +107,8 @@ class TableCapture:
         assert self._base
         assert self._base.label
         assert isinstance(self.wanted, WantedTable)
-        # A hashed column that is gone may be hashed under another name now, and so not under this.
+        # Leave out hashed columns. One that is gone may have been renamed, and its old name would
+        # then no longer be hashed.
         label = self._base.label
         hashed = label.hashing.columns if label.hashing else []
         landed = [column.name for column in label.columns if column.name.lower() not in hashed]
@@ -114,7 +118,7 @@ class TableCapture:
         return self.changes
 
     def _hashing_fault(self) -> EltError | None:
-        """Known before the log is read, so that no value reaches the disk under a new name."""
+        """Check hash_columns before the log is read, so no renamed column is spooled unhashed."""
         hashing, names = self.lander.hashing, list(self.logged.columns)
         try:
             if hashing.record and names and not isinstance(self.wanted, str):
@@ -125,13 +129,13 @@ class TableCapture:
         return None
 
     def land(self, meter: RowMeter, checkpoints: Checkpoints | None, as_of: datetime) -> None:
-        """Without checkpoints, the source has no log to read."""
+        """Land the table. `checkpoints` is None if the source has no log to read."""
         if fault := self._hashing_fault():
             raise fault
         hashing, rules = self.lander.hashing.record, self.lander.rules
         before = self._base.label.hashing if self._base and self._base.label else None
         if self.changes and is_rehashed(rules.entry.key, before, hashing, rules):
-            self.break_reason, self.changes = "its key is hashed otherwise than before", None
+            self.break_reason, self.changes = "its key is hashed differently than before", None
         if self.changes and self.changes.inexact:
             self.break_reason, self.changes = self.changes.inexact, None
         captured = self._captured(checkpoints, as_of) if checkpoints else None
@@ -160,7 +164,7 @@ class TableCapture:
         )
 
     def _reason_to_read_whole(self, checkpoints: list[Checkpoint], now: Captured) -> str | None:
-        """After its changes, which then do not tell all."""
+        """Return the reason why a full extract must follow the changes, if there is one."""
         before, options, backlog = self._before, self.pending.options, self.pending.backlog()
         assert before
         assert self.changes
@@ -169,7 +173,8 @@ class TableCapture:
         for checkpoint in checkpoints:
             if checkpoint.doubt and checkpoint.time > before.checkpoint:
                 return checkpoint.doubt
-        # A run that only lands cannot tell why a landing was refused. The history may be gone.
+        # A --land-only run cannot tell why a landing was refused. The history may have been
+        # dropped.
         if (
             not before.definition
             or backlog.is_short()
@@ -181,7 +186,11 @@ class TableCapture:
         return "its settings have changed" if before.settings != now.settings else None
 
     def _land_changes(self, meter: RowMeter, captured: Captured, *, is_enough: bool) -> None:
-        """If they are not enough, they say so themselves, since the whole read may never land."""
+        """Land the changes.
+
+        Unless they are enough, their manifest records that a full extract must follow, because that
+        extract may fail to land.
+        """
         assert self._base
         assert self.changes
         as_of = captured.checkpoint if is_enough else captured.checkpoint - TICK
@@ -195,8 +204,9 @@ class TableCapture:
         except RefusedError as error:
             select = f"--select {self.lander.rules.entry.node}"
             error.args = (
-                f"{error} The log keeps this change, whatever the table holds now. To give up its"
-                f" waiting changes and read it whole, run with {select} --full --allow-gaps.",
+                f"{error} The log keeps this change, whatever the table holds now. To discard the"
+                f" table's waiting changes and read it in full, run with {select} --full"
+                " --allow-gaps.",
             )
             raise
         self._note(landing)
@@ -206,7 +216,10 @@ class TableCapture:
         self.landed = landing
 
     def _gap(self, as_of: datetime) -> str | None:
-        """Only a table that was being captured has one. Without the lake, the audit knows that."""
+        """Describe the changes that were missed, if the table was being captured before.
+
+        If the lake was lost, the audit table shows whether it was.
+        """
         last, since = self.pending.position.last, None
         if earlier := self._base or self.pending.last_landing():
             since = earlier.as_of if earlier.label and earlier.label.captured else None

@@ -1,1 +1,1 @@
-"""Takes rows, or their values, out of the lake, and keeps them out."""
+"""Erases rows or values from the lake, and keeps them from coming back."""

@@ -1,4 +1,4 @@
-"""One folder of a landing under an erasure: finding its rows, and replacing its files."""
+"""Applies an erasure to one folder of a landing: finds the rows and rewrites their files."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -29,19 +29,19 @@ class Batch:
     folder: Folder
     manifest: Manifest
     view: View
-    watermark: str | None  # its column
-    hits: dict[str, int] = field(default_factory=dict)  # the selected rows of each file with any
-    loses_watermark: bool = False  # a selected row has that value
+    watermark: str | None  # the watermark's column
+    hits: dict[str, int] = field(default_factory=dict)  # the number of selected rows, by file
+    loses_watermark: bool = False  # a selected row holds the manifest's watermark
 
     def find_keys(self, selection: Selection, part: Part) -> None:
-        for rows in self._narrow(part):
+        for rows in self._read_needed_columns(part):
             selection.find_keys(rows, self.view)
 
     def scan(self, selection: Selection, part: Part) -> None:
         blanked = [self.view.names.get(name) for name in selection.rule.blanked]
         is_at_stake = self.manifest.watermark and self.watermark in (blanked or [self.watermark])
         found = 0
-        for rows in self._narrow(part):
+        for rows in self._read_needed_columns(part):
             hits = selection.hits(rows, self.view)
             found += hits.true_count
             if hits.true_count and self.watermark and is_at_stake:
@@ -50,7 +50,7 @@ class Batch:
         self.hits |= {part.name: found} if found else {}
 
     def rewrite(self, selection: Selection, lake: Lake, advance: Callable[[], None]) -> None:
-        """The manifest is the switch: before it is replaced only the old files count."""
+        """Rewrite the files with selected rows. Replacing the manifest commits the change."""
         old, files = self.manifest, list[Part]()
         numbers = count(1 + max(_number(name) for name in self.folder.files))
         for part in old.files:
@@ -68,12 +68,17 @@ class Batch:
         self.hits = {}
 
     def lower_watermark(self, selection: Selection) -> None:
-        """To the highest value that stays. Without one, the next extract reads all rows."""
+        """Lower the watermark to the highest remaining value.
+
+        If no value remains, the next extract reads all rows.
+        """
         assert self.watermark
         highest, reached = [], self.manifest.watermark
         type = next(each.type for each in self.manifest.columns if each.name == self.watermark)
         limit = fitting(pa.array([reached]), type)[0]  # rows dated in the future did not count
-        for rows in (rows for part in self.manifest.files for rows in self._narrow(part)):
+        for rows in (
+            rows for part in self.manifest.files for rows in self._read_needed_columns(part)
+        ):
             left = selection.without(rows, self.view, selection.hits(rows, self.view))
             values = left[self.watermark]
             highest.append(pc.max(values.filter(pc.less_equal(values, limit))))
@@ -91,7 +96,7 @@ class Batch:
         self.remove_unlisted()
 
     def unlisted(self) -> list[str]:
-        """Files that have been replaced, or that a stopped erasure has written."""
+        """Return the files that were replaced, or that an interrupted erasure wrote."""
         listed = {part.name for part in self.manifest.files}
         return [name for name in self.folder.files if _number(name) and name not in listed]
 
@@ -104,7 +109,7 @@ class Batch:
         self, part: Part, selection: Selection, lake: Lake, numbers: Iterator[int]
     ) -> Iterator[Part]:
         layout = lake.model_copy(update=self.manifest.file_format.model_dump())
-        left = self._left(part, selection)
+        left = self._remaining_rows(part, selection)
         with closing(write_parts(left, self._uncounted(), layout, self.manifest.id)) as written:
             for new, path in written:
                 new.name = _PART_NUMBER.sub(f"-{next(numbers):05}.", new.name)
@@ -112,7 +117,7 @@ class Batch:
                 self.store.write(self._key(new.name), path)
                 yield new
 
-    def _left(self, part: Part, selection: Selection) -> Iterator[Any]:
+    def _remaining_rows(self, part: Part, selection: Selection) -> Iterator[Any]:
         for rows in self._read(part, None, is_checked=True):
             yield selection.without(rows, self.view, selection.hits(rows, self.view))
 
@@ -125,7 +130,7 @@ class Batch:
     def _uncounted(self) -> list[LandedColumn]:
         return [LandedColumn(name=each.name, type=each.type) for each in self.manifest.columns]
 
-    def _narrow(self, part: Part) -> Iterator[Any]:
+    def _read_needed_columns(self, part: Part) -> Iterator[Any]:
         needed = {*self.view.needed, *filter(None, [self.watermark])}
         return self._read(part, needed or {self.manifest.columns[0].name})
 
@@ -138,7 +143,7 @@ class Batch:
         if part.name not in self.folder.files:
             raise DamagedError(f"{self.store.show(key)} is missing.")
         with self.store.local_copy(key) as path, self._as_written(key):
-            # A new checksum must not vouch for what was altered.
+            # Check before rewriting, or the new checksum would hide that the file was altered.
             is_altered = is_checked and file_checksum(path) != part.sha256
             if is_altered or path.stat().st_size != part.bytes:
                 raise pa.ArrowInvalid
@@ -148,7 +153,7 @@ class Batch:
 
     @contextmanager
     def _as_written(self, key: str) -> Iterator[None]:
-        """Arrow's own words may quote a row."""
+        """Report a read error as damage, and hide Arrow's message because it may quote a row."""
         try:
             yield
         except (pa.ArrowException, MisfitError, OSError, ValueError):
@@ -159,5 +164,5 @@ class Batch:
 
 
 def _number(name: str) -> int:
-    """Of a file of rows. A marker has none."""
+    """Return a data file's part number, or 0 for a marker file."""
     return int(match[1]) if (match := _PART_NUMBER.search(name)) else 0

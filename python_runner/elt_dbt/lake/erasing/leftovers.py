@@ -1,4 +1,4 @@
-"""What the lake holds of a table beside its landings' rows, and that may have values too."""
+"""Erases the other places in the lake that may hold a table's values, such as temporary files."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ _REFUSED = b"It was refused. An erasure has removed the reason, which may have q
 
 
 def count_leftovers(archives: Sequence[TableArchive], node: str) -> int:
-    """The files that stopped runs have left, and that no run would read."""
+    """Count the files that interrupted runs have left behind."""
     landings = (landing for archive in archives for landing in archive.landings())
     unpublished = sum(len(folder.files) for each in landings for folder in each.leftovers)
     return unpublished + len(_stray_files(archives, node))
@@ -24,7 +24,10 @@ def remove_leftovers(archives: Sequence[TableArchive], node: str) -> None:
 
 
 def _stray_files(archives: Sequence[TableArchive], node: str) -> list[str]:
-    """A dry run's files do not say whose they are, so all of those count."""
+    """Return the temporary files.
+
+    A dry run's files do not name their table, so all are included.
+    """
     store, scratch = archives[0].store, [f"{load_files.FOLDER}/{node}", dry_run.FOLDER]
     folders = [*scratch, *(archive.name for archive in archives)]
     keys = [file.key for folder in scratch for file in store.files_below(folder)]

@@ -1,4 +1,4 @@
-"""An erasure as the lake remembers it for dated files, which may be read again: by digests."""
+"""Records an erasure as salted digests, so it can be repeated when a dated file is read again."""
 
 import secrets
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from elt_dbt.lake.storage.store import Store
 
 
 def remember(archive: TableArchive, selection: Selection, until: datetime, batch: str) -> None:
-    """For the files up to that time. `batch` is that of the erasure's row in the audit."""
+    """Record the erasure for the files up to `until`. `batch` is its ID in the audit table."""
     salt = secrets.token_hex(16)
     rule, digests = selection.rule.model_copy(update={"salt": salt}), selection.digests(salt)
     schema = digests.schema.with_metadata({"rule": rule.model_dump_json(), "batch": batch})
@@ -30,7 +30,7 @@ def remember(archive: TableArchive, selection: Selection, until: datetime, batch
 
 
 def batch_of(store: Store, key: str) -> str | None:
-    """None for a damaged record, which `recalled` reports."""
+    """Return a record's batch ID, or None if the record is damaged, which `recalled` reports."""
     with suppress(pa.ArrowException, KeyError), store.local_copy(key) as path:
         return str((parquet.read_schema(path).metadata or {})[b"batch"].decode())
     return None
@@ -47,7 +47,7 @@ def recalled(store: Store, key: str) -> Iterator[Selection]:
                     selection.recall(batch)
         except (pa.ArrowException, ValidationError, KeyError):
             raise EltError(
-                f"{store.show(key)} is damaged, and tells what was erased from this table's files."
-                " Restore it. Or delete it, run again, and repeat that erasure."
+                f"{store.show(key)} is damaged. It records what was erased from this table's files."
+                " Restore it, or else delete it, run again and repeat that erasure."
             ) from None
         yield selection

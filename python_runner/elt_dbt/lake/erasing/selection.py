@@ -1,4 +1,7 @@
-"""Which of a landing's rows an erasure is of."""
+"""Decides which rows of a landing an erasure applies to.
+
+A row's "identity" is its key, or all of its columns if the table has no key.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,34 +17,34 @@ from pydantic import BaseModel, Field
 
 from elt_dbt.lake.erasing.spelling import fitting, joined, means_null, spelled
 
-UNTIL, MARK = "_elt_until", "_elt_mark"  # beside the history's identities
+UNTIL, MARK = "_elt_until", "_elt_mark"  # extra columns of the identities that the history reports
 COMMIT, CHANGE = "_elt_commit", "_elt_change"  # of captured changes
 _DELETE, _TRUNCATE = 1, 2
 _IS_OURS = "coalesce(found, 'loaded') = 'loaded'"
 
 
 class Rule(BaseModel):
-    """An erasure without its values. Columns go by their names in the history."""
+    """An erasure's definition, without the values. Columns have the history's names."""
 
     filtered: list[str]
-    identity: list[str]  # empty if no row is selected by it
+    identity: list[str]  # empty if rows are selected by the filters alone
     is_keyed: bool
-    blanked: list[str]  # without any, the rows are removed
+    blanked: list[str]  # the columns to set to NULL. Without any, the rows are removed
     before: datetime | None
-    types: dict[str, str]  # in which the values are compared
+    types: dict[str, str]  # the types in which values are compared
     salt: Annotated[str, Field(pattern="^[0-9a-f]+$")] | None = None  # if only digests are known
 
 
 @dataclass(frozen=True)
 class View:
-    """How one landing holds what a rule speaks of."""
+    """Where one landing holds the columns that a rule refers to."""
 
-    names: Mapping[str, str]  # the landed ones, of those that it has
+    names: Mapping[str, str]  # maps the history's names to the landing's, for the columns it has
     as_of: datetime
-    load: str = "full"  # that setting, or capture
+    load: str = "full"  # the load setting, or "capture"
     time: str | None = None  # the column that dates each row
-    is_loaded: bool = True  # into this history
-    has_bare_keys: bool = False  # rows whose other columns are NULL for want of their values
+    is_loaded: bool = True  # whether it was loaded into this history
+    has_bare_keys: bool = False  # it may have key-only rows, whose NULLs are not real values
 
     @property
     def has_changes(self) -> bool:
@@ -54,16 +57,17 @@ class View:
 
 
 class Selection:
-    """The identities may be millions, so DuckDB holds them."""
+    """The values and identities to erase. There may be millions, so they are kept in DuckDB."""
 
     def __init__(self, rule: Rule, engine: Any) -> None:
         self.rule, self._engine = rule, engine
-        # Whether it leaves out the rows by which alone a key was found.
+        # Whether to keep, for now, the rows that match the filters for a key found only in the
+        # lake. They are the only evidence of that key if the erasure has to be repeated.
         self.spares_witnesses = False
         engine.sql("create table wanted (place integer, value text)")
         engine.sql("create table kept (value text)")  # the history's keys
-        # `found` is NULL if the history has selected it, `kept` if the history has it otherwise,
-        # and else tells where the lake has it.
+        # `found` is NULL for a key that the history selected. For a key that matched only in the
+        # lake, it is 'kept' if the history has that key, and otherwise 'loaded' or 'unloaded'.
         engine.sql("create table selected (value text, until timestamptz, found text)")
 
     def want(self, filters: Mapping[str, Sequence[str]]) -> None:
@@ -75,14 +79,14 @@ class Selection:
             self._run(f"insert into wanted select {place}, v from given", pa.table({"v": values}))
 
     def select(self, batch: Any) -> None:
-        """Identities of the history, under its names."""
+        """Add a batch of identities from the history, with the history's column names."""
         view = View({name: name for name in self.rule.identity}, datetime.min)
         ends = batch[UNTIL] if UNTIL in batch.column_names else pa.nulls(len(batch))
         marks = batch[MARK] if MARK in batch.column_names else pa.repeat("selected", len(batch))
         ids, ends = self._identities(batch, view), fitting(ends, "timestamptz")
         given = pa.table({"id": ids, "until": ends, "mark": marks})
         self._run("insert into kept select id from given where mark = 'kept'", given)
-        # A feed's row at the very end is the delete, which may repeat the values.
+        # In a feed, the row at a version's end time is the delete, which may repeat the values.
         until = "until + to_microseconds((mark = 'deleted')::integer)"
         self._run(
             f"insert into selected select id, coalesce({until}, 'infinity'), null from given"
@@ -91,19 +95,19 @@ class Selection:
         )
 
     def find_keys(self, batch: Any, view: View) -> None:
-        """Selects the keys of those rows that meet the filters."""
+        """Select the keys of the rows that match the filters."""
         keys = (self._values(batch, view, name).is_valid() for name in self.rule.identity)
         place = "'loaded'" if view.is_loaded else "'unloaded'"
         found = f"case when id in (select value from kept) then 'kept' else {place} end"
         self._run(
             f"insert into selected select distinct id, null, {found} from given where has_key"
-            f" and {self._meets()} and id not in"
+            f" and {self._matches_filters()} and id not in"
             f" (select value from selected where {_IS_OURS} or found in ('kept', {place}))",
             self._given(batch, view).append_column("has_key", reduce(pc.and_, keys)),
         )
 
     def count_found(self) -> int:
-        """The keys that the lake has added to those of the history."""
+        """Count the keys that were found in the lake and not selected by the history."""
         count = "select count(distinct value) from selected where found is not null"
         return int(self._engine.sql(count).fetchall()[0][0])
 
@@ -120,7 +124,7 @@ class Selection:
         return _whole(reduce(pc.and_, tests))
 
     def without(self, batch: Any, view: View, hits: Any) -> Any:
-        """What is left of a batch."""
+        """Return the batch with the `hits` removed or blanked."""
         if not self.rule.blanked:
             return batch.filter(pc.invert(hits))
         blanked = {view.names.get(name) for name in self.rule.blanked}
@@ -131,7 +135,7 @@ class Selection:
         return pa.table(columns, schema=batch.schema)
 
     def digests(self, salt: str) -> Any:
-        """All that it knows, in a form that tells no value. `recall` takes it back."""
+        """Export the selection as salted digests, which `recall` imports."""
         return self._engine.sql(
             f"select place, {_digest('value', salt)} as value, null as until from wanted union all"
             f" select null, {_digest('value', salt)}, until from selected where {_IS_OURS}",
@@ -144,38 +148,41 @@ class Selection:
         )
 
     def _condition(self, view: View) -> str:
-        rule, met = self.rule, self._meets()
-        id = self._sealed("id")
+        rule, met = self.rule, self._matches_filters()
+        id = self._comparable("id")
         if rule.is_keyed and rule.filtered:
-            # The history keeps a key that has met the filters only outside it, so its batches do.
+            # If a key matched only in a landing that was never loaded, the history keeps the key,
+            # so the loaded batches must keep it too.
             counts = _IS_OURS if view.is_loaded else "found is distinct from 'kept'"
             met = f"({met} or {id} in (select value from selected where {counts}))"
         if self.spares_witnesses:
             found = f"{id} in (select value from selected where found is not null)"
-            met += f" and not coalesce({self._meets()} and {found}, false)"
+            met += f" and not coalesce({self._matches_filters()} and {found}, false)"
         if not rule.before:
             return met
         is_early = f"time < timestamptz '{rule.before.isoformat()}'"
-        if view.load == "append":  # an equal row of a later time is a version of its own
+        if view.load == "append":  # an identical row with a later time is a separate version
             return f"{met} and {is_early}"
         # A delete at the very end of a version belongs to that version.
         is_within = f"value = {id} and (time < until or (is_delete and time = until))"
         return f"{met} and ({is_early} or exists (select 1 from selected where {is_within}))"
 
-    def _meets(self) -> str:
+    def _matches_filters(self) -> str:
         tests = [
-            f"{self._sealed(f'f{place}')} in (select value from wanted where place = {place})"
+            f"{self._comparable(f'f{place}')} in (select value from wanted where place = {place})"
             for place in range(len(self.rule.filtered))
         ]
         return f"({' and '.join(tests) or 'true'})"
 
-    def _sealed(self, column: str) -> str:
+    def _comparable(self, column: str) -> str:
         return _digest(column, self.rule.salt) if self.rule.salt else column
 
     def _given(self, batch: Any, view: View) -> Any:
         rule, count = self.rule, len(batch)
         given = {"place": pc.indices_nonzero(pa.repeat(True, count))}
-        given |= {f"f{n}": self._judged(batch, view, name) for n, name in enumerate(rule.filtered)}
+        given |= {
+            f"f{n}": self._filter_values(batch, view, name) for n, name in enumerate(rule.filtered)
+        }
         given |= {"id": self._identities(batch, view)} if rule.identity else {}
         if rule.before:
             times = _whole(batch[view.time]) if view.time else pa.nulls(count)
@@ -184,8 +191,8 @@ class Selection:
             given["is_delete"] = pc.equal(changes, _DELETE)
         return pa.table(given)
 
-    def _judged(self, batch: Any, view: View, name: str) -> Any:
-        """As a filter sees them. What the landing does not tell is not taken for NULL."""
+    def _filter_values(self, batch: Any, view: View, name: str) -> Any:
+        """Return a column for comparison with a filter. An unknown value does not match NULL."""
         values = self._spelled(batch, view, name)
         is_key = self.rule.is_keyed and name in self.rule.identity
         if name in view.names and (is_key or not view.has_bare_keys):

@@ -1,4 +1,4 @@
-"""One spelling for each value, whichever type a landing, a warehouse or a user has given it."""
+"""Gives each value one canonical text, whatever its type in a landing, a warehouse or a command."""
 
 import re
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _MOMENTS = {"date", "timestamp", "timestamptz"}
 
 
 def widest(types: Iterable[str]) -> str:
-    """The type that a history has come to for values of these."""
+    """Return the type that a history ends up with after loading values of all these types."""
     found = {*types} - {UNKNOWN}
     if "timestamptz" in found and found <= _MOMENTS:
         return "timestamptz"
@@ -25,7 +25,10 @@ def widest(types: Iterable[str]) -> str:
 
 
 def spelled(values: Any, type: str) -> Any:
-    """Text that is equal where the values are equal in that type. A misfit keeps its own."""
+    """Return text that is equal for values that are equal in `type`.
+
+    A value that does not fit the type keeps its own text.
+    """
     if values.type == pa.binary():
         return pa.array([v if v is None else v.hex() for v in values.to_pylist()], pa.string())
     if type == "binary":
@@ -37,12 +40,12 @@ def spelled(values: Any, type: str) -> Any:
 
 
 def means_null(texts: Iterable[str], type: str) -> bool:
-    """Whether one of these values of --key does."""
+    """Whether one of these --key values means NULL."""
     return any((text if type == "text" else text.strip().upper()) == "NULL" for text in texts)
 
 
 def fitting(values: Any, type: str) -> Any:
-    """In that type, with NULL for each misfit."""
+    """Convert the values to `type`, with NULL for each that does not fit."""
     with suppress(MisfitError):
         return convert(values, type, Spelling())
     distinct = as_text(values).dictionary_encode()
@@ -51,7 +54,7 @@ def fitting(values: Any, type: str) -> Any:
 
 
 def joined(columns: list[Any]) -> Any:
-    """One text for several, in which NULL is a value like any other."""
+    """Join several text columns into one, so that NULL compares like any other value."""
     escaped = (pc.replace_substring(column, "|", "|+").fill_null("|0") for column in columns)
     return pc.binary_join_element_wise(*escaped, "|,")
 
@@ -63,7 +66,10 @@ def _parsed(text: str, type: str) -> Any:
 
 
 def _bytes(text: str | None) -> bytes | None:
-    """Most warehouses spell all bytes in hex, and DuckDB only those that cannot be printed."""
+    """Parse a binary value.
+
+    Most warehouses print hex, but DuckDB escapes only unprintable bytes.
+    """
     if text is None:
         return None
     if match := re.fullmatch(r"(?:\\x|0x)?((?:[0-9a-fA-F]{2})*)", text):

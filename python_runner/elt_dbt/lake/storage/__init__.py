@@ -21,7 +21,7 @@ def open_store(
 ) -> AnyStore:
     """`url` and `options` are as in elt.yml. `setting` and `options_key` name them in messages."""
     if not url.strip():
-        raise ConfigError(f"{setting} in elt.yml comes to nothing. Give a folder or a URL.")
+        raise ConfigError(f"{setting} in elt.yml is empty. Give a folder or a URL.")
     scheme, _, place = url.strip().rpartition("://")
     if scheme.lower() in ("", "file"):
         return LocalStore(place, root)

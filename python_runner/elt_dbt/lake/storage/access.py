@@ -1,7 +1,7 @@
-"""How a remote store is reached, and as whom.
+"""The endpoint and credentials of a remote store.
 
-obstore lays a store's options over the environment one by one, and has no way to unset any. So
-`s3.py` and `azure.py` add whatever keeps two sets of credentials from being mixed.
+obstore merges a store's options with the environment one at a time, and cannot unset any. `s3.py`
+and `azure.py` therefore add options that keep two sets of credentials from being mixed.
 """
 
 import os
@@ -14,19 +14,19 @@ from typing import Any
 @dataclass(frozen=True)
 class Access:
     config: Mapping[str, str]  # for obstore
-    endpoint: str | None  # unless it is the environment's, which is the same for all stores
+    endpoint: str | None  # None for the environment's endpoint, which all stores share
     account: str | None = None
-    provider: Callable[[], Any] | None = None  # of credentials. It is pickled after a fork.
-    advice: str = ""  # for when signing in fails
+    provider: Callable[[], Any] | None = None  # returns credentials. It is pickled after a fork
+    advice: str = ""  # the remedy if authentication fails
 
 
 def short_names(options: Mapping[str, str]) -> dict[str, str]:
-    """obstore takes most names with and without a prefix."""
+    """Strip the prefixes from option names. obstore accepts most names with or without them."""
     return {re.sub("^(aws|azure)_(storage_)?", "", name): options[name] for name in options}
 
 
 def with_defaults(options: Mapping[str, str], defaults: Mapping[str, str | None]) -> dict[str, str]:
-    """obstore refuses an option that comes under two names."""
+    """Add the defaults that are not set under any name, because obstore refuses duplicates."""
     stated = short_names(options)
     added = {name: value for name, value in defaults.items() if value and name not in stated}
     return {**options, **added}
@@ -38,5 +38,5 @@ def variable(*names: str) -> str | None:
 
 
 def is_on(value: str | None) -> bool:
-    """As obstore reads it."""
+    """Parse a Boolean option as obstore does."""
     return str(value).lower() in ("1", "true", "on", "yes", "y")

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from elt_dbt.secrets import describe_error, keep_secret
 
-# botocore hands out keys that have as little as ten minutes left. obstore's own provider for it
-# keeps them for thirty, and signs in while the store is opened.
+# botocore may return keys that expire in ten minutes. We avoid obstore's own botocore provider,
+# which caches keys for thirty minutes and signs in as soon as the store is opened.
 _LIFETIME = timedelta(minutes=9)
 
 
@@ -20,7 +20,7 @@ class Profile:
 
     @classmethod
     def named(cls, name: str) -> Self:
-        """Only reads the files. Raises ValueError with the reason why it cannot be used."""
+        """Read the profile without signing in. Raises ValueError if it cannot be used."""
         try:
             from botocore.exceptions import BotoCoreError
         except ImportError:
@@ -39,7 +39,7 @@ class Profile:
         if not (credentials := session.get_credentials()):
             raise ValueError(f"The AWS profile {self.name} has no credentials")
         keys = credentials.get_frozen_credentials()
-        self._session = session  # one that has failed would repeat its error after a login
+        self._session = session  # keep only a session that works; a failed one caches its error
         keep_secret(keys.secret_key)
         keep_secret(keys.token)
         return {
@@ -50,12 +50,12 @@ class Profile:
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process signs in for itself."""
+        """Pickle without the session, so that another process signs in by itself."""
         return type(self), (self.name, self.region, self.endpoint)
 
 
 def _new_session(profile: str) -> Any:
-    """With a profile named here, botocore leaves the environment's keys out."""
+    """Create a session. With an explicit profile, botocore ignores the environment's keys."""
     from botocore.session import Session
 
     return Session(profile=profile)

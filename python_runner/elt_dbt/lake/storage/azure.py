@@ -61,7 +61,7 @@ def _type_of(stated: Mapping[str, str | None]) -> str | None:
 
 
 def _cli_settings(account: str | None) -> tuple[dict[str, str | None], dict[str, str | None]]:
-    """The place and the credentials in the Azure CLI's variables, unless they are another's."""
+    """Read the address and credentials in the Azure CLI's variables, if they fit `account`."""
     place, credentials = _connection_string() or (
         {
             "account_name": variable("AZURE_STORAGE_ACCOUNT"),
@@ -87,7 +87,7 @@ def _connection_string() -> tuple[dict[str, str | None], dict[str, str | None]] 
     parts = {name.strip().lower(): value.strip() for name, _, value in pairs}
     account, endpoint = parts.get("accountname"), parts.get("blobendpoint")
     if not account and (host := re.match(r"https?://(\w+)\.blob\.", endpoint or "")):
-        account = host[1]  # the portal leaves the name out beside a SAS
+        account = host[1]  # the portal's SAS connection strings omit the account name
     if account and not endpoint and (suffix := parts.get("endpointsuffix")):
         endpoint = f"{parts.get('defaultendpointsprotocol', 'https')}://{account}.blob.{suffix}"
     return (

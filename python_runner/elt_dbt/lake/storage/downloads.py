@@ -1,7 +1,7 @@
-"""Streams an object from S3 or Azure, and takes a broken download up where it stopped.
+"""Streams an object from S3 or Azure, and resumes a download that breaks.
 
-obstore does that only until `retry_timeout` after the download's start. That limit must stay
-short, since it also bounds the wait for a server that does not answer.
+obstore resumes only within `retry_timeout` of the download's start. That limit has to stay short,
+because it also bounds the wait for a server that does not answer.
 """
 
 from collections.abc import Iterator
@@ -13,11 +13,11 @@ _BREAKS_IN_A_ROW = 3
 
 
 class ChangedError(Exception):
-    """The object is not the one that was expected, or that was read so far."""
+    """The object changed after it was listed, or during the download."""
 
 
 def chunks(store: Any, key: str, chunk_bytes: int, size: int | None = None) -> Iterator[Any]:
-    """All are of one version, which has that size."""
+    """Yield chunks of a single version of the object, which must have `size` bytes if given."""
     answer = store.get(key)
     meta, done, breaks = answer.meta, 0, 0
     if size not in (None, meta["size"]):

@@ -1,4 +1,4 @@
-"""obstore's methods for a local folder, without its threads, which a forked process lacks."""
+"""Implements obstore's methods for a local folder, because obstore hangs in a forked process."""
 
 import errno
 import os
@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-# As obstore names a file that it has not finished, so that releases can share a lake.
+# obstore's name for an unfinished file. Using the same lets different releases share a lake.
 UNFINISHED = re.compile(r"[^#]*#[0-9]+")
 _UNUSABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")  # control codes, and what is not UTF-8
 _ATTEMPTS = 10
@@ -20,12 +20,12 @@ _ATTEMPTS = 10
 
 class FolderClient:
     def __init__(self, root: Path) -> None:
-        if not root.is_dir():  # perhaps not mounted, so its files must not count as deleted
+        if not root.is_dir():  # it may be unmounted, so do not report it as empty
             raise NotADirectoryError(errno.ENOTDIR, "There is no such folder")
         self._root = root
 
     def list(self, folder: str, chunk_size: int) -> Iterator[Any]:
-        """A page for each folder."""
+        """Yield one page of files for each folder."""
         found = self.list_with_delimiter(folder)
         yield found["objects"]
         for inner in found["common_prefixes"]:
@@ -59,13 +59,13 @@ class FolderClient:
         self._publish(self._path(key), fill, replace=mode == "overwrite")
 
     def copy(self, key: str, to: str) -> None:
-        """A link will do, since no file is changed in place."""
+        """Copy with a hard link, which is safe because no file is changed in place."""
         source = self._path(key)
-        source.stat()  # before any folder is made for it
+        source.stat()  # fail before any folder is created
         self._publish(self._path(to), lambda path: path.hardlink_to(source), replace=True)
 
     def delete(self, key: str) -> None:
-        """With the folders that this leaves empty, as on a bucket."""
+        """Delete a file, and the folders that this leaves empty, as a bucket would."""
         path = self._path(key)
         path.unlink()
         with suppress(OSError):
@@ -98,7 +98,10 @@ class _Content:
 
 
 def _fill_in_folder(path: Path, fill: Callable[[Path], object]) -> None:
-    """Until the file is in it, another's delete may take the folder away."""
+    """Create the folder and write the file.
+
+    Retry if a concurrent delete removes the empty folder.
+    """
     for remaining in reversed(range(_ATTEMPTS)):
         try:
             with suppress(FileExistsError):  # a file has the folder's name, and `fill` will say so

@@ -1,7 +1,7 @@
-"""obstore for a forked process, in which its own calls would wait for ever.
+"""Lets a forked process use obstore, whose calls would otherwise hang.
 
-A fork copies obstore's one tokio runtime without its threads, and nothing starts it anew. So a
-fresh process makes the calls.
+A fork copies obstore's tokio runtime without its threads, and the runtime cannot be restarted. The
+calls are therefore sent to a new process.
 """
 
 import os
@@ -22,12 +22,12 @@ from elt_dbt.lake.storage import fork_server
 
 
 class ForkClient:
-    """Has the methods of obstore's stores that we call. `opener` makes that store."""
+    """A proxy for the methods that we call on an obstore store. `opener` creates the real store."""
 
     def __init__(self, opener: Callable[[], Any]) -> None:
         self._opener = pickle.dumps(opener)
         self._control, theirs = socket.socketpair()
-        theirs.setblocking(True)  # whatever the host's default timeout
+        theirs.setblocking(True)  # override any default timeout of the host process
         path = os.pathsep.join(map(str, sys.path))
         with theirs, _explaining():
             server = subprocess.Popen(
@@ -69,7 +69,7 @@ class ForkClient:
         return answer
 
     def _ask(self, method: str, *arguments: Any, **options: Any) -> Connection:
-        """Each call has a line of its own, so that threads and open streams need not wait."""
+        """Send a call over its own pipe, so that threads and open streams never wait for others."""
         line, theirs = Pipe()
         with _explaining():
             with theirs:
@@ -111,7 +111,7 @@ def _send_next(line: Connection, chunks: Iterator[Any]) -> None:
     except Exception:
         with _explaining():
             line.send("abort")
-            line.recv()  # once the parts are removed
+            line.recv()  # wait until the uploaded parts are removed
         raise
     with _explaining():
         line.send(None if chunk is None else bytes(chunk))

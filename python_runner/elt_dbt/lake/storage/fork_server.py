@@ -1,6 +1,6 @@
-"""A program that makes the calls of a `ForkClient`. It is run by its path, to start quickly.
+"""The process that executes a `ForkClient`'s calls. It is run by its path, to start quickly.
 
-Its standard input is a socket, on which it is sent a further socket for each call.
+Its standard input is a socket, over which it receives another socket for each call.
 """
 
 import signal
@@ -15,14 +15,15 @@ from typing import Any
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # at Ctrl+C, the client still tidies up
+    # Stay alive after Ctrl+C, so the client can clean up.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     control = socket.socket(fileno=0)
     while handles := socket.recv_fds(control, 1, 1)[1]:  # until the client has ended
         threading.Thread(target=_serve, args=[Connection(handles[0])], daemon=True).start()
 
 
 def _serve(line: Connection) -> None:
-    with suppress(EOFError, ConnectionError), line:  # the client has given the call up
+    with suppress(EOFError, ConnectionError), line:  # the client abandoned the call
         opener, method, arguments, options = line.recv()
         try:
             for value in _call(_store(opener), method, arguments, options, line):
@@ -51,7 +52,7 @@ def _call(store: Any, method: str, arguments: Any, options: Any, line: Connectio
 
 
 def _pulled(line: Connection) -> Iterator[bytes]:
-    """Raising makes put() abort the upload."""
+    """Yield the chunks that the client sends. Raising makes put() abort the upload."""
     while True:
         line.send(("pull", None))
         if (chunk := line.recv()) is None:

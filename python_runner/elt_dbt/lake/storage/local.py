@@ -50,7 +50,7 @@ class LocalStore(Store):
         return Path(os.path.realpath(self.directory / key)).is_relative_to(self.directory)
 
     def stream(self, file: StoredFile) -> Iterator[bytes]:
-        """A listed file's content. If the file changes meanwhile, this raises before it ends."""
+        """Stream a listed file. Raises before the end if the file changes while it is read."""
         with self._explaining("read", file.key), (self.directory / file.key).open("rb") as content:
             opened = os.fstat(content.fileno())
             while True:
@@ -62,7 +62,7 @@ class LocalStore(Store):
                 yield chunk
 
     def create(self, key: str, chunks: Iterable[bytes], about_bytes: int) -> None:
-        """Stream a new file, which appears whole or not at all, or raise FileTakenError."""
+        """Create a file atomically from a stream, or raise FileTakenError if it exists."""
         path = self.directory / key
         try:
             with self._explaining("write", key):
@@ -72,12 +72,15 @@ class LocalStore(Store):
             if path.is_file():
                 raise
             raise StoreError(
-                f"Cannot write {self.show(key)}: something that is no file has that name, or a"
-                " file has its folder's. Move it away, then run again."
+                f"Cannot write {self.show(key)}: something that is no file has that name, or a file"
+                " has the name of its folder. Move that away, then run again."
             ) from None
 
     def sweep(self, created: Iterable[str]) -> None:
-        """Delete what killed writers left of files that now exist. Any other may be in use."""
+        """Delete killed writers' partial files for the `created` keys.
+
+        Others may still be in use.
+        """
         tags = {_tag(self.directory / key) for key in created}
         with suppress(OSError):
             for path in self.directory.iterdir():
@@ -112,7 +115,10 @@ def _stored(key: str, status: os.stat_result) -> StoredFile:
 
 
 def _create(path: Path, chunks: Iterable[bytes], staging: Path) -> None:
-    """Fill a hidden file in `staging`, then link it: unlike a rename, that replaces nothing."""
+    """Write a hidden file in `staging` and hard-link it.
+
+    Unlike a rename, a link never overwrites.
+    """
     partial = staging / f".elt-dbt-{_tag(path)}-{uuid4().hex}.partial"
     try:
         with partial.open("xb") as file:
@@ -121,7 +127,7 @@ def _create(path: Path, chunks: Iterable[bytes], staging: Path) -> None:
             os.fsync(file.fileno())  # or a power cut could leave the name without the content
         path.hardlink_to(partial)
     except FileNotFoundError:
-        if path.exists():  # whoever was first has swept our file away
+        if path.exists():  # another writer finished first, and removed our partial file
             raise FileExistsError(errno.EEXIST, "File exists") from None
         raise
     finally:

@@ -53,11 +53,12 @@ class RemoteStore(Store):
             self._direct = self._opener()
         self._after_fork: dict[int, ForkClient] = {}
         self.account = self._access.account
-        self.address = (self.url, self.account, self._access.endpoint)  # a URL names no server
+        # The URL alone does not identify the server.
+        self.address = (self.url, self.account, self._access.endpoint)
 
     def files(self, folder: str = "", *, missing_ok: bool = False) -> list[StoredFile]:
         files, folders = self.entries(folder)
-        markers = {folder, *folders}  # tools keep a folder alive with an empty object
+        markers = {folder, *folders}  # some tools mark a folder with an empty object
         return [file for file in files if file.bytes or file.key not in markers]
 
     def find(self, key: str) -> StoredFile | None:
@@ -75,7 +76,10 @@ class RemoteStore(Store):
         return self._download(file.key, STREAM_BYTES, file.bytes)
 
     def copy(self, key: str, to: str) -> None:
-        """Azure may answer before it has copied, and shows an empty blob until it has."""
+        """Copy a file.
+
+        Azure copies asynchronously, and shows an empty blob until it has finished.
+        """
         if self.scheme != "az":
             super().copy(key, to)
         elif (size := self._size(key)) <= CHUNK_BYTES:
@@ -89,7 +93,7 @@ class RemoteStore(Store):
             uploads.create(self._remote, key, chunks, about_bytes)
 
     def sweep(self, created: Iterable[str]) -> None:
-        """An upload that was killed leaves no object."""
+        """Do nothing, because a killed upload leaves no object behind."""
 
     @contextmanager
     def local_copy(self, key: str) -> Iterator[Path]:
@@ -111,7 +115,7 @@ class RemoteStore(Store):
             return stored_file(store.head(key)).bytes
 
     def _await_copy(self, key: str, to: str, size: int) -> None:
-        """obstore does not pass the copy's status on, so a failed one looks like a slow one."""
+        """Wait for a copy. obstore hides its status, so a failed copy looks like a slow one."""
         for pause in (0, *_COPY_PAUSES):
             time.sleep(pause)
             if self._size(to) == size:
@@ -133,7 +137,8 @@ class RemoteStore(Store):
     def _remote(self) -> Any:
         if not is_inherited("obstore"):
             return self._direct
-        # By process, since a store may be forked again. Of two threads' clients, one is dropped.
+        # Keep one client per process, because a child may fork again. If two threads race, one
+        # client is dropped.
         known, process = self._after_fork, os.getpid()
         return known.get(process) or known.setdefault(process, ForkClient(self._opener))
 
@@ -181,7 +186,7 @@ def _opening(setting: str, options_key: str) -> Iterator[None]:
 
 
 def _has_http_endpoint(scheme: str, config: Mapping[str, str]) -> bool:
-    """Once given client options, obstore no longer heeds AWS_ALLOW_HTTP or AZURE_ALLOW_HTTP."""
+    """Whether to allow HTTP. With client options, obstore ignores the *_ALLOW_HTTP variables."""
     prefix = "AWS_" if scheme == "s3" else "AZURE_"
     inherited = {name.lower(): os.environ[name] for name in os.environ if name.startswith(prefix)}
     settings = {**inherited, **config}

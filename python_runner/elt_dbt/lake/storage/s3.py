@@ -24,7 +24,7 @@ _NO_CREDENTIALS = (
 
 @dataclass(frozen=True)
 class _Keys:
-    """Given as a provider, they do not get the environment's session token."""
+    """Static keys as a provider, so that obstore does not add the environment's session token."""
 
     access_key_id: str
     secret_access_key: str = field(repr=False)
@@ -45,14 +45,14 @@ def s3_access(options: Mapping[str, str], region: str | None) -> Access:
     if profile and given:
         raise ValueError(f"it has both profile and {given[0]}, and needs only one")
     if profile:
-        return _apart(_with_profile(access, Profile.named(profile)))
+        return _isolated(_with_profile(access, Profile.named(profile)))
     if given:
-        return _apart(replace(access, provider=_own_keys(stated, given[0])))
-    return access if variable(*map(_variable_of, _SOURCES)) else _of_machine(access)
+        return _isolated(replace(access, provider=_own_keys(stated, given[0])))
+    return access if variable(*map(_variable_of, _SOURCES)) else _default_access(access)
 
 
 def _own_keys(stated: Mapping[str, str], source: str) -> _Keys | None:
-    """None for a role, which obstore assumes by itself unless a variable outranks it."""
+    """Return the store's own keys, or None if obstore is to find the credentials, as for a role."""
     if source not in _PAIR:
         if rival := _first_set(_SOURCES[: _SOURCES.index(source)]):
             raise ValueError(f"{rival} would be used in place of its {source}, so unset that")
@@ -66,16 +66,19 @@ def _own_keys(stated: Mapping[str, str], source: str) -> _Keys | None:
     return _Keys(stated["access_key_id"], stated["secret_access_key"], token)
 
 
-def _apart(access: Access) -> Access:
-    """Overrides the variables that would leave its credentials out, or send them elsewhere."""
+def _isolated(access: Access) -> Access:
+    """Override the variables that would skip the store's credentials or send them elsewhere."""
     config = with_defaults(access.config, {"skip_signature": "false"})
     if access.endpoint and variable("AWS_ENDPOINT_URL_S3"):  # which outranks `endpoint`
         config.setdefault("aws_endpoint_url_s3", access.endpoint)
     return replace(access, config=config)
 
 
-def _of_machine(access: Access) -> Access:
-    """AWS_PROFILE may be meant for other programs, so one that cannot be read is passed over."""
+def _default_access(access: Access) -> Access:
+    """Use AWS_PROFILE, or else the machine's role.
+
+    The variable may be meant for other programs, so a profile that cannot be read is ignored.
+    """
     if not (name := variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE")):
         return replace(access, advice=_NO_CREDENTIALS)
     try:
@@ -85,7 +88,7 @@ def _of_machine(access: Access) -> Access:
 
 
 def _with_profile(access: Access, profile: Profile) -> Access:
-    """As in the AWS CLI, its region and endpoint count only where nothing else gives one."""
+    """Use the profile. As in the AWS CLI, its region and endpoint are only defaults."""
     elsewhere = variable("AWS_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3")
     endpoint = None if access.endpoint or elsewhere else profile.endpoint
     config = with_defaults(access.config, {"default_region": profile.region, "endpoint": endpoint})

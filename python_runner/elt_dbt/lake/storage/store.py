@@ -1,4 +1,4 @@
-"""What a local and a remote store share: the calls that the lake makes."""
+"""The interface that the lake uses for both local and remote storage."""
 
 import hashlib
 import re
@@ -22,7 +22,7 @@ _TAKEN = (FileExistsError, exceptions.AlreadyExistsError, exceptions.Preconditio
 
 @dataclass(frozen=True)
 class StoredFile:
-    key: str  # below the store's URL
+    key: str  # relative to the store's URL
     bytes: int
     modified: datetime
 
@@ -44,14 +44,14 @@ class Store(ABC):
 
     @abstractmethod
     def local_copy(self, key: str) -> AbstractContextManager[Path]:
-        """A file on this machine with that content, for as long as the block lasts."""
+        """Provide the content as a local file for the duration of the block."""
 
     @abstractmethod
     def _client(self, verb: str) -> Any:
         """obstore's store for this place, or an object with the same methods."""
 
     def show(self, key: str = "") -> str:
-        """A file or folder as the user knows it."""
+        """Return the path of a file or folder for messages."""
         return f"{self.shown}/{key}" if key else self.shown
 
     def url_of(self, key: str) -> str:
@@ -81,7 +81,7 @@ class Store(ABC):
         return checksum_of(self.chunks(key))
 
     def write(self, key: str, content: bytes | Path, *, replace: bool = True) -> None:
-        """The file appears whole or not at all."""
+        """Write a file atomically."""
         with self._calling("write", key) as store:
             store.put(key, content, mode="overwrite" if replace else "create", max_concurrency=4)
 
@@ -94,7 +94,7 @@ class Store(ABC):
             store.delete(key)
 
     def unfinished(self, folder: str) -> list[str]:
-        """The keys of what killed writers have left below it, and no listing shows."""
+        """Return the keys of partial files that killed writers left, which listings hide."""
         return []
 
     def _changed(self, key: str) -> StoreError:
@@ -139,7 +139,10 @@ def file_checksum(path: Path) -> str:
 
 
 def _cause(error: Exception) -> str:
-    """S3 and Azure answer in XML, of which only the code and the message help."""
+    """Describe an error.
+
+    Of the XML that S3 and Azure return, keep only the code and the message.
+    """
     found = re.search(r"<Code>(\w+)</Code>\s*<Message>([^<\n]+)", str(error))
     return describe_error(Exception(f"{found[2].rstrip('.')} ({found[1]})") if found else error)
 

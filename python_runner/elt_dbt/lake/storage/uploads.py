@@ -13,7 +13,9 @@ _PARTS_AT_ONCE = 2
 
 
 def create(store: Any, key: str, chunks: Iterable[bytes], about_bytes: int) -> None:
-    """obstore makes a write conditional only in one piece, which it holds in memory."""
+    """Create an object unless it exists. obstore's conditional write holds the whole object in
+    memory, so it is used only for small ones.
+    """
     rest = iter(chunks)
     head, size = deque[bytes](), 0
     while size <= PART_BYTES:
@@ -40,7 +42,7 @@ def part_bytes(total: int) -> int:
 def _unless_taken(
     store: Any, key: str, head: deque[bytes], rest: Iterator[bytes]
 ) -> Iterator[bytes]:
-    """Looks for the key as late as can be. Raising makes put() abort the upload."""
+    """Yield the content, then check that the key is still free. Raising aborts the upload."""
     while head:
         yield head.popleft()
     yield from rest

@@ -1,6 +1,6 @@
-"""Keeps each table's changes on disk while a log is read, and then gives them as any reader would.
+"""Spools each table's changes to disk while the log is read, and then serves them as a Reader.
 
-A landing of changes has three columns beside the table's. macros/history/capture.sql loads it.
+A landing of changes has three extra columns. macros/history/capture.sql loads it.
 """
 
 import tempfile
@@ -24,6 +24,7 @@ from elt_dbt.sources.capture.log import (
 )
 from elt_dbt.sources.misfits import refuse_misfit
 from elt_dbt.sources.reader import LowerBound, Reader
+from elt_dbt.sources.spool import compressed
 from elt_dbt.values.conversion import MisfitError, convert
 from elt_dbt.values.parsing import Spelling
 from elt_dbt.values.types import UNKNOWN, arrow_type, common_type
@@ -31,7 +32,7 @@ from elt_dbt.values.types import UNKNOWN, arrow_type, common_type
 OWN_COLUMNS = {"_elt_commit": "timestamp", "_elt_step": "bigint", "_elt_change": "smallint"}
 _ROW, _DELETE, _TRUNCATE = range(3)
 _MEMORY_BYTES = 32 * 2**20  # of all tables' rows that are not on disk yet
-_VALUE_BYTES = 50  # what Python adds to each
+_VALUE_BYTES = 50  # Python's overhead for each value
 
 
 class ChangeSpool:
@@ -53,10 +54,7 @@ class ChangeSpool:
             table.flush()
 
     def write(self, batch: Any) -> tuple[int, int]:
-        content, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
-        with pa.ipc.new_stream(content, batch.schema, options=options) as writer:
-            writer.write_table(batch)
-        return self._file.tell(), self._file.write(content.getvalue())
+        return self._file.tell(), self._file.write(compressed(batch))
 
     def read(self, start: int, size: int) -> Any:
         with self._lock:
@@ -68,7 +66,7 @@ class ChangeSpool:
 
 
 class _InexactError(Exception):
-    """Says why, in words that follow "since"."""
+    """The changes are not exact. The message completes a sentence after the word "since"."""
 
 
 class TableChanges(Reader):
@@ -84,18 +82,21 @@ class TableChanges(Reader):
         renames: Callable[[list[str]], dict[str, str]],
         landed: Collection[str],
     ) -> None:
-        """`renames` gives the later names of a row's columns. `landed` are the last landing's."""
+        """`renames` maps columns to their current names.
+
+        `landed` are the last landing's columns.
+        """
         super().__init__()
         self.origin, self.estimate = f"The log of the table {wanted.name}", 0
-        self.inexact: str | None = None  # why the changes do not tell every committed state
-        self.is_incomplete = False  # they are exact, but a whole read must follow
+        self.inexact: str | None = None  # why the changes do not show every committed state
+        self.is_incomplete = False  # the changes are exact, but a full extract must follow
         self.error: EltError | None = None
         self._landed = landed
         self.columns = table.columns | OWN_COLUMNS
         self._spool, self._wanted, self._table, self._renames = spool, wanted, table, renames
         self._layout: Layout | None = None
-        self._types: dict[str, str] = {}  # of the kept columns in the rows that are held
-        self._met: dict[str, str] = {}  # the same for all rows so far
+        self._types: dict[str, str] = {}  # the types of the kept columns in the buffered rows
+        self._all_types: dict[str, str] = {}  # their types across all rows so far
         self._rows: list[Row] = []
         self._batches: list[tuple[dict[str, str], int, int]] = []
         self._steps, self._is_laid_out = 0, False
@@ -141,7 +142,7 @@ class TableChanges(Reader):
             yield pa.table([self._values(batch, name, types) for name in names], names=names)
 
     def _values(self, batch: Any, name: str, types: dict[str, str]) -> Any:
-        """As text, like a whole read's, unless the column has had another type since."""
+        """Return a column as text, as a full extract does, unless its type has changed since."""
         if name not in batch.column_names:
             return pa.nulls(len(batch), pa.string())
         if types.get(name, "text") in ("text", self.columns[name]):
@@ -152,7 +153,10 @@ class TableChanges(Reader):
             raise refuse_misfit(misfit, self.origin, name, types[name]) from None
 
     def _find_columns(self) -> None:
-        """Only for a layout that has rows. An excluded column never reaches the disk."""
+        """Choose the columns to keep, at a layout's first row.
+
+        Excluded ones never reach the disk.
+        """
         assert self._layout
         sent = list(self._layout.columns)
         later = {k: v for k, v in self._renames(sent).items() if v in self._table.columns}
@@ -170,8 +174,8 @@ class TableChanges(Reader):
         self._key_of = itemgetter(*self._key)
         self._sends_key = {sent[place] for place in self._key} <= self._layout.identity
         for name, type in self._types.items():
-            self._met[name] = common_type(self._met.get(name, UNKNOWN), type)
-        every = {**self.columns, **self._met}
+            self._all_types[name] = common_type(self._all_types.get(name, UNKNOWN), type)
+        every = {**self.columns, **self._all_types}
         self.columns = {k: v for k, v in every.items() if k not in OWN_COLUMNS} | OWN_COLUMNS
         self._is_laid_out = True
 
@@ -180,12 +184,12 @@ class TableChanges(Reader):
         if (old or is_update) and not self._sends_key:
             raise _InexactError("its replica identity left the key out of some changes")
         if new is None:
-            return self._hold(old, time, _DELETE if old else _TRUNCATE)
+            return self._buffer(old, time, _DELETE if old else _TRUNCATE)
         if UNSENT in new:
             self._fill_in(new, old)
         if old and self._key_of(old) != self._key_of(new):
-            self._hold(old, time, _DELETE)
-        return self._hold(new, time, _ROW)
+            self._buffer(old, time, _DELETE)
+        return self._buffer(new, time, _ROW)
 
     def _fill_in(self, new: Row, old: Row | None) -> None:
         for place in [place for place in self._places if new[place] is UNSENT]:
@@ -195,10 +199,10 @@ class TableChanges(Reader):
                 )
             new[place] = old[place]
 
-    def _hold(self, row: Row | None, time: datetime, change: int) -> None:
+    def _buffer(self, row: Row | None, time: datetime, change: int) -> None:
         if row and change == _ROW:
             values = [row[place] for place in self._places]
-        else:  # a delete needs only its key, and may be of a person who is to be forgotten
+        else:  # keep only a delete's key, since the rest may be data that is meant to be erased
             values = [row[place] if row and place in self._key else None for place in self._places]
         size = sum(map(len, filter(None, values))) + _VALUE_BYTES * (len(values) + 3)
         self._steps += 1

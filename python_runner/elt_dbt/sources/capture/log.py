@@ -1,4 +1,4 @@
-"""What a database's log offers, whichever database it is. It knows nothing of the lake."""
+"""The interface to a database's change log, independent of the vendor and of the lake."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from elt_dbt.config import Extract
 from elt_dbt.sources.shape import Shape
 
-# Says which commits a reading has seen. It is stored as JSON, and only its log understands it.
+# Identifies the commits that one read has seen. It is stored as JSON, and only the log interprets
+# it.
 Position = dict[str, Any]
-# Each value as the database spells it, or None for NULL.
+# Each value as the database's own text, or None for NULL.
 Row = list[Any]
 UNSENT = object()  # in a row, a value that has not changed and that the log leaves out
 
@@ -21,30 +22,30 @@ class WantedTable:
     name: str  # in the source
     extract: Extract
     shape: Shape
-    key: list[str]  # under the names that the columns get
+    key: list[str]  # by the columns' final names
 
     def kept(self, columns: Sequence[str]) -> dict[str, str]:
-        """The names in the source of those that are read, by the names that they get."""
+        """Map the final name of each column that is read to its name in the source."""
         mapped = self.shape.map(list(columns), f"The table {self.name}", is_seen=False)
         return {column.name: column.source for column in mapped}
 
 
 @dataclass(frozen=True)
 class LoggedTable:
-    """A table as the log has it. With an `obstacle`, nothing else counts."""
+    """A table as the log describes it. If `obstacle` is set, the other fields are meaningless."""
 
-    obstacle: str | None = None  # why it cannot be captured exactly, in words that follow "since"
+    obstacle: str | None = None  # why it cannot be captured; completes "since ..."
     id: int = 0
     columns: dict[str, str] = field(default_factory=dict)  # each one's type in the lake
     key: list[str] = field(default_factory=list)  # as the source names it
-    identity: str = ""  # it differs whenever earlier changes may be of another table or key
-    definition: str = ""  # it differs whenever rows may have changed without a trace in the log
+    identity: str = ""  # changes when earlier changes may belong to another table or key
+    definition: str = ""  # changes when rows may have changed without being logged
 
 
 class Commit(NamedTuple):
-    """The changes that follow are of this transaction."""
+    """Starts a transaction. The changes that follow belong to it."""
 
-    seen_by: int  # the first of the positions that has seen it
+    seen_by: int  # the index of the first position that sees it
     time: datetime  # by the source's clock
 
 
@@ -53,11 +54,11 @@ class Layout(NamedTuple):
 
     table: int
     columns: dict[str, str]
-    identity: set[str]  # those whose old values are sent when they change
+    identity: set[str]  # the columns whose old values are logged
 
 
 class Incomplete(NamedTuple):
-    """Rows of the table have gone without a trace in the log."""
+    """Some of the table's rows were removed without being logged."""
 
     table: int
 
@@ -68,7 +69,7 @@ class Change(NamedTuple):
     table: int
     old: Row | None
     new: Row | None
-    is_update: bool = False  # which has no old row either, if its identity has not changed
+    is_update: bool = False  # an update lacks `old` too if its replica identity is unchanged
 
 
 Event = Commit | Layout | Incomplete | Change
@@ -81,31 +82,32 @@ class ChangeLog(ABC):
 
     @abstractmethod
     def open(self, *, may_begin: bool, begins_anew: bool) -> str | None:
-        """Comes before the source's instant. Returns why there is no log to read, if so."""
+        """Open the log, before the snapshot is taken. Returns the reason if it cannot be read."""
 
     @abstractmethod
     def now(self) -> tuple[Position, datetime]:
-        """At the source's instant: where the log stands, and the time by the source's clock."""
+        """Return the snapshot's position in the log, and the time by the source's clock."""
 
     @abstractmethod
     def describe(self, tables: Sequence[WantedTable]) -> list[LoggedTable]:
-        """As of that instant."""
+        """Describe the tables as of the snapshot."""
 
     @abstractmethod
     def loss_since(self, earlier: Position, now: Position) -> str | None:
-        """Why the log no longer has all commits after a position, if so."""
+        """Return the reason if the log no longer has every commit after `earlier`."""
 
     @abstractmethod
     def doubt(self, released: Position, last: Position, now: Position) -> str | None:
-        """Why the source may have taken back commits that were read, as in a failover."""
+        """Return the reason if commits that were read may have been lost, as in a failover."""
 
     @abstractmethod
     def read(self, positions: Sequence[Position], tables: Mapping[int, int]) -> Iterator[Event]:
-        """
-        Every commit that the last position has seen, in the log's order. `tables` says, by their
-        ids, after which position each one's changes are wanted. It completes the last position.
+        """Yield the events of every commit that the last position sees, in log order.
+
+        `tables` maps each table's ID to the index of the position after which its changes are
+        wanted. The last position is updated in place with the point at which to resume.
         """
 
     @abstractmethod
     def release(self, position: Position) -> None:
-        """Lets the source forget what that position has seen."""
+        """Let the source discard the part of the log that `position` has seen."""

@@ -1,4 +1,4 @@
-"""A source with a url: its tables, and a reader of each."""
+"""The connector for a source with a `url`."""
 
 import re
 import threading
@@ -56,7 +56,7 @@ class Database(Connector):
         stated = source.consistent
         self._is_consistent = self.vendor.is_consistent if stated is None else stated
         self._instant: Instant | None = None
-        self._no_instant: str | None = None  # why, if one is wanted
+        self._no_instant: str | None = None  # why there is no snapshot, if one was wanted
         self._needs_instant, self._warnings = False, list[str]()
         try:
             self._engine = self.vendor.engine(url, root)
@@ -65,7 +65,7 @@ class Database(Connector):
             raise ConfigError(
                 f"The driver for source {name} is not installed. Run: pip install {package}"
             ) from None
-        except ImportError as error:  # as pyodbc's, without unixODBC
+        except ImportError as error:  # such as pyodbc without unixODBC
             raise ConfigError(
                 f"The driver for source {name} cannot be loaded: {describe_error(error)}. Install"
                 " what it lacks."
@@ -88,7 +88,7 @@ class Database(Connector):
             connection = self._at_the_instant(table, extract, cleanup)
             if not connection:
                 connection = cleanup.enter_context(self.connection())
-                self._tell_of_no_instant()
+                self._warn_of_no_instant()
             if not (read := self._read(table, extract, self._table_names(connection))):
                 raise MissingTableError(f"table {extract.table or table}")
             self.use_schema(connection)
@@ -97,14 +97,14 @@ class Database(Connector):
 
     @contextmanager
     def holding(self) -> Iterator[sa.Connection]:
-        """Within `one_instant`, the connection whose transaction has the locks and the snapshot."""
+        """Inside `one_instant`, yield the connection that holds the locks and the snapshot."""
         if not self._instant:
             raise self._not_at_one_instant(self._no_instant)
         with self._explaining(_CORRECT):
             yield self._instant.holder
 
     def listing(self, connection: sa.Connection) -> tuple[str, list[str]]:
-        """Its schema and its tables, as the catalog spells them."""
+        """Return the schema and its tables, as the catalog spells them."""
         names = self._table_names(connection)
         return self._schema or connection.dialect.default_schema_name or "", names
 
@@ -119,7 +119,7 @@ class Database(Connector):
                     self._instant = self._hold(reads, cleanup)
             except NoInstantError as error:
                 self._no_instant = str(error)
-            except Exception as error:  # if it lasts, each table fails with it, and none warns
+            except Exception as error:  # if the error persists, each table reports it itself
                 self._no_instant = f"the first attempt failed: {describe_error(error)}"
             try:
                 yield
@@ -128,7 +128,7 @@ class Database(Connector):
 
     def _hold(self, reads: Sequence[tuple[str, Extract]], cleanup: ExitStack) -> Instant:
         if not self.vendor.instant:
-            raise NoInstantError("that takes PostgreSQL, MariaDB, MySQL or SQLite")
+            raise NoInstantError("that needs PostgreSQL, MariaDB, MySQL or SQLite")
         with ExitStack() as attempt:
             holder = attempt.enter_context(self.connection())
             try:
@@ -165,17 +165,17 @@ class Database(Connector):
             f"Source {self._name} could not be read at one instant, since {since}. Run again."
         )
 
-    def _tell_of_no_instant(self) -> None:
+    def _warn_of_no_instant(self) -> None:
         if not (why := self._no_instant):
             return
-        way = "" if self._needs_instant else " If they need not be, set consistent: false."
+        way = "" if self._needs_instant else " If that does not matter, set consistent: false."
         warning = f"{self._name}: Its tables were not all read at one instant, since {why}"
         with self._listing:
             if (warning := f"{warning.rstrip('.')}.{way}") not in self._warnings:
                 self._warnings.append(warning)
 
     def _read(self, table: str, extract: Extract, names: list[str]) -> Read | None:
-        """None if the table is missing."""
+        """Describe what an extract reads, or return None if its table is missing."""
         name = None if extract.query else _listed(extract.table or table, names)
         if not name and not extract.query:
             return None
@@ -213,7 +213,7 @@ class Database(Connector):
 
     @contextmanager
     def connection(self, first: Sequence[str] = ()) -> Iterator[sa.Connection]:
-        """A new one, outside any instant. The statements `first` precede the session's settings."""
+        """Open a connection outside the snapshot. `first` runs before the session's settings."""
         with self._explaining(_CHECK), self._engine.connect() as connection:
             for statement in first:
                 connection.exec_driver_sql(statement)
@@ -236,7 +236,7 @@ class Database(Connector):
 
 
 def _listed(wanted: str, names: list[str]) -> str | None:
-    """The list's own object, in which SQLAlchemy notes whether the name needs quotes."""
+    """Return the name's object from the list, which records whether SQLAlchemy must quote it."""
     name = find_name(wanted, names)
     return names[names.index(name)] if name else None
 

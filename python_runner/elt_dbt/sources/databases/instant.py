@@ -1,4 +1,7 @@
-"""Reads several tables as of one moment, which a transaction of one connection holds."""
+"""Reads several tables as of one moment, the "instant".
+
+One connection, the "holder", keeps a transaction open with the snapshot and the table locks.
+"""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -10,12 +13,13 @@ from typing import Any
 import sqlalchemy as sa
 
 LOCK_PATIENCE = 30.0  # seconds
-CURSORS = "elt_cursors"  # in a holder's `info`: those to close before it reads the next table
+# The key in the holder's `info` of the cursors to close before the next read.
+CURSORS = "elt_cursors"
 _PAUSE = 0.2  # seconds between two attempts
 
 
 class NoInstantError(Exception):
-    """Says why, in words that follow "since"."""
+    """No consistent read is possible. The message completes a sentence after the word "since"."""
 
 
 class BusyError(NoInstantError):
@@ -33,7 +37,7 @@ class Read:
 
 
 class Instant:
-    """Tables take turns on the holder. Each database that has instants has a subclass."""
+    """Reads the tables one at a time on the holder. Each supported database has a subclass."""
 
     def __init__(
         self,
@@ -47,7 +51,11 @@ class Instant:
         self._turn, self._cursors = threading.Lock(), list[Any]()
 
     def hold(self, reads: Sequence[Read]) -> None:
-        """It waits with no lock in hand, since a deadlock could end the source's own migration."""
+        """Take the locks and the snapshot.
+
+        All locks are released between attempts, because a deadlock could abort a migration in the
+        source.
+        """
         deadline = monotonic() + LOCK_PATIENCE
         while True:
             self.holder.rollback()
@@ -91,7 +99,7 @@ class Instant:
         self.holder.exec_driver_sql("savepoint elt_reading")
 
     def _after_reading(self) -> None:
-        """It fails if the server has rolled back, which ends the instant."""
+        """Raise if the server has rolled back the transaction, which ends the instant."""
         self.holder.exec_driver_sql("release savepoint elt_reading")
 
     def _end_reading(self) -> None:

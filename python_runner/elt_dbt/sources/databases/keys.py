@@ -1,4 +1,4 @@
-"""Reads the recent rows and all keys in one scan, which is as of one moment on any database."""
+"""Reads the recent rows and all keys in one scan, so that they are consistent on any database."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -11,7 +11,7 @@ from elt_dbt.lake.manifest import KEY_ONLY
 def blank_unless(
     is_recent: Any, values: Mapping[str, Any], kept: Collection[str]
 ) -> dict[str, Any]:
-    """What to select for each column, so that the other rows have only a mark and the `kept`."""
+    """Return the select list. Rows that are not recent get only the `kept` columns and a flag."""
     blanked = {
         name: value if name in kept else sa.case((is_recent, value))
         for name, value in values.items()

@@ -21,7 +21,7 @@ class MySql(Vendor):
     hides_denied_columns = True
     instant = MySqlInstant
     session = (
-        # A server may cut every result short, and drops a client that pauses for a minute.
+        # A server may limit every result, and drops a client that pauses for a minute.
         "set time_zone = '+00:00', sql_select_limit = 18446744073709551615",
         "set net_write_timeout = 3600"
         # It may also end a long statement. MySQL runs the first comment, and MariaDB the second.
@@ -50,7 +50,7 @@ class MySql(Vendor):
     def read_as(self, value: Any, declared: Any, described: Sequence[Any]) -> tuple[str, Any]:
         if described[1] == _FLOAT:  # it would be sent with six digits
             return "real", value.op("*")(sa.literal_column("1e0"))
-        if described[1] == _TIME:  # a span of up to 838 hours, either way
+        if described[1] == _TIME:  # a duration of up to 838 hours, positive or negative
             return "text", sa.func.concat(value)
         if described[1] == _TIMESTAMP:
             return "timestamptz", value
@@ -67,21 +67,21 @@ class MySql(Vendor):
         return super().read_as(value, declared, described)
 
     def survives_case(self, described: Sequence[Any]) -> bool:
-        """Under NO_ZERO_DATE, MariaDB would make NULL of 0000-00-00."""
+        """Under NO_ZERO_DATE, MariaDB's CASE would turn 0000-00-00 into NULL."""
         return described[1] not in (_DATE, _DATETIME)
 
     def batches(
         self, connection: sa.Connection, select: Any, names: list[str], doubts: dict[str, str]
     ) -> Iterator[Any]:
         batches = super().batches(connection, select, names, doubts)
-        if CURSORS in connection.info:  # it holds an instant, which must outlive this table
+        if CURSORS in connection.info:  # the connection holds the snapshot, and must stay open
             yield from batches
             return
         try:
             for batch in batches:  # noqa: UP028, since `yield from` would close it first
                 yield batch
         except BaseException as error:
-            # As it is freed, an unfinished result reads all its rows, or prints why it cannot.
+            # When an unfinished result is freed, it reads all of its rows or prints an error.
             with finalizing_quietly(connection.dialect.loaded_dbapi.__name__, error):
                 connection.invalidate()
                 del batches

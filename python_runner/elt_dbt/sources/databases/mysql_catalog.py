@@ -36,7 +36,7 @@ _TYPES = """
 
 
 def tables(connection: sa.Connection, schema: str | None) -> dict[str, str | None]:
-    """Each one's comment, which is None for a view."""
+    """Map each table to its comment, and each view to None."""
     return dict(_rows(connection, _TABLES, schema=schema))
 
 

@@ -24,7 +24,8 @@ class MySqlInstant(Instant):
     def _begin(self, reads: Sequence[Read]) -> None:
         """InnoDB takes the snapshot at the first row that is read, and so after these locks."""
         self.holder.exec_driver_sql("set session transaction isolation level repeatable read")
-        # MySQL cannot wait for less. Under autocommit, no transaction starts unnoticed.
+        # One second is MySQL's shortest timeout. Autocommit keeps a transaction from starting
+        # early.
         self.holder.exec_driver_sql("set lock_wait_timeout = 1, autocommit = 1")
         self._start(self.holder)
         for read in sorted(reads, key=lambda read: not read.table):  # a query's plan may read rows
@@ -32,22 +33,24 @@ class MySqlInstant(Instant):
         self.holder.exec_driver_sql("set lock_wait_timeout = default")
 
     def _lock(self, read: Read) -> None:
-        """A table that was named stays safe from TRUNCATE, ALTER and RENAME until the end."""
+        """Select from the table, which blocks TRUNCATE, ALTER and RENAME until the transaction
+        ends.
+        """
         try:
             self.holder.execute(read.select.where(sa.text("1 = 0"))).close()
-        except sa.exc.DBAPIError as error:  # one that is denied says so when it is read
+        except sa.exc.DBAPIError as error:  # a denied table is reported when it is read
             if error.connection_invalidated:
                 raise
             if _code(error) in _BUSY:
                 raise BusyError(f"another session kept {read.shown} locked") from None
 
     def outsiders(self, reads: Sequence[Read]) -> list[str]:
-        """The server does not say which tables a query or a view reads, so their text must."""
+        """Find the tables outside InnoDB, by searching the text of the queries and their views."""
         if not (engines := self._rows(_ENGINES)):
             return []
         views = {name: text or "" for name, text in self._rows(_VIEWS)}
         texts = [str(read.select.compile(self.holder)) for read in reads]
-        for text in texts:  # which grow
+        for text in texts:  # the list grows as views are expanded
             texts += [views.pop(name) for name in list(views) if _is_named(name, text)]
         whole = " ".join(texts)
         return [f"{name} has the engine {kind}" for name, kind in engines if _is_named(name, whole)]
@@ -56,7 +59,10 @@ class MySqlInstant(Instant):
         return list(self.holder.exec_driver_sql(query))
 
     def _before_reading(self) -> None:
-        """Aria allows no savepoint, and MySQL lacks @@in_transaction. This fails within one."""
+        """Check that the transaction is still open, with a statement that fails inside one.
+
+        Aria allows no savepoint, and MySQL lacks @@in_transaction.
+        """
         try:
             self.holder.exec_driver_sql("set transaction read only")
         except sa.exc.DBAPIError as error:
@@ -68,7 +74,7 @@ class MySqlInstant(Instant):
     _after_reading = _before_reading
 
     def _drop(self, error: BaseException) -> None:
-        # As it is freed, an unfinished result reads all its rows, or prints why it cannot.
+        # When an unfinished result is freed, it reads all of its rows or prints an error.
         with finalizing_quietly(self.holder.dialect.loaded_dbapi.__name__, error):
             super()._drop(error)
 

@@ -46,10 +46,10 @@ class Oracle(Vendor):
         return super().read_as(value, declared, described)
 
     def survives_case(self, described: Sequence[Any]) -> bool:
-        return not _type_name(described[1]).startswith("LONG")  # which no expression takes
+        return not _type_name(described[1]).startswith("LONG")  # no expression accepts a LONG
 
     def bound_value(self, bound: LowerBound) -> Any:
-        """In whole seconds, since a DATE's index serves no comparison with a TIMESTAMP."""
+        """Use whole seconds, because a DATE's index cannot serve a comparison with a TIMESTAMP."""
         if bound.type not in ("timestamp", "timestamptz"):
             return super().bound_value(bound)
         text = bound.value.isoformat(" ", "seconds")
@@ -70,7 +70,7 @@ def _type_name(kind: Any) -> str:
 
 
 def _spelled(value: Any, fraction: str = ".FF9", is_utc: bool = False) -> Any:
-    """With the year's sign, or 44 BC would pass for AD 44."""
+    """Format a time with the year's sign, or 44 BC would be read as AD 44."""
     pattern: Any = sa.literal_column(f"'S{_SECONDS}{fraction}'")
     return sa.func.to_char(value, pattern, type_=TimeText(is_utc))
 

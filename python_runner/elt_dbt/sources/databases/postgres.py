@@ -1,4 +1,4 @@
-"""PostgreSQL sends its own text for each value through COPY, so no driver rounds or respells it."""
+"""Reads PostgreSQL through COPY, so that values arrive as the server's own text and stay exact."""
 
 import queue
 import threading
@@ -17,7 +17,7 @@ from elt_dbt.sources.databases.vendor import Vendor
 from elt_dbt.sources.reader import BATCH_BYTES
 from elt_dbt.values.types import decimal_type
 
-# By the id of the type, which is that of its base for a domain. All others are kept as text.
+# Lake types by type OID. A domain reports its base type. All other types are kept as text.
 _TYPES = {
     16: "boolean", 17: "binary", 20: "bigint", 21: "smallint", 23: "integer", 26: "bigint",
     700: "real", 701: "double", 1082: "date", 1083: "time", 1114: "timestamp",
@@ -35,7 +35,7 @@ _COLUMNS = """
     where nspname = :schema and relname = :table and attnum > 0 and not attisdropped
     order by attnum
 """
-# As pg_dump does. Older servers lack some of these, and one that the URL sets is meant for us.
+# Turn off timeouts, as pg_dump does, except those set in the URL. Older servers lack some of them.
 _NO_TIMEOUTS = """
     select set_config(name, '0', true) from pg_settings where source <> 'client' and name in
         ('statement_timeout', 'transaction_timeout', 'idle_in_transaction_session_timeout')
@@ -53,7 +53,7 @@ class Postgres(Vendor):
     )
 
     def engine(self, url: sa.URL, root: Path) -> sa.Engine:
-        # Whichever driver the URL names, COPY is spoken through this one.
+        # COPY needs psycopg2, whichever driver the URL names.
         url = url.set(
             drivername="postgresql+psycopg2", query={"connect_timeout": "30", **url.query}
         )
@@ -65,7 +65,7 @@ class Postgres(Vendor):
         return connection.begin_nested()
 
     def table_names(self, connection: sa.Connection, schema: str | None) -> list[str]:
-        """A partitioned table counts once."""
+        """List the tables, without their partitions."""
         schema = schema or connection.dialect.default_schema_name
         return list(connection.scalars(sa.text(_TABLES), {"schema": schema}))
 
@@ -78,7 +78,7 @@ class Postgres(Vendor):
     def declared_types(
         self, connection: sa.Connection, schema: str | None, table: str
     ) -> dict[str, Any]:
-        """Only their names, since a result describes itself."""
+        """Return only the names, because the query result describes the types."""
         place = {"schema": schema or connection.dialect.default_schema_name, "table": table}
         return dict.fromkeys(connection.scalars(sa.text(_COLUMNS), place))
 
@@ -88,13 +88,13 @@ class Postgres(Vendor):
 
     def estimate(self, connection: sa.Connection, select: Any) -> int | None:
         cursor = connection.connection.cursor()
-        cursor.execute(f"explain (format json) {_spelled(connection, select)}")
+        cursor.execute(f"explain (format json) {_inlined(connection, select)}")
         return int(cursor.fetchall()[0][0][0]["Plan"]["Plan Rows"])
 
     def batches(
         self, connection: sa.Connection, select: Any, names: list[str], doubts: dict[str, str]
     ) -> Iterator[Any]:
-        statement = f"copy ({_spelled(connection, select)}) to stdout (format csv)"
+        statement = f"copy ({_inlined(connection, select)}) to stdout (format csv)"
         for rows in Copy(connection.connection.dbapi_connection, statement):
             yield pa.Table.from_arrays(read_rows(rows, len(names)), names)
 
@@ -107,14 +107,14 @@ def lake_type(type_id: int, precision: int | None, scale: int) -> str:
     return decimal_type(precision, (scale ^ 1024) - 1024) if is_sized else "numeric"
 
 
-def _spelled(connection: sa.Connection, select: Any) -> str:
-    """COPY takes no parameters, so the driver writes them in."""
+def _inlined(connection: sa.Connection, select: Any) -> str:
+    """Render a select with its parameters inlined, because COPY accepts none."""
     compiled, cursor = select.compile(connection), connection.connection.cursor()
     return str(cursor.mogrify(str(compiled), {"_": None, **compiled.params}).decode())
 
 
 class Copy:
-    """The driver pushes row after row. A thread takes them, and they are given out in blocks."""
+    """Iterates over COPY's output in blocks. A thread receives the rows that the driver pushes."""
 
     def __init__(self, connection: Any, statement: str) -> None:
         self._connection, self._statement = connection, statement

@@ -1,7 +1,7 @@
-"""PostgreSQL exports the holder's snapshot, so that other connections read by it at once.
+"""Shares one snapshot among several PostgreSQL connections, so that tables are read in parallel.
 
-To a snapshot, a table that was truncated or rewritten since looks empty. Locks keep that from
-happening, and each reading checks that it has not, since not every table can be locked in time.
+A table that is truncated or rewritten after the snapshot looks empty in it. Locks prevent that.
+Since not every table can be locked in time, each read also checks for it afterwards.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -29,7 +29,8 @@ _HAS_ROOM = """
         * cast(current_setting('max_connections') as bigint)
     from tables
 """
-# What this transaction has locked. Functions see the catalog of now, and tables the snapshot's.
+# The relations that this transaction has locked. Catalog functions see the current state, while
+# catalog tables show the snapshot.
 _LOCKED = """
     with locked as (
         select distinct relation, type, schema, name, identity
@@ -38,7 +39,8 @@ _LOCKED = """
     )
 """
 _FOREIGN = f"{_LOCKED} select identity from locked where type = 'foreign table' order by 1"
-# A new partition is rightly empty, and so is a new table that may inherit from a locked one.
+# Finds relations that were replaced since the snapshot. A new partition, or a possible new child of
+# a locked table, is correctly empty and does not count.
 _REPLACED = f"""{_LOCKED}
     select identity from locked
     left join pg_class on pg_class.oid = relation
@@ -65,7 +67,7 @@ _REPLACED = f"""{_LOCKED}
 
 
 class _NoRoomError(Exception):
-    """For more locks."""
+    """The server's lock table is full."""
 
 
 class PostgresInstant(Instant):
@@ -73,7 +75,10 @@ class PostgresInstant(Instant):
     _views: Collection[str] = ()
 
     def hold(self, reads: Sequence[Read]) -> None:
-        """Too many tables are not locked. Then the check of each reading stands alone."""
+        """Lock the tables, unless there are too many.
+
+        Then only the check after each read applies.
+        """
         schema = self._schema or self.holder.dialect.default_schema_name
         place = {"schema": schema, "tables": [read.table for read in reads if read.table]}
         self._views = set(self.holder.scalars(sa.text(_VIEWS), place))
@@ -86,7 +91,7 @@ class PostgresInstant(Instant):
         holder = self.holder
         holder.exec_driver_sql(f"{_REPEATABLE}; {_NO_WAITING}")
         others = [read for read in reads if not self._lock(read) or self._reaches_further(read)]
-        self._start(holder)  # whose first select takes the snapshot
+        self._start(holder)  # its first select takes the snapshot
         for read in others:
             _plan(holder, read)
         if replaced := holder.exec_driver_sql(_REPLACED).scalar():
@@ -101,7 +106,10 @@ class PostgresInstant(Instant):
         return read.table in self._views or len(read.select.selected_columns) > 1
 
     def _lock(self, read: Read) -> bool:
-        """LOCK takes no snapshot. It refuses a materialized view, and a grant on some columns."""
+        """Try LOCK, which takes no snapshot.
+
+        It fails on a materialized view or with column grants.
+        """
         if not read.table:
             return False
         name = self.holder.dialect.identifier_preparer.format_table(
@@ -124,7 +132,7 @@ class PostgresInstant(Instant):
                 )
 
     def _after_reading(self) -> None:
-        self.holder.exec_driver_sql("rollback to savepoint elt_reading")  # past any error
+        self.holder.exec_driver_sql("rollback to savepoint elt_reading")  # clears any error
         super()._after_reading()
 
     def _join(self, read: Read, cleanup: ExitStack) -> sa.Connection | None:
@@ -135,26 +143,30 @@ class PostgresInstant(Instant):
         try:
             with ExitStack() as attempt:
                 connection = attempt.enter_context(self._connect([first]))
-                # It must not queue behind an ALTER that waits for the holder, which waits for it.
-                # The server cannot see that deadlock. A function's tables are locked only later.
+                # Do not queue behind an ALTER that waits for the holder, while the holder waits for
+                # this read. The server cannot detect that deadlock. A function's tables are locked
+                # only later, hence the timeout.
                 _plan(connection, read)
                 connection.exec_driver_sql(f"set local lock_timeout = '{instant.LOCK_PATIENCE}s'")
                 cleanup.push(attempt.pop_all())
                 return connection
         except (BusyError, _NoRoomError):
             return None
-        except SourceError:  # as at a limit of connections, or if a pooler has several servers
+        except SourceError:  # such as a connection limit, or a pooler with several servers
             self._snapshot = None
             return None
 
 
 def _plan(connection: sa.Connection, read: Read) -> None:
-    """Planning locks every table behind a select, until the transaction ends."""
+    """Lock every table behind a select until the transaction ends, by planning the select."""
     _attempt(connection, f"explain {read.select.compile(connection)}", read)
 
 
 def _attempt(connection: sa.Connection, statement: str, read: Read) -> bool:
-    """A table that is missing or denied says so when it is read."""
+    """Return whether the statement succeeds.
+
+    A missing or denied table is reported when it is read.
+    """
     connection.exec_driver_sql("savepoint elt")
     try:
         # SQLAlchemy has doubled each %, which the driver undoes only if there are parameters.

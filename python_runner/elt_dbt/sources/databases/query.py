@@ -31,7 +31,8 @@ class QueryReader(Reader):
         super().__init__()
         self._connection, self._vendor = connection, vendor
         self.origin = f"The table {table}" if table else "The query"
-        self._denied: dict[str, sa.exc.DBAPIError] = {}  # columns that are fine until wanted
+        # Unreadable columns, an error only if they are wanted.
+        self._denied: dict[str, sa.exc.DBAPIError] = {}
         self._rows = _rows_of(vendor, schema, table, extract)
         self._unread = ExitStack()
         if table:
@@ -56,15 +57,15 @@ class QueryReader(Reader):
             self.columns[name], self._selected[name] = vendor.read_as(
                 value, declared.get(name), descriptions[name]
             )
-        self._fragile = [n for n in descriptions if not vendor.survives_case(descriptions[n])]
+        self._not_blankable = [n for n in descriptions if not vendor.survives_case(descriptions[n])]
         self.columns |= dict.fromkeys(self._denied, UNKNOWN)
 
     @contextmanager
     def adding_doubts(self) -> Iterator[None]:
-        yield  # a database's doubts explain no value
+        yield  # a database's warnings never explain a bad value
 
     def can_start_at(self, bound: LowerBound) -> bool:
-        # The source may sort text by another rule than the one that found its highest value.
+        # The source's collation may sort text differently than Arrow, which found the watermark.
         is_text = bound.type == "text" or bool(bound.settings.format)
         return not is_text and self._vendor.can_start_at(bound, self.columns[bound.column])
 
@@ -73,14 +74,14 @@ class QueryReader(Reader):
         if denied := [name for name in names if name in self._denied]:
             raise SourceError(
                 f"{self.origin} does not let {', '.join(denied)} be read:"
-                f" {reason_of(self._denied[denied[0]])}. Grant that, or list it in exclude_columns"
-                " in elt.yml and run elt-dbt discover."
+                f" {reason_of(self._denied[denied[0]])}. Grant access, or list it in"
+                " exclude_columns in elt.yml and run elt-dbt discover."
             )
         select, values = self._rows, {name: self._selected[name] for name in names}
         if bound:
             is_recent = self._vendor.at_or_past(self._values[bound.column], bound)
             if bound.key:
-                values = blank_unless(is_recent, values, [*bound.key, *self._fragile])
+                values = blank_unless(is_recent, values, [*bound.key, *self._not_blankable])
             else:
                 select = select.where(is_recent)
         names = list(values)
@@ -92,13 +93,13 @@ class QueryReader(Reader):
         return batches
 
     def close(self) -> None:
-        """Gives up the rows that were not read, before the connection serves another table."""
+        """Discard the unread rows, so that the connection can serve another table."""
         self._unread.close()
 
     def _describe_table(
         self, declared: list[str], excluded: Collection[str]
     ) -> list[tuple[str, Any]]:
-        """Each column that may be read, after its name in the catalog."""
+        """Return the catalog name and the description of each column that the user may read."""
         dialect = self._connection.dialect
         # Where the server folds names to upper case, SQLAlchemy's catalog has them in lower case.
         is_folded = dialect.requires_name_normalize
@@ -106,7 +107,7 @@ class QueryReader(Reader):
         theirs = dialect.denormalize_name if is_folded else str
         every = self._attempt(sa.literal_column("*"))
         named = [(str(ours(c[0])), c) for c in every] if isinstance(every, list) else []
-        # A star leaves out invisible columns, and is denied if any column is.
+        # `select *` omits invisible columns, and fails if any column is denied.
         shown = dict(named)
         for name in [name for name in declared if name not in shown]:
             if isinstance(found := self._attempt(_column(theirs(name))), list):
@@ -116,7 +117,8 @@ class QueryReader(Reader):
         if not isinstance(every, list):
             if not named:
                 raise every
-            if self._vendor.hides_denied_columns:  # so only a near miss tells of a misspelling
+            # An unknown name may be hidden, unless it looks like a typo.
+            if self._vendor.hides_denied_columns:
                 hidden = [name for name in excluded if not did_you_mean(name, declared)]
                 self._denied |= dict.fromkeys(sorted(hidden), every)
         return named
@@ -138,7 +140,9 @@ class QueryReader(Reader):
 def touching_select(
     vendor: Vendor, schema: str | None, table: str | None, extract: Extract
 ) -> sa.Select[Any]:
-    """It names every table that the extract does, and no column that may be denied."""
+    """Return a select that locks every table of the extract, and names no column that may be
+    denied.
+    """
     values = [_expression(each.expression) for each in extract.columns.values() if each.expression]
     first: Any = sa.literal_column("1" if table else "*")
     return _rows_of(vendor, schema, table, extract).add_columns(first, *values)

@@ -10,7 +10,7 @@ from sqlalchemy.engine import ObjectKind
 from elt_dbt.sources.catalog import CatalogTable
 from elt_dbt.values.types import UNKNOWN, decimal_type
 
-# SQLAlchemy warns of each type that it does not know. Those are kept as their values decide.
+# SQLAlchemy warns of each type that it does not know. We infer those from the values.
 warnings.filterwarnings("ignore", "Did not recognize type|Could not instantiate|Skipped unsupp")
 
 
@@ -23,7 +23,7 @@ def reflect(
         asked = names if subject == "columns" else [n for n in names if tables[n].columns]
         errors: list[Exception] = []
         found = _ask(connection, subject, schema, asked, errors)
-        # Then it is the catalog that is unreadable, and a key would be chosen without it.
+        # The catalog itself is unreadable. Fail, or a key would be chosen without it.
         if errors and not found and subject != "columns":
             raise errors[0]
         return [(tables[name], value) for (_, name), value in found.items() if name in tables]
@@ -44,7 +44,7 @@ def reflect(
 
 
 def lake_type(declared: Any) -> str:
-    """For one of SQLAlchemy's types. A vendor that we know may read it as another."""
+    """Return the lake type for a SQLAlchemy type. A Vendor subclass may override it."""
     if isinstance(declared, types.Float):
         return "double"
     if isinstance(declared, types.Numeric):
@@ -74,7 +74,7 @@ def _ask(
     names: list[str],
     errors: list[Exception],
 ) -> dict[Any, Any]:
-    """For all tables at once, or else by halves: one that is unreadable must not hide others."""
+    """Reflect all tables at once. On an error, bisect, so that one bad table hides no others."""
     ask = getattr(sa.inspect(connection), f"get_multi_{subject}")
     only = names if errors else None  # a long list of names may itself be too much
     try:
@@ -92,7 +92,7 @@ def _ask(
 
 
 def _is_whole_key(index: Any) -> bool:
-    """Not an index on an expression or on some of the rows, nor one whose build has failed."""
+    """Whether the index is unique and valid, and is neither partial nor on an expression."""
     options = index.get("dialect_options", {})
     is_partial = any(name.endswith(("_where", "_invalid")) for name in options)
     return bool(index["unique"]) and all(index["column_names"]) and not is_partial

@@ -1,6 +1,7 @@
-"""Takes the errors that a driver hands to Python's hooks, which would print them.
+"""Intercepts the errors that a driver passes to Python's hooks, which would print them.
 
-It does so with one that it cannot raise: amid another, or in a finalizer.
+A driver does that with an error it cannot raise, because it is handling another error or is in a
+finalizer.
 """
 
 import gc
@@ -13,7 +14,7 @@ from typing import Any
 
 
 class _Hook:
-    """Stands before one of the hooks in `sys`, for as long as any thread has a use for it."""
+    """Wraps one of the hooks in `sys` for as long as any thread needs it."""
 
     def __init__(self, name: str) -> None:
         self._name, self._theirs = name, getattr(sys, name)
@@ -45,7 +46,7 @@ _PRINTED, _UNRAISABLE = _Hook("excepthook"), _Hook("unraisablehook")
 
 @contextmanager
 def raising_what_is_printed() -> Iterator[None]:
-    """If the block fails, an error that this thread's driver has printed is the first cause."""
+    """If the block fails, raise the error that the driver tried to print, the real cause."""
     thread, printed = threading.get_ident(), list[BaseException]()
 
     def take(kind: Any, error: BaseException, place: Any) -> bool:
@@ -62,7 +63,7 @@ def raising_what_is_printed() -> Iterator[None]:
 
 @contextmanager
 def finalizing_quietly(driver: str, error: BaseException | None) -> Iterator[None]:
-    """Ends the driver's objects that the block lets go of, and those that only `error` holds."""
+    """Silently finalize the driver's objects that the block releases or only `error` refers to."""
 
     def take(report: Any) -> bool:
         return str(getattr(report.object, "__module__", "")).partition(".")[0] == driver

@@ -1,4 +1,4 @@
-"""SQLite, in which a declared type does not bind the values."""
+"""SQLite, which does not enforce declared types."""
 
 import math
 import sqlite3
@@ -47,6 +47,6 @@ class Sqlite(Vendor):
     def at_or_past(self, value: Any, bound: LowerBound) -> Any:
         if bound.type not in _TIMES:
             return super().at_or_past(value, replace(bound, value=math.floor(bound.value)))
-        # Times are text in several spellings. As numbers of days, they are off by under a second.
+        # Times are text in various formats. Compare them as Julian days, with a second's margin.
         day, first = sa.func.julianday(value), sa.func.julianday(bound.value.isoformat())
         return sa.or_(day >= first - 1 / 86400, day.is_(None))

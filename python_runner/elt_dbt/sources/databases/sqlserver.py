@@ -39,7 +39,7 @@ class SqlServer(Vendor):
         return [] if any(_isolation(connection)) else [_NO_SNAPSHOT]
 
     def from_query(self, query: str) -> sa.Select[Any]:
-        """WITH may only start a statement, so the query's last part becomes one more in it."""
+        """WITH must start the statement, so wrap the query's final select as one more CTE."""
         if not (span := _with_clause(query)):
             return super().from_query(query)
         select = _SelectAfter().select_from(sa.table(ROWS))
@@ -47,7 +47,9 @@ class SqlServer(Vendor):
         return select
 
     def describe(self, connection: sa.Connection, select: Any) -> list[Any]:
-        """The driver does not tell the types apart, and the catalog knows no query's."""
+        """Ask the server, because the driver's types are too coarse and a query is not in the
+        catalog.
+        """
         columns = connection.execute(
             sa.text("exec sp_describe_first_result_set :statement").bindparams(
                 sa.bindparam("statement", str(select.compile(connection)), sa.UnicodeText)
@@ -80,7 +82,10 @@ class SqlServer(Vendor):
     def batches(
         self, connection: sa.Connection, select: Any, names: list[str], doubts: dict[str, str]
     ) -> Iterator[Any]:
-        """Under locks alone, a scan misses a row that an update moves to where it has been."""
+        """Use snapshot isolation if possible.
+
+        A locking scan can miss a row that an update moves.
+        """
         is_consistent, allows_snapshot = _isolation(connection)
         if allows_snapshot and not is_consistent:
             try:
@@ -88,7 +93,7 @@ class SqlServer(Vendor):
                 batches = super().batches(connection, select, names, doubts)
                 return chain(list(islice(batches, 1)), batches)
             except sa.exc.DBAPIError as error:
-                # It may reach into a database or server that allows none. Other faults recur.
+                # The query may use a database that does not allow snapshots. Other errors recur.
                 if error.connection_invalidated:
                     raise
                 _read_committed(connection)
@@ -98,7 +103,7 @@ class SqlServer(Vendor):
 
 
 def _isolation(connection: sa.Connection) -> tuple[bool, bool]:
-    """Whether any statement reads as of one moment, and whether one may ask to."""
+    """Return whether every statement reads a snapshot, and whether one may ask for it."""
     is_consistent, state = connection.execute(sa.text(_ISOLATION)).first() or (False, 0)
     return bool(is_consistent), state == 1
 
@@ -123,7 +128,7 @@ def _spelled(value: Any, is_utc: bool) -> Any:
 
 
 def _with_clause(query: str) -> tuple[int, int] | None:
-    """Where it starts and ends, if the query has one."""
+    """Return the start and end of the query's WITH clause, if it has one."""
     tokens = [token for token in _TOKEN.finditer(query) if token[1]]
     if not tokens or tokens[0][1].lower() != "with":
         return None

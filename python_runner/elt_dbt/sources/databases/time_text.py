@@ -1,10 +1,10 @@
-"""Times that the server spells, because its driver would drop a digit or an offset."""
+"""Times that the server formats as text, because the driver would drop digits or the offset."""
 
 import sqlalchemy as sa
 
 
 class TimeText(sa.TypeDecorator[str]):
-    """Respelled as all our times are, so that a column which becomes text changes no row."""
+    """Normalizes the text to our format, so that widening the column to text changes no row."""
 
     impl = sa.String
     cache_ok = True

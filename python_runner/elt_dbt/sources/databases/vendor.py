@@ -1,4 +1,4 @@
-"""How a database is read unless we know better. Each one that we know has a subclass."""
+"""The default way to read a database through SQLAlchemy. Supported vendors override parts of it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,15 +16,15 @@ from elt_dbt.sources.databases.reflection import lake_type, reflect
 from elt_dbt.sources.reader import BATCH_BYTES, BATCH_ROWS, LowerBound
 from elt_dbt.sources.records import batch_of_columns
 
-ROWS = "source_rows"  # what our statements call a query
+ROWS = "source_rows"  # the alias of a user's query in our statements
 
 
 class Vendor:
     session: tuple[str, ...] = ()  # statements that start each connection
     enforces_keys = False
-    hides_denied_columns = False  # from its catalog
+    hides_denied_columns = False  # its catalog omits the columns that the user may not read
     instant: type[Instant] | None = None  # how several tables are read as of one moment
-    is_consistent = False  # unless the source's setting says otherwise
+    is_consistent = False  # the default of the setting `consistent`
 
     def engine(self, url: sa.URL, root: Path) -> sa.Engine:
         return sa.create_engine(url, poolclass=sa.NullPool)
@@ -34,7 +34,7 @@ class Vendor:
             connection.exec_driver_sql(statement)
 
     def surviving_errors(self, connection: sa.Connection) -> AbstractContextManager[Any]:
-        """A statement that fails within this leaves the session as it was."""
+        """Return a context in which a failed statement leaves the session usable."""
         return nullcontext()
 
     def doubts(self, connection: sa.Connection) -> list[str]:
@@ -54,7 +54,7 @@ class Vendor:
         return reflect(connection, schema, names, self.enforces_keys)
 
     def use_schema(self, connection: sa.Connection, schema: str) -> None:
-        """Lets a query name the schema's tables without it, where the database has a way."""
+        """Make the schema the default for unqualified names, if the database supports that."""
 
     def declared_types(
         self, connection: sa.Connection, schema: str | None, table: str
@@ -63,18 +63,19 @@ class Vendor:
         return {column["name"]: column["type"] for column in columns}
 
     def from_query(self, query: str) -> sa.Select[Any]:
-        """A select from it, without columns as yet. The query may end in a comment."""
+        """Return a select without columns from the user's query, which may end in a comment."""
         return sa.select().select_from(verbatim(f"\n{query}\n").columns().subquery(ROWS))
 
     def describe(self, connection: sa.Connection, select: Any) -> list[Any]:
-        """The columns of a select that gives no rows. Each starts with its name."""
+        """Describe the columns of a select that returns no rows. Each item starts with the name."""
         with connection.execute(select) as result:
             return list(result.cursor.description or [])
 
     def read_as(self, value: Any, declared: Any, described: Sequence[Any]) -> tuple[str, Any]:
-        """
-        A column's type in the lake, and what to select for it. `declared` is its type in the
-        catalog, if it has one, and `described` is what `describe` says of it.
+        """Return a column's lake type and the expression to select for it.
+
+        `declared` is its type in the catalog, if it has one. `described` is its item from
+        `describe`.
         """
         is_fine = (getattr(declared, "precision", None) or 0) > 6
         if is_fine and isinstance(declared, types.DateTime | types.Time):
@@ -82,7 +83,7 @@ class Vendor:
         return lake_type(declared), value
 
     def survives_case(self, described: Sequence[Any]) -> bool:
-        """Whether a CASE gives each of this column's values as it is."""
+        """Whether the column's values pass through a CASE expression unchanged."""
         return True
 
     def can_start_at(self, bound: LowerBound, own_type: str) -> bool:
@@ -92,7 +93,10 @@ class Vendor:
         return sa.or_(value >= self.bound_value(bound), value.is_(None))
 
     def bound_value(self, bound: LowerBound) -> Any:
-        """As SQL. It may be a little lower than the bound, and never higher."""
+        """Return the bound as SQL.
+
+        It may be slightly lower than the exact bound, but never higher.
+        """
         return sa.literal(bound.value)
 
     def estimate(self, connection: sa.Connection, select: Any) -> int | None:
@@ -101,10 +105,10 @@ class Vendor:
     def batches(
         self, connection: sa.Connection, select: Any, names: list[str], doubts: dict[str, str]
     ) -> Iterator[Any]:
-        """Adds to `doubts` what the user should know of this reading."""
+        """Run the select and yield its batches. Warnings are added to `doubts`."""
         result = connection.execute(select, execution_options={"stream_results": True})
         connection.info.get(CURSORS, []).append(result.cursor)
-        size = 16  # and then as many rows as fill a batch
+        size = 16  # grows until the rows fill a batch
         while rows := result.fetchmany(size):
             batch = batch_of_columns(zip(names, zip(*rows, strict=True), strict=True), "The source")
             size = min(4 * size, BATCH_ROWS, BATCH_BYTES * len(rows) // (batch.nbytes + 1) + 1)
@@ -112,10 +116,10 @@ class Vendor:
 
 
 def verbatim(sql: str) -> sa.TextClause:
-    """To SQLAlchemy, a colon would start a parameter."""
+    """Wrap raw SQL, escaping the colons that SQLAlchemy would take for parameters."""
     return sa.text(sql.replace(":", "\\:"))
 
 
 def reason_of(error: Exception) -> str:
-    """The driver's own words, less the excerpts of the statement."""
+    """Return the driver's message without the excerpts of the statement."""
     return re.sub(r" (LINE \d+:|\[SQL: ).*", "", describe_error(getattr(error, "orig", error)))

@@ -1,6 +1,9 @@
-"""
-Reads CSV. Python's strict parser checks each row, since it alone knows the line and lets no
-stray quote pass. Arrow then splits the good rows, since it alone tells NULL from "".
+"""Reads CSV with two parsers.
+
+Python's strict parser checks each row, because it reports line numbers and rejects stray quotes.
+Arrow then splits the valid rows, because it can tell NULL from an empty string. DuckDB's reader is
+not used, because it accepts a surplus empty field, and counts rows where a message needs line
+numbers.
 """
 
 import csv
@@ -68,7 +71,7 @@ class CsvFile(Tabular):
                 yield number, cells, raw
 
     def _rows(self, dialect: Dialect) -> Iterator[tuple[int, list[str], list[bytes]]]:
-        """Each with its lines, in a list that is used again."""
+        """Yield each row's line number, cells and raw lines. The list of lines is reused."""
         raw: list[bytes] = []
         rows, number = dialect.reader(self.lines(raw)), 1
         try:
@@ -82,11 +85,11 @@ class CsvFile(Tabular):
             raise _QuoteError(
                 f"{self.at(number)} has a quote that is not closed, or text after a closing one."
                 ' Enclose the whole value in quotes, and write a quote inside it as "". If the file'
-                ' quotes nothing, set quote: none in elt.yml, and if it writes \\", set escape: \\.'
+                ' quotes nothing, set quote: none in elt.yml. If it writes \\", set escape: \\.'
             ) from None
 
     def _sample(self, dialect: Dialect) -> tuple[list[Row], _QuoteError | None]:
-        """The first rows with text, up to one that this dialect cannot read."""
+        """Return the first non-blank rows, and the error if this dialect cannot read them all."""
         sample: list[Row] = []
         size, start = 0, self.settings.header_row or 0
         most = SAMPLE_ROWS + (self.settings.footer_rows or 0)
@@ -102,7 +105,10 @@ class CsvFile(Tabular):
         return self.sample_of(sample, is_whole=True), None
 
     def _find_layout(self) -> tuple[Dialect, Header, list[Row]]:
-        """The delimiter under which most rows fit the header, and then the earliest header."""
+        """Choose the delimiter with which most rows fit the header.
+
+        The earliest header breaks a tie.
+        """
         known = [d for d in _DELIMITERS if d != "\x01" or self.settings.header_row == 0]
         dialects = {each.delimiter: each for each in Dialect.of(self.settings, known)}
         usual = "\t" if ".tsv" in self.origin.lower()[-7:] else ","
@@ -149,7 +155,7 @@ class CsvFile(Tabular):
 
 
 def _as_wide_as_its_rows(header: Header, sample: list[Row]) -> Header:
-    """Either the rows or the header alone may end in a surplus delimiter."""
+    """Adjust the header's width if only the rows, or only the header, end in a delimiter."""
     rows, names = [cells for number, cells in sample if number > header.number], header.names
     longer = sum(len(cells) == len(names) + 1 and not cells[-1].strip() for cells in rows)
     shorter = sum(len(cells) == len(names) - 1 for cells in rows)

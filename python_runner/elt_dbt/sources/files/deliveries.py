@@ -29,9 +29,9 @@ class Deliveries:
 
     @cached_property
     def files(self) -> dict[datetime | None, list[NamedFile]]:
-        """Oldest first, or under None if the table is undated.
+        """Each delivery's files by time, oldest first. An undated table has the single key None.
 
-        A file that cannot be placed in time is refused, since loading on would jump over it.
+        A file without a clear time is refused, because later loads would skip it for good.
         """
         if self.table.kind == "file":
             return {None: self.table.files}
@@ -46,7 +46,7 @@ class Deliveries:
         ordered = dict(sorted(groups.items()))
         if self.table.kind != "matched":
             self._check_names([file for file in data if not self._is_part(file)])
-            self._check_twins(ordered.values())
+            self._check_duplicates(ordered.values())
         if not self.naming.has_pattern and not self.extract.of_table.is_feed:
             self._check_times(ordered.values())
         return ordered
@@ -75,12 +75,15 @@ class Deliveries:
             raise self.table.error
         if self.table.table_log:
             raise RefusedError(
-                f"{self.show(self.table.table_log)} is the log of a table whose files hold its"
-                " earlier states too. Export the table, and load that."
+                f"{self.show(self.table.table_log)} is the log of a table in Delta Lake or Hudi"
+                " format, whose files also hold obsolete rows. Export the table, and load that."
             )
 
     def _check_unread(self, data: list[NamedFile]) -> None:
-        """An unread file may be a note, but not the only one of its time, partition or part."""
+        """Refuse a file of unknown format, unless it seems to be a note beside a data file.
+
+        It is a note only if a data file has the same time, partition and part.
+        """
         keys, slots = {file.key for file in data}, set(map(self._slot, data))
         slots |= {(None, None)} | {(file.time, None) for file in data}
         slots |= {(*slot[:-1], None) for slot in slots}
@@ -91,11 +94,11 @@ class Deliveries:
                 raise RefusedError(
                     f"{self.show(file.key)} is not CSV, Parquet, JSON Lines or Excel by its ending."
                     " Convert it, or move it away. If only its ending is wrong, set file_format in"
-                    " elt.yml, and if it is no data, set files to a pattern without it."
+                    " elt.yml. If it is not data, set files to a pattern without it."
                 )
 
     def _slot(self, file: NamedFile) -> tuple[Any, ...]:
-        """Its time, its partition, and the part that it is or describes."""
+        """Return the file's time, its partition, and the part that it is or describes."""
         name = file.stem.partition(".")[0]
         if self.table.kind == "dated":
             return file.time, name if file.time and file.is_part and self._has_parts else None
@@ -122,12 +125,12 @@ class Deliveries:
             raise RefusedError(
                 f"{self.show(file.key)} has no date like {self.naming.date_pattern}. Rename it,"
                 " move it away or correct date_pattern. If the files are one undated delivery, set"
-                " that to none."
+                " date_pattern: none."
             )
         raise RefusedError(
             f"{self.show(file.key)} has no date at the end of its name. Name it like 2024-01-31.csv"
             " or 2024-01-31T120000Z.csv, or move it away. For names of another kind, set"
-            " date_pattern in elt.yml, and to leave it out, set files."
+            " date_pattern in elt.yml. To leave the file out, set files."
         )
 
     def _check_names(self, ordinary: list[NamedFile]) -> None:
@@ -136,12 +139,12 @@ class Deliveries:
             if plain_name("", file.stem) != plain_name("", named[0].stem):
                 raise RefusedError(
                     f"{self.show(file.key)} and {named[0].stored.name} seem to be of different"
-                    " tables. Give each table a folder, or the files one name before their dates."
-                    " Or else set files in elt.yml to a pattern for this table's."
+                    " tables. Give each table a folder, or give the files the same name before"
+                    " their dates. Or set files in elt.yml to a pattern for this table's files."
                 )
 
-    def _check_twins(self, deliveries: Iterable[list[NamedFile]]) -> None:
-        """In one partition, only parts of different names may have one time."""
+    def _check_duplicates(self, deliveries: Iterable[list[NamedFile]]) -> None:
+        """Refuse two files with the same time and partition, unless they are distinct parts."""
         for files in deliveries:
             firsts: dict[tuple[Any, ...], NamedFile] = {}
             is_in_parts = all(map(self._is_part, files))
@@ -157,7 +160,10 @@ class Deliveries:
                     )
 
     def _check_times(self, deliveries: Iterable[list[NamedFile]]) -> None:
-        """Parts that are each named by their own second would each pass for the whole table."""
+        """Refuse what may be one delivery whose parts have different timestamps.
+
+        Each part would otherwise be loaded as if it were the whole table.
+        """
         for before, after in pairwise(deliveries):
             first, last = before[0], after[0]
             is_near = first.time and last.time and last.time - first.time < timedelta(hours=1)
@@ -165,8 +171,9 @@ class Deliveries:
             if is_near and is_split and {*map(_role, before)}.isdisjoint(map(_role, after)):
                 raise RefusedError(
                     f"{self.show(first.key)} and {self.show(last.key)} may be parts of one"
-                    " delivery, although their times differ. Set date_pattern in elt.yml: without"
-                    ' the time of day if they are, as in "%Y%m%d", and otherwise with it.'
+                    " delivery, although their times differ. If they are, set date_pattern in"
+                    ' elt.yml without the time of day, as in "%Y%m%d". Otherwise set it with the'
+                    " time of day."
                 )
 
 

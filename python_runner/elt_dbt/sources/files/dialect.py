@@ -1,4 +1,4 @@
-"""How a CSV file marks its fields, in the terms of both parsers."""
+"""A CSV file's delimiter, quote and escape, for both Python's parser and Arrow's."""
 
 import csv
 import re
@@ -23,7 +23,7 @@ class Dialect:
 
     @classmethod
     def of(cls, settings: Extract, delimiters: Iterable[str]) -> list["Dialect"]:
-        """One for each delimiter that the file may have."""
+        """Return a dialect for each delimiter that the file may have."""
         quote = None if settings.quote == "none" else settings.quote or '"'
         escape = None if settings.escape == quote else settings.escape
         usable = [each for each in settings.delimiter or delimiters if each not in (quote, escape)]
@@ -44,11 +44,11 @@ class Dialect:
         )
 
     def columns(self, rows: bytes, width: int) -> list[Any]:
-        """Of whole rows that the reader has passed."""
+        """Split complete rows, which `reader` has already checked, into columns."""
         marks = {"quote": self.quote, "escape": self.escape}
         if not self.escape:
             return read_rows(rows, width, self.delimiter, **marks, nulls=self.null_values)
-        # A stand-in for the lone escapes keeps the marker \N apart from the text \\N.
+        # A placeholder for lone escapes keeps the NULL marker \N apart from the text \\N.
         text = rows.decode()
         stand_in = next(c for c in map(chr, range(0xFDD0, 0x110000)) if c not in text)
         rows = self._keeping_lone_escapes(text, stand_in).encode()
@@ -57,7 +57,7 @@ class Dialect:
         return [pc.replace_substring(column, stand_in, self.escape) for column in columns]
 
     def _keeping_lone_escapes(self, text: str, written_as: str) -> str:
-        """Both parsers would drop one that stands before an ordinary character, as in C:\\temp."""
+        """Protect an escape before an ordinary character, as in C:\\temp. Both parsers drop it."""
         return self._escapes.sub(lambda found: found[0] if found[1] else written_as, text)
 
     @cached_property

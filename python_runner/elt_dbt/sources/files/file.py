@@ -1,4 +1,4 @@
-"""What the readers of files share."""
+"""The base class of the file readers."""
 
 import codecs
 import gzip
@@ -27,11 +27,11 @@ class File(Reader):
         super().__init__()
         self.path, self.origin, self.settings = path, origin, extract
         self.spelling = Spelling(by_people=True, decimal_mark=extract.decimal_mark)
-        self.numbers: Sequence[int] = ()  # of the latest batch's lines
+        self.numbers: Sequence[int] = ()  # the line numbers of the latest batch's rows
         self.read_layout()
 
     def read_layout(self) -> None:
-        """Finds the columns, where a format has them before its rows."""
+        """Find the columns, for a format that declares them before its rows."""
 
     @classmethod
     @contextmanager
@@ -66,7 +66,10 @@ class File(Reader):
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
-        """A bad byte is let through until its own line, so that the message can name that."""
+        """Open the file as text.
+
+        Bad bytes are escaped, so that the reader can report their line.
+        """
         encoding = self.settings.encoding or "utf-8"
         opener = gzip.open if self.path.suffix.lower() == ".gz" else open
         with opener(self.path, "rb") as content:
@@ -106,7 +109,7 @@ class File(Reader):
 
 
 def holding_back(rows: Iterable[T], count: int, last: deque[T]) -> Iterator[T]:
-    """All but so many at the end, which are left in `last`."""
+    """Yield all but the last `count` rows, which are left in `last`."""
     for row in rows:
         last.append(row)
         if len(last) > count:

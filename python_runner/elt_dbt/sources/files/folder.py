@@ -46,7 +46,8 @@ class Folder(Connector):
         for name, (surest, *_) in listed.items():
             is_sure = surest.rank == Rank.CERTAIN or self._is_named(name)
             catalog[name] = CatalogTable(name, is_tentative=not is_sure)
-        # What would be a table without any setting may now be a part of another.
+        # Files that would be a table by default may belong to another table because of its
+        # settings.
         known = set(map(str.lower, catalog))
         for name, sets in self._tables(Naming()).all().items():
             if name.lower() not in known and (owner := _owner(min(sets, key=_RANK), owners)):
@@ -106,7 +107,10 @@ class Folder(Connector):
         return Naming(extract.date_pattern, extract.file_format, overrides_endings=is_own)
 
     def _is_own(self, table: str, setting: str) -> bool:
-        """The source's setting may be meant only for the formats that need it."""
+        """Whether the table sets this itself.
+
+        A source-wide value may be meant for other formats.
+        """
         own = self._source.settings_of([table])[table]
         return any(getattr(each, setting) for each in [own, *own.extracts.values()])
 
@@ -123,18 +127,19 @@ class Folder(Connector):
         return self._found[key]
 
     def _stated_tables(self) -> _Sets:
-        """Those whose own settings decide which files they have."""
+        """Return the tables whose own settings choose their files."""
         stated: _Sets = {}
         for name, own in self._source.tables.items():
             for extract in self._source.settings_for(own, name)[0].all_extracts().values():
                 if extract.files or self._naming(name, extract) != self._usual:
-                    with suppress(RefusedError, MissingTableError):  # reading it will say so
+                    # Reported when the table is read.
+                    with suppress(RefusedError, MissingTableError):
                         found = self._file_set(name, extract)
                         stated.setdefault(name, []).append(found)
         return stated
 
     def _usual_tables(self, stated: _Sets) -> tuple[_Sets, list[FileSet]]:
-        """The other tables, each with its surest files first, and the files that make none."""
+        """Return the other tables, each with its best file set first, and the files left over."""
         owners, listed, left_out = _owners(stated), _Sets(), list[FileSet]()
         found = {n: sorted(s, key=_RANK) for n, s in self._tables(self._usual).all().items()}
         taken = {plain_name("", name) for name in stated}
@@ -142,7 +147,8 @@ class Folder(Connector):
             surest, is_named = sets[0], self._is_named(name)
             if name.lower() in map(str.lower, stated) or (_owner(surest, owners) and not is_named):
                 continue
-            # A stray file must not take over, or clash with, the history of a table like it.
+            # A stray file must not take over, or clash with, the history of a similarly named
+            # table.
             is_likely = surest.rank == Rank.LIKELY and plain_name("", name) not in taken
             is_wanted = is_named and any(file.ending != "txt" for file in surest.data)
             if surest.rank == Rank.CERTAIN or is_likely or is_wanted:
@@ -165,6 +171,6 @@ def _owners(tables: _Sets) -> dict[str, str]:
 
 
 def _owner(files: FileSet, owners: dict[str, str]) -> str | None:
-    """A table that reads these files, if all of them are read."""
+    """Return a table that reads these files, if all of them are read by some table."""
     keys = [file.key for file in files.data or files.files]
     return owners[keys[0]] if keys and all(key in owners for key in keys) else None

@@ -14,7 +14,7 @@ from elt_dbt.sources.reader import MAX_COLUMNS, too_wide
 
 SAMPLE_ROWS = 100
 _MAX_TITLE_ROWS = 10
-_MAX_FIELDS = 16_384  # with those that have no name, as in the widest sheet
+_MAX_FIELDS = 16_384  # including unnamed ones; the width of the widest Excel sheet
 
 Row = tuple[int, Sequence[str]]  # its number and its cells
 
@@ -27,13 +27,15 @@ class EmptyFileError(RefusedError):
 class Header:
     number: int  # 0 if there is none
     names: list[str]  # empty for a column without a name
-    titles: int  # how many rows with text stand above it
+    titles: int  # the number of non-blank rows above it
     is_stated: bool
-    is_replaced: bool = False  # by the names of the settings
-    margin: int = 0  # how many columns of a sheet stand before the first that is read
+    is_replaced: bool = False  # its names are replaced by those in the settings
+    margin: int = 0  # the number of a sheet's columns before the first that is read
 
     def with_positions_named(self, settings: Extract) -> "Header":
-        """A column without a name of its own goes by its position, once a setting speaks of it."""
+        """Name an unnamed or duplicate column by its position, if a setting refers to that
+        position.
+        """
         mentioned, names, seen = [*settings.columns, *settings.of_table.excluded], [], {""}
         for position, name in enumerate(self.names[: _MAX_FIELDS + 1], self.margin + 1):
             is_meant = name.lower() in seen and find_name(positional(position), mentioned)
@@ -65,7 +67,7 @@ class Header:
             seen.add(name.lower())
 
     def named(self, columns: Sequence[Any], place: Callable[[int], str]) -> list[tuple[str, Any]]:
-        """Less the columns without a name, which must be empty."""
+        """Pair the columns with their names. Unnamed columns are dropped, and must be empty."""
         pairs = list(zip(self.names, columns, strict=True))
         for position, (name, values) in enumerate(pairs, self.margin + 1):
             cells = [] if name else values if isinstance(values, list) else values.to_pylist()
@@ -85,7 +87,7 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    """Or a date."""
+    """Whether the cell looks like a number or a date."""
     return bool(re.fullmatch(r"[-+ ]*\d[\d.,:/ -]*", cell))
 
 
@@ -94,9 +96,9 @@ def are_words(cells: Sequence[str]) -> bool:
 
 
 def find_header(rows: Sequence[Row], settings: Extract) -> Header | None:
-    """
-    Of the first rows with text, the stated one or else the first with several cells. None if
-    another row may as well be the header.
+    """Return the row that header_row names, or else the first row with several cells.
+
+    Returns None if another row is just as likely to be the header.
     """
     if (stated := settings.header_row) == 0:
         return _from_settings(rows, settings)
@@ -114,7 +116,7 @@ def find_header(rows: Sequence[Row], settings: Extract) -> Header | None:
 
 
 def _from_settings(rows: Sequence[Row], settings: Extract) -> Header | None:
-    """As wide as most rows."""
+    """Build the header for header_row: 0, as wide as most of the rows."""
     given = given_names(settings)
     if not rows:
         return Header(0, given, 0, is_stated=True) if given else None
@@ -124,7 +126,7 @@ def _from_settings(rows: Sequence[Row], settings: Extract) -> Header | None:
         ((n, row) for n, row in enumerate(rows[:_MAX_TITLE_ROWS]) if not _is_title(row[1])),
         (0, rows[0]),
     )
-    # A header that needs replacing repeats a name, and has one of the given names in its place.
+    # Skip the first row if it is a header with duplicate names, which the settings replace.
     is_named = any(bare(a) == bare(b) != "" for a, b in zip(first, given, strict=False))
     if is_named and repeated(first) - {*(settings.null_values or ())}:
         return Header(number, names, place, is_stated=True, is_replaced=True)

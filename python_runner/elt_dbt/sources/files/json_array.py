@@ -1,4 +1,4 @@
-"""Reads a .json file, which holds either lines or one array. The array is never read whole."""
+"""Reads a .json file, which holds either JSON Lines or one array. An array is streamed."""
 
 import re
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ class JsonFile(JsonLinesFile):
                 record, end = self.decoder.raw_decode(window.text, window.at)
                 break
             except simplejson.JSONDecodeError as error:
-                # It may only be that the window ends within this item.
+                # The item may be valid, and just cut off by the end of the window.
                 may_be_cut = "Unterminated" in error.msg or len(window.text) - error.pos < _TOKEN
                 if may_be_cut and len(window.text) - window.at > MAX_ROW_BYTES:
                     raise too_long(self.at(number)) from None
@@ -70,20 +70,20 @@ class JsonFile(JsonLinesFile):
 
 
 class _Window:
-    """The part of a text that is yet to be parsed, as far as it has been read."""
+    """A buffer of the text that has been read but not yet parsed."""
 
     def __init__(self, file: TextIO) -> None:
         self._file, self.text, self.at = file, "", 0
 
     def widen(self) -> bool:
-        """By as much as it holds, so that a long item is not parsed many times."""
+        """Double the window, so that a long item is not parsed too many times."""
         rest = self.text[self.at :]
         more = self._file.read(max(len(rest), _CHUNK))
         self.text, self.at = rest + more, 0
         return bool(more)
 
     def is_at_end(self) -> bool:
-        """It passes over white space."""
+        """Skip white space, and return whether the file has ended."""
         while (space := _SPACE.match(self.text, self.at)) and space.end() == len(self.text):
             self.at = space.end()
             if not self.widen():

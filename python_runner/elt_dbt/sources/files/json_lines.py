@@ -1,4 +1,4 @@
-"""Reads JSON Lines: one object a line, each number to its last digit."""
+"""Reads JSON Lines, with one object per line, and keeps every digit of each number."""
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -37,7 +37,7 @@ class JsonLinesFile(File):
         self.check_footer(last)
 
     def _filled_lines(self) -> Iterator[tuple[int, int, str]]:
-        """Less the lines of null, which are Kafka's tombstones."""
+        """Yield the lines, except blank ones and `null`, which is a Kafka tombstone."""
         raw: list[bytes] = []
         for number, line in enumerate(self.lines(raw), 1):
             size = len(raw.pop())
@@ -60,7 +60,7 @@ class JsonLinesFile(File):
 
 
 def _number(text: str) -> float | Decimal:
-    """A float only if it reads back as the same number."""
+    """Return a float if that is exact, and otherwise a Decimal."""
     exact = Decimal(text)
     if abs(exact.adjusted()) > 10_000:
         raise ValueError("a number has an exponent over 10,000")
@@ -70,5 +70,5 @@ def _number(text: str) -> float | Decimal:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(record := dict(pairs)) < len(pairs):
         ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
-        raise ValueError(f"the name {name} stands twice")
+        raise ValueError(f"the name {name} appears twice")
     return record

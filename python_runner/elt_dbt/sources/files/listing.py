@@ -1,4 +1,4 @@
-"""A source's files as one run sees them. Each folder is listed once."""
+"""Lists a source's files, and caches each folder's listing for the run."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -34,7 +34,7 @@ def matches(pattern: str, key: str) -> bool:
 
 
 def _matches(steps: Sequence[str], path: Sequence[str]) -> bool:
-    """As in a shell, a hidden name needs its first character spelled out. Case does not count."""
+    """Match in any letter case. As in a shell, a wildcard does not match a hidden name."""
     if not steps or not path:
         return not steps and not path
     if steps[0] == "**":

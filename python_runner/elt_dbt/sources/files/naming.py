@@ -1,4 +1,4 @@
-"""What a file's path says: its format, its table, its time and its partition."""
+"""Derives a file's format, table, time and partition from its path."""
 
 import re
 from contextlib import suppress
@@ -18,7 +18,7 @@ FORMATS = {
     "excel": "xls[xmb]?|ods",
 }
 _ENDING = "|".join(f"(?P<{name}>{ending})" for name, ending in FORMATS.items())
-# Four bare digits after the date are a part's number as often as a time.
+# Four digits right after the date are not read as a time, since they may be a part's number.
 _DATED = re.compile(
     r"(?is)(.*?)[-_. ]*(?<!\d)(\d{4})([-_]?)(\d\d)\3(\d\d)"
     r"(?:(?:T|[_ -]?(?!\d{4}$))(\d\d)[-:]?(\d\d)(?:[-:]?(\d\d))?Z?)?"
@@ -33,7 +33,7 @@ _LIKE_A_DATE = re.compile(
 _ID = re.compile(
     r"(?i)[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|^\d{8}_\d{6}_\d{5}_[a-z0-9]{5}(?=[-_])"
 )
-# With each id as #.
+# The names that tools give to the parts of an export, after each ID is replaced by #.
 _PARTS = (
     r"(.*[-_.])?part([-_][rm])?[-_.]?(\d+|#)([-_.].*)?",  # Spark, Hadoop, Glue, Dask, Redshift
     r"#([-_].*)?",  # Athena, Trino, Arrow
@@ -44,7 +44,7 @@ _PARTS = (
     r"load0[0-9a-f]{4,7}",  # AWS DMS
 )
 _PART = re.compile("|".join(_PARTS), re.I)
-COPY = re.compile(r"(?i)([-_. ]+(bak|backup|old|orig|copy( \d+)?)| \(\d+\))$")  # ends its name
+COPY = re.compile(r"(?i)([-_. ]+(bak|backup|old|orig|copy( \d+)?)| \(\d+\))$")  # a backup's suffix
 _UNFINISHED = re.compile(r"(?i)\.(tmp|part|partial|filepart|crdownload)$")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -52,16 +52,16 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 @dataclass(frozen=True)
 class NamedFile:
     stored: StoredFile
-    stem: str  # less the date
+    stem: str  # the name without its date and ending
     format: str | None  # None if it is not one that we read
-    # Whether the ending says that it holds data. Notes and manifests also end in .txt or .json.
+    # What the ending suggests. A .txt or .json file may be data, or a note or a manifest.
     ending: Literal["data", "txt", "json", "other"]
     times: frozenset[datetime]  # several if the pattern finds more than one
     is_part: bool
-    looks_dated: bool  # though no time was read
+    looks_dated: bool  # the path seems to have a date, but none was read
     is_misdated: bool  # it fits the pattern, but there is no such day
     partition: dict[str, str | None]
-    dated_folders: list[str]  # those in which the pattern has found its date
+    dated_folders: list[str]  # the folders in which the pattern found the date
     is_astray: bool  # in a subfolder that is neither a partition nor a part of its date
 
     @property
@@ -81,7 +81,7 @@ class NamedFile:
 class Naming:
     date_pattern: str | None = None
     file_format: str | None = None
-    overrides_endings: bool = False  # or the format is only for those that do not tell
+    overrides_endings: bool = False  # if False, file_format applies only to ambiguous endings
 
     @property
     def has_pattern(self) -> bool:
@@ -96,11 +96,11 @@ class Naming:
         ending = _ending(file.name, format)
         if self.file_format and (self.overrides_endings or ending in ("txt", "other")):
             format = self.file_format
-        if ending == self.file_format:  # so that .json counts beside other endings
+        if ending == self.file_format:  # so that .json files count as data like the others
             ending = "other"
         folders = _folders_beside(file.key, found)
         own = _ID.sub("#", stem)
-        # What stands in a key=value folder is kept as a column, so no date is lost there.
+        # A key=value folder becomes a column, so a date in it is not lost.
         rest = "/".join([*(name for _, name in folders if not is_partition(name)), own])
         looks_dated = not times and self.date_pattern != "none" and bool(_LIKE_A_DATE.search(rest))
         return NamedFile(
@@ -140,12 +140,12 @@ class Naming:
 
 
 def is_visible(path: str) -> bool:
-    """Less hidden files and folders, Excel's locks, and copies in progress."""
+    """False for hidden files and folders, Excel's lock files and copies in progress."""
     return not re.search(r"(^|/)[._~]", path) and not _UNFINISHED.search(path)
 
 
 def is_unfinished(path: str) -> bool:
-    """Hadoop's and Spark's writers keep their parts in a folder until the job commits."""
+    """Whether a file is still being written, as in Hadoop's and Spark's temporary folders."""
     return bool(_UNFINISHED.search(path) or re.search(r"(^|/)(_temporary/|\.spark-staging)", path))
 
 

@@ -60,7 +60,7 @@ def open_delivery(
 
 
 class Parts(Reader):
-    """Their columns are united by name, and each key=value folder adds one."""
+    """Reads a delivery's parts as one table. Each key=value folder adds a column."""
 
     def __init__(
         self, store: Store, files: list[NamedFile], extract: Extract, is_dated: bool
@@ -75,8 +75,8 @@ class Parts(Reader):
         if len(self._formats) > 1:
             one, other, *_ = (store.show(file.key) for file in self._formats.values())
             raise RefusedError(
-                f"{one} and {other} are of one delivery, but not of one format. Set files in"
-                " elt.yml to a pattern for the data alone."
+                f"{one} and {other} belong to one delivery, but have different formats. Set files"
+                " in elt.yml to a pattern for the data alone."
             )
 
     @property
@@ -94,7 +94,7 @@ class Parts(Reader):
         return self._part.place(row) if self._part else self.origin
 
     def close(self) -> None:
-        """Lets go of a part that was not read to its end."""
+        """Close a part that was not read to its end."""
         if self._reading:
             self._reading.close()
 
@@ -103,7 +103,7 @@ class Parts(Reader):
         for file in self._files:
             try:
                 with open_file(self._store, file, self._settings_of(file)) as part:
-                    self._turn_to(part)
+                    self._begin_part(part)
                     for batch in _with_names(part, with_rows):
                         self.doubts |= part.doubts | self.doubts
                         yield _with_partition(batch, file.partition)
@@ -125,20 +125,21 @@ class Parts(Reader):
         own = {name: columns[name] for name in columns if not find_name(name, file.partition)}
         return self._extract.model_copy(update={"columns": own})
 
-    def _turn_to(self, part: File) -> None:
+    def _begin_part(self, part: File) -> None:
         first = self._first = self._first or part
         self._part, self.spelling, self.layout = part, part.spelling, first.layout
         self.note = self.note or part.note
         ours, theirs = ({name.lower() for name in each.columns or ()} for each in (part, first))
         if ours and theirs and not ours & theirs:
             raise RefusedError(
-                f"{part.origin} and {first.origin} are of one delivery, but have no column in"
-                " common. If they have no header, set header_row: 0 in elt.yml, and if one is of"
+                f"{part.origin} and {first.origin} belong to one delivery, but have no column in"
+                " common. If they have no header, set header_row: 0 in elt.yml. If one belongs to"
                 " another table, set files to a pattern without it."
             )
         if ours != theirs and not self.note:
             self.note = (
-                f"{part.origin} has other columns than {first.origin}. What a part lacks is NULL."
+                f"{part.origin} has other columns than {first.origin}. A column that a part lacks"
+                " is NULL."
             )
 
 
@@ -147,14 +148,14 @@ def joint_checksum(checksums: list[str]) -> str:
 
 
 def _with_names(part: File, with_rows: bool) -> Iterator[Any]:
-    """An empty batch comes first, so that a part without rows has its columns too."""
+    """Yield an empty batch first, so that a part without rows still contributes its columns."""
     if part.columns:
         yield typed_table([(name, type, pa.nulls(0)) for name, type in part.columns.items()])
     yield from part.batches(None, None) if with_rows else ()
 
 
 def _with_partition(batch: Any, partition: dict[str, str | None]) -> Any:
-    """Some writers keep the column in the files too, where it has its type."""
+    """Add the partition's columns. If the file has such a column too, only fill in its NULLs."""
     for name, value in partition.items():
         values = pa.repeat(pa.scalar(value, pa.string()), len(batch))
         if not (own := find_name(name, batch.column_names)):

@@ -5,7 +5,10 @@ from elt_dbt.names import find_name, is_positional, positional
 
 
 def given_names(settings: Extract) -> list[str]:
-    """Under header_row: 0. An expression is a field of the file only if it reads its own name."""
+    """Return the column names for header_row: 0, in the order of the settings.
+
+    A column with an expression is a field of the file only if the expression reads that column.
+    """
     names = [
         name
         for name, column in settings.columns.items()
@@ -13,7 +16,7 @@ def given_names(settings: Extract) -> list[str]:
     ]
     if all(map(is_positional, names)):
         return []
-    # One that names a later position does not take the next.
+    # A name such as column_5 refers to that position, and does not name the next field.
     return [n for i, n in enumerate(names, 1) if not is_positional(n) or n.lower() == positional(i)]
 
 

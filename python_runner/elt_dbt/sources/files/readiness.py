@@ -1,4 +1,4 @@
-"""Tells whether a delivery is complete, by its ready file and by parts that are being written."""
+"""Decides whether a delivery is complete, from its ready file and any parts still being written."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from elt_dbt.sources.files.listing import matches
 from elt_dbt.sources.files.naming import NamedFile, Naming, is_partition, is_unfinished
 from elt_dbt.sources.files.tables import FileSet
 
-_Written = dict[datetime | None, datetime]  # when the newest ready file was, by its own time
+# When each ready file was written, by the time in its name.
+_Written = dict[datetime | None, datetime]
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Readiness:
         return self.ready_file is not None and fnmatchcase(name, self.ready_file)
 
     def awaited(self, time: datetime | None, files: list[NamedFile]) -> str | None:
-        """What these files, which are all that there are of that time, still wait for."""
+        """Describe the file that the delivery of `files` is still waiting for, if there is one."""
         if unfinished := self._unfinished.get(time):
             return f"{self.show(unfinished.key)}, which is still being written"
         marked = [(file.stored.folder, file.time, file.stem) in self._marked for file in files]
@@ -32,14 +33,17 @@ class Readiness:
             return f"a {self.ready_file} for {self.show(files[marked.index(False)].key)}"
         for file in files if self.ready_file else ():
             near = [self._ready.get(folder, {}) for folder in _folders(file)]
-            if not any(_speaks_for(file, time, ready) for ready in near):
+            if not any(_is_covered(file, time, ready) for ready in near):
                 newer = f" that is newer than {file.stored.name}" * any(None in r for r in near)
                 return f"a {self.ready_file}{newer} in {self.show(file.stored.folder)}"
         return None
 
     @cached_property
     def _ready_files(self) -> list[NamedFile]:
-        """Oldest first. A pattern may also meet those of the tables that share a folder."""
+        """This table's ready files, oldest first.
+
+        The pattern may also match other tables' files.
+        """
         named = (file for file in self.table.listed if self.is_ready_file(file.name))
         files = sorted(map(self.naming.read, named), key=lambda file: file.stored.modified)
         if not str(self.ready_file).startswith("*"):
@@ -53,7 +57,7 @@ class Readiness:
 
     @cached_property
     def _ready(self) -> dict[str, _Written]:
-        """By folder."""
+        """The ready files' modification times, by folder."""
         found: dict[str, _Written] = {}
         for file in self._ready_files:
             found.setdefault(file.stored.folder, {})[file.time] = file.stored.modified
@@ -75,15 +79,15 @@ class Readiness:
         return found
 
 
-def _speaks_for(file: NamedFile, time: datetime | None, ready: _Written) -> bool:
-    """A ready file that all deliveries share speaks only for what was there before it."""
+def _is_covered(file: NamedFile, time: datetime | None, ready: _Written) -> bool:
+    """Whether a ready file covers this file. An undated one covers only files that are older."""
     if not time:
         return bool(ready)
     return time in ready or (None in ready and ready[None] >= file.stored.modified)
 
 
 def _folders(file: NamedFile) -> list[str]:
-    """Its own and all above."""
+    """Return the file's folder and all of its parents."""
     steps = file.key.split("/")
     return ["/".join(steps[:depth]) for depth in range(len(steps))]
 

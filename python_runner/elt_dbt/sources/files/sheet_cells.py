@@ -1,4 +1,4 @@
-"""Tells where a sheet has values, without keeping them. Its own `dimension` cannot be trusted."""
+"""Finds which cells of a sheet have values, since its declared `dimension` is unreliable."""
 
 import io
 import posixpath
@@ -12,7 +12,7 @@ from zipfile import ZipFile
 Cell = tuple[int, int]  # its row and its column, from 0
 
 _CHUNK_BYTES = 2**20
-# A cell that has more than a format. An XML parser would take longer than reading the sheet does.
+# Matches a cell with a value. A real XML parser would be slower than reading the sheet.
 _XML_CELL = re.compile(
     rb'<(?:\w+:)?c\b(?:[^>]*? r="([A-Z]+)(\d+)")?[^>]*+(?<!/)>(?!\s*(?:<v ?/>|<v></v>)?\s*</)'
 )
@@ -21,7 +21,7 @@ _ROW, _VALUES, _SHEET = 0, range(2, 12), 156
 
 
 def excel_cells(book: ZipFile, sheet: str) -> Iterator[Cell]:
-    """At least one of each row and of each column that has a value."""
+    """Yield at least one cell for each row and each column that has a value."""
     is_binary = "xl/workbook.bin" in book.namelist()
     index = "workbook.bin" if is_binary else "workbook.xml"
     with book.open(f"xl/{index}") as file:
@@ -33,7 +33,7 @@ def excel_cells(book: ZipFile, sheet: str) -> Iterator[Cell]:
 
 
 def ods_cells(book: ZipFile) -> Iterator[tuple[str, Cell]]:
-    """The same of all sheets, each with its sheet's name."""
+    """Like `excel_cells`, for all sheets of an .ods file. Each cell comes with its sheet's name."""
     sheet, rows, columns = "", range(0), range(0)
     with book.open("content.xml") as file:
         for tag, each in _tags(file):

@@ -1,6 +1,7 @@
-"""
-Finds a cell that lies far from all others, before its sheet is read. calamine can read a sheet
-only whole, and takes 32 bytes for each cell of the rectangle around its values.
+"""Finds a cell that is far from all others, before its sheet is read.
+
+calamine reads a whole sheet at once, and allocates 32 bytes for each cell of the rectangle around
+its values.
 """
 
 import struct
@@ -22,15 +23,15 @@ from elt_dbt.sources.files.sheet_cells import Cell, cell_name, excel_cells, ods_
 
 _CHEAP_CELLS = 4_000_000
 _MAX_CELLS = 100_000_000  # calamine's own limit
-_MAX_WASTE = 10  # the rectangle, over what it would be without its empty rows and columns
-# Another format, or damage. calamine then reads the file unchecked, or says what is wrong.
+_MAX_WASTE = 10  # the ratio of the rectangle to its size without empty rows and columns
+# These mean another format or a damaged file. calamine then reads it or reports the error.
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, ExpatError, struct.error)
 _UNCHECKED = (*_DAMAGE, KeyError, ValueError, RuntimeError)
 
 
 @dataclass(frozen=True)
 class Unread:
-    """Stands for a sheet with a stray cell, which matters only if that sheet is chosen."""
+    """A placeholder for a sheet with a stray cell. It is an error only if the sheet is chosen."""
 
     name: str
     cell: str
@@ -53,7 +54,7 @@ def read_sheet(book: CalamineWorkbook, path: Path, name: str) -> Any:
 
 
 def check_before_opening(path: Path, origin: str) -> None:
-    """Opening an .ods file reads all of its sheets."""
+    """Check an .ods file in advance, because opening it reads all of its sheets."""
     with suppress(*_UNCHECKED), ZipFile(path) as parts:
         for name, cells in groupby(ods_cells(parts), itemgetter(0)):
             if cell := _stray_cell(cell for _, cell in cells):
@@ -74,7 +75,7 @@ def _stray_cell(cells: Iterable[Cell]) -> str | None:
 
 
 def _outlier(lines: Iterable[int]) -> int:
-    """The outermost row or column, on that side of the widest gap which has fewer."""
+    """Return the outermost row or column on the emptier side of the widest gap."""
     ordered = sorted(lines)
     gaps = [after - before for before, after in pairwise(ordered)]
     return ordered[0 if 2 * (gaps.index(max(gaps)) + 1) < len(ordered) else -1]

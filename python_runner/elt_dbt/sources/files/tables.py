@@ -1,4 +1,4 @@
-"""Which files make which table."""
+"""Groups a source's files into tables."""
 
 import re
 from collections import defaultdict
@@ -23,30 +23,36 @@ _STRAY = re.compile(
 
 
 class Rank(IntEnum):
-    """How surely some files are a table. Of several with one name, the surest is meant."""
+    """How certain it is that some files are a table.
+
+    Among sets of one name, the lowest rank wins.
+    """
 
     CERTAIN = 0  # a data file, or dated ones
     STATED = 1  # a .txt file that the setting `table` names
     LIKELY = 2  # parts, or files whose ending does not say that they hold data
-    IF_NAMED = 3
+    IF_NAMED = 3  # a table only if elt.yml lists it
     UNREADABLE = 4
 
 
 @dataclass(frozen=True)
 class FileSet:
-    """The files that may be a table's. Those that are `dated` need no setting for that."""
+    """A set of files that may be one table. The kind `dated` is recognized without any setting."""
 
     kind: Literal["file", "dated", "parts", "matched"]
-    place: str  # below the source's path
+    place: str  # relative to the source's path
     files: list[NamedFile]
-    listed: list[StoredFile]  # with the hidden ones
+    listed: list[StoredFile]  # everything in the listing, including hidden files
     error: StoreError | None = None  # if its subfolders could not be listed
-    patterns: Sequence[str] = ()  # that have matched them
+    patterns: Sequence[str] = ()  # for the kind `matched`
     is_one_delivery: bool = False  # by date_pattern: none
 
     @cached_property
     def data(self) -> list[NamedFile]:
-        """Less notes and manifests. Unless it is a part, a .json file describes any others."""
+        """The data files.
+
+        A .json file beside other data counts as metadata, unless it is a part.
+        """
         if self.kind in ("file", "matched"):
             return [file for file in self.files if file.format]
         data = list(filter(self._may_hold_data, self.files))
@@ -64,7 +70,7 @@ class FileSet:
 
     @cached_property
     def table_log(self) -> str | None:
-        """Such a table keeps the files of its earlier states too, and only its log knows which."""
+        """The log folder of a Delta Lake or Hudi table, whose files include obsolete versions."""
         found = (re.match(r"(.*/|)(?:_delta_log|\.hoodie)/", file.key) for file in self.listed)
         for log, folder in {match[0]: match[1] for match in found if match}.items():
             if self.kind != "dated" and any(file.key.startswith(folder) for file in self.data):
@@ -99,7 +105,7 @@ class Tables:
         return {name: [get() for get in sets.values()] for name, sets in self._by_name.items()}
 
     def find(self, name: str, *, is_stated: bool) -> FileSet:
-        """`name` is the table's, or that of the file itself."""
+        """Find a table's files. `name` is the name of the table, or of the file itself."""
         known, show = self._by_name_or_place, self._listing.store.show
         sets = known.get(name) or known.get(find_name(name, known) or "", {})
         ranked = [(_rank(each, is_stated), each) for each in (get() for get in sets.values())]
@@ -121,14 +127,15 @@ class Tables:
         return FileSet("matched", place, files, list(listed.values()), patterns=patterns)
 
     def passed_over(self, table: FileSet) -> list[NamedFile]:
-        """The files in subfolders that are not read, and may be meant for this table."""
+        """Return the unread files in subfolders that may be meant for this table."""
         folders, own = self._listing.entries("")[1], {file.key for file in table.files}
         if table.kind == "matched":
             return []
         if table.place in folders:
             has_inner = self._listing.entries(table.place)[1]
             listed = self._listing.below(table.place) if has_inner else []
-        elif table.kind == "dated":  # beside the path's other folders, only those of years count
+        # Of the source's other folders, only those named for a year count.
+        elif table.kind == "dated":
             listed = [
                 f for name in folders if name[:4].isdigit() for f in self._listing.below(name)
             ]
@@ -140,7 +147,7 @@ class Tables:
 
     @cached_property
     def _by_name(self) -> dict[str, dict[str, Callable[[], FileSet]]]:
-        """By table and place. A folder is listed only when it is asked for."""
+        """The file sets by table and place, as functions so that folders are listed lazily."""
         found: dict[str, dict[str, Callable[[], FileSet]]] = defaultdict(dict)
         listed, folders = self._listing.entries("")
         files = self._read(file for file in listed if is_visible(file.key))
@@ -159,7 +166,8 @@ class Tables:
             if not folder.startswith((".", "_")):
                 found[folder][folder] = partial(self._folder, folder)
         partitions = list(filter(is_partition, folders))
-        if partitions and self._folder(partitions[0]).kind != "dated":  # the path is an export
+        # The source's path itself is a partitioned export.
+        if partitions and self._folder(partitions[0]).kind != "dated":
             found[own_name][_PARTITIONS] = partial(self._nested, _PARTITIONS, "", is_partition)
         return dict(found)
 
@@ -175,17 +183,17 @@ class Tables:
         is_nested = any(self._naming.has_pattern or is_partition(n) or n[0] in "._" for n in names)
         if not self._naming.has_pattern and any(map(_is_dated_data, files)):
             return FileSet("dated", folder, files, listed)
-        if is_partition(folder):  # it belongs to the table of the path itself
+        if is_partition(folder):  # it belongs to the table at the source's path
             return FileSet("parts", folder, [], listed)
         if is_nested:
             return self._nested(folder, folder, lambda first: True)
         return self._parts(folder, files, listed)
 
     def _nested(self, place: str, folder: str, is_meant: Callable[[str], bool]) -> FileSet:
-        """`is_meant` picks among the path's own folders."""
+        """Collect the parts in subfolders. `is_meant` selects among the top-level folders."""
         try:
             listed = self._listing.below(folder)
-        except StoreError as error:  # which matters only if it is a table
+        except StoreError as error:  # raised later, and only if this is a table
             return FileSet("parts", place, [], [], error)
         meant = (f for f in listed if is_meant(f.folder.partition("/")[0]))
         files = self._read(file for file in meant if is_visible(file.key.removeprefix(folder)))

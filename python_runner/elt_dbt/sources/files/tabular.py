@@ -1,4 +1,4 @@
-"""What CSV files and sheets share: rows of cells, between a header and perhaps a footer."""
+"""The base class for CSV files and sheets: rows of cells, with a header and an optional footer."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ AnyRow = TypeVar("AnyRow", bound=tuple[Any, ...])  # its number, its cells, and 
 
 class Tabular(File):
     def sample_of(self, rows: Sequence[Row], is_whole: bool) -> list[Row]:
-        """The first rows with text, less a footer that is among them."""
+        """Return the first non-blank rows, without the footer if it is among them."""
         footer = self.settings.footer_rows or 0
         return list(rows[: max(len(rows) - footer, 1) if is_whole else SAMPLE_ROWS])
 
@@ -30,8 +30,9 @@ class Tabular(File):
         elif not self.settings.header_row and len(given_names(self.settings)) > len(header.names):
             self.doubts["columns"] = (
                 f"{self.origin} has {counted(len(header.names), 'field')}, and columns names"
-                f" {len(given_names(self.settings))}, so the last are NULL. If it lacks others than"
-                " the last, give such files an extract of their own, or else check delimiter."
+                f" {len(given_names(self.settings))}, so the last are NULL. If the missing fields"
+                " are not the last ones, give such files an extract of their own. Otherwise check"
+                " delimiter."
             )
         if not (self.doubts or self.settings.header_row or self.settings.of_table.skips_rows):
             self.doubts |= doubts.about_other_rows(header, sample, self.origin, self.unit)

@@ -28,7 +28,7 @@ class Workbook(Tabular):
         if isinstance(self._sheet, Unread):
             raise self._sheet.refusal(self.origin)
         stated, margin = self.settings.header_row, (self._sheet.start or (0, 0))[1]
-        # Names that are given in order count from column A, whether or not that has a value today.
+        # Without a header, names count from column A, even if that column is empty in this file.
         self._padding = [None] * margin * (stated == 0)
         most = SAMPLE_ROWS + (self.settings.footer_rows or 0)
         rows = [(n, as_texts(cells)) for n, cells in islice(self._rows((stated or 1) - 1), most)]

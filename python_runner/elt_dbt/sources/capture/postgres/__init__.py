@@ -1,1 +1,1 @@
-"""PostgreSQL's logical decoding, through a publication and a slot of one name."""
+"""CDC through PostgreSQL's logical decoding, with a publication and a slot of the same name."""

@@ -1,4 +1,4 @@
-"""What PostgreSQL's catalog says of the server, a publication and tables."""
+"""Reads the server's settings, publications and tables from PostgreSQL's catalog."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -98,7 +98,7 @@ _TABLES = """
     order by root, tree.oid <> root, tree.oid
 """
 _DOMAINS = "select oid, typbasetype, typtypmod from pg_type where typtype = 'd'"
-# Renaming an enum's label or altering a composite type respells values, and touches no table.
+# Renaming an enum's label or altering a composite type changes values' text without any write.
 _SPELLINGS = """
     with recursive parts (root, oid) as (
         select oid, oid from pg_type where oid = any(cast(:ids as oid[])) and oid >= 16384
@@ -124,12 +124,12 @@ class Server(BaseModel):
     version: int
     wal_level: str
     is_standby: bool
-    usual_log_bytes: int  # what it keeps without any slot
+    usual_log_bytes: int  # the WAL that it keeps without any slot
     may_replicate: bool
 
     @property
     def obstacle(self) -> str | None:
-        """What no SQL of ours can change, in words that follow "since"."""
+        """Why this server cannot be captured from, even with setup. Completes "since ..."."""
         if self.version < 130000:
             return "capture needs PostgreSQL 13 or later"
         if self.is_standby:
@@ -144,14 +144,14 @@ class Server(BaseModel):
 
 class Member(BaseModel):
     table: int
-    id: int  # another one if the table has been taken out and added again
+    id: int  # changes if the table is removed and added again
     is_whole: bool  # it has no row filter and no list of columns
 
 
 class Publication(BaseModel):
     name: str
     version: str
-    is_complete: bool  # it has every kind of change, and partitions' as their table's
+    is_complete: bool  # it publishes every kind of change, and partitions through their root
     is_broad: bool  # it is for all tables, or for whole schemas
     comment: str | None
     members: list[Member]
@@ -199,7 +199,7 @@ class Table(BaseModel):
 
 
 class Types:
-    """The lake's type for a column. The log names a domain, where a result names its base."""
+    """Maps column types to lake types. Domains are resolved to their base, as in a query result."""
 
     def __init__(self, connection: sa.Connection) -> None:
         self._domains = {id: base for id, *base in rows(connection, _DOMAINS)}
@@ -237,6 +237,6 @@ def read_tables(connection: sa.Connection, ids: Sequence[int]) -> dict[int, Tabl
 
 
 def read_spellings(connection: sa.Connection, tables: Sequence[Table]) -> dict[int, str]:
-    """By the id of each of these tables' types whose text depends on its definition."""
+    """Return a digest, by type ID, of each type whose values' text depends on its definition."""
     ids = list({column.type for table in tables for column in table.columns})
     return dict(rows(connection, _SPELLINGS, ids=ids))

@@ -36,7 +36,7 @@ _LOCK_TIMEOUT = "55P03"
 
 
 def slot_name(project: str, source: str, target: str, database: str) -> str:
-    """Also the publication's. A server's databases share one set of names for their slots."""
+    """Name the slot and its publication. Slot names must be unique across a server's databases."""
     words = [re.sub("[^a-z0-9]+", "_", fold(word))[:24] for word in (source, target)]
     return "_".join(["elt", *words, digest(json.dumps([project, source, target, database]))])
 
@@ -46,8 +46,8 @@ class PostgresLog(ChangeLog):
         self.database, self.owner = database, (project, source, target)
         self._set_up = f"Run elt-dbt capture {source} --setup --target {target}"
         self._slot: slot.Slot | None = None
-        self._parts: dict[int, set[int]] = {}  # of each partitioned table
-        self._fate: str | None = None  # of the slot that there was
+        self._parts: dict[int, set[int]] = {}  # the partitions of each partitioned table
+        self._slot_loss: str | None = None  # what happened to the previous slot
 
     def name_on(self, server: catalog.Server) -> str:
         return slot_name(*self.owner, server.database)
@@ -72,7 +72,7 @@ class PostgresLog(ChangeLog):
             if self._slot and not self._slot.is_lost and not begins_anew:
                 return None
             cause = "invalidated, as when it holds too much log" if self._slot else "dropped"
-            self._fate = f"the slot {self.name} was {cause}"
+            self._slot_loss = f"the slot {self.name} was {cause}"
             return (
                 self._begin(connection) if may_begin else f"only a run makes the slot {self.name}"
             )
@@ -127,8 +127,8 @@ class PostgresLog(ChangeLog):
         before, present = Snapshot(**earlier), Snapshot(**now)
         if present.end < before.end or present.xmax < before.xmax:
             return "the server was restored or replaced"
-        if self._fate or self._slot.confirmed <= before.resume:
-            return self._fate
+        if self._slot_loss or self._slot.confirmed <= before.resume:
+            return self._slot_loss
         return f"the slot {self.name} was made anew, or something else has consumed it"
 
     def doubt(self, released: Position, last: Position, now: Position) -> str | None:
@@ -142,8 +142,8 @@ class PostgresLog(ChangeLog):
         snapshots = [Snapshot(**position) for position in positions]
         with self.connection() as connection:
             slot.wait_for_disk(connection, snapshots[-1].end)
-        with self._naming_the_way_past(), self.connection() as connection:
-            self.database.use_schema(connection)  # which decides how a regclass is spelled
+        with self._adding_remedy(), self.connection() as connection:
+            self.database.use_schema(connection)  # this affects the text of regclass values
             messages = slot.peek(connection, self.name, snapshots[-1].end)
             yield from self._decode(messages, snapshots, tables)
             after = slot.our_slots(connection).get(self.name)
@@ -155,13 +155,13 @@ class PostgresLog(ChangeLog):
         positions[-1]["resume"] = snapshots[-1].resume
 
     @contextmanager
-    def _naming_the_way_past(self) -> Iterator[None]:
+    def _adding_remedy(self) -> Iterator[None]:
         try:
             yield
         except SourceError as error:
             raise SourceError(
-                f"{error} No change is lost meanwhile. To give up all that wait in the log, run"
-                " every table of this source with --full --allow-gaps."
+                f"{error} No change is lost meanwhile. To discard all changes that wait in the log,"
+                " run every table of this source with --full --allow-gaps."
             ) from None
 
     def _decode(
@@ -185,7 +185,7 @@ class PostgresLog(ChangeLog):
             elif kind == pgoutput.RELATION:
                 if (table := pgoutput.table_of(message)) in tables:
                     yield pgoutput.layout(message, self._types.of)
-                # A partition is described right after its table. This one has come and gone.
+                # A partition is described right after its parent. This one is no longer attached.
                 elif root in tables and table not in self._parts.get(root, [table]):
                     yield Incomplete(root)
             elif kind == pgoutput.TRUNCATE:

@@ -29,7 +29,7 @@ def transaction(message: bytes) -> Transaction:
 
 
 def table_of(message: bytes) -> int:
-    """Of a relation, an insert, an update or a delete."""
+    """Return the table ID of a relation, insert, update or delete message."""
     return int(_OID(message, 1)[0])
 
 

@@ -1,8 +1,8 @@
-"""The SQL that prepares a database for capture, and that which takes it all away again.
+"""The SQL that sets up a database for capture, and the SQL that removes the setup.
 
-Every published table gets the full replica identity in the transaction that publishes it. The
-application can then always update it, even if its key is dropped. The lock for that also waits
-for the open writers, whose changes so far would not be published.
+Each table gets a full replica identity in the transaction that publishes it. The application can
+then always update the table, even if its key is dropped. The lock for this also waits for open
+write transactions, whose earlier changes would not be published.
 """
 
 import json
@@ -24,7 +24,7 @@ _OPTIONS = "publish = 'insert, update, delete, truncate', publish_via_partition_
 # From PostgreSQL 18 on, a table cannot be updated unless its whole replica identity is published.
 _GENERATED = ", publish_generated_columns = stored"
 _LOCK_TIMEOUT = "55P03"
-_LOCK_SECONDS, _ATTEMPTS = 1, 10  # while an ALTER waits, the application waits behind it
+_LOCK_SECONDS, _ATTEMPTS = 1, 10  # short, because the application queues behind an ALTER
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,10 @@ class Setup:
     def steps_to_capture(
         self, tables: Sequence[Table], version: int, *, makes_slot: bool
     ) -> list[Step]:
-        """A slot cannot decode what was written before its publication existed."""
+        """Return the setup steps.
+
+        The slot is last, as it cannot decode WAL from before the publication.
+        """
         ours, wanted = self.publications.get(self.name), {table.id: table for table in tables}
         options = f"({_OPTIONS}{_GENERATED * (version >= 180000)})"
         is_slot_sound = self.slot and not self.slot.is_lost and ours
@@ -61,14 +64,17 @@ class Setup:
         return steps + ([[slot.create_sql(self.name)]] if makes_slot and not is_slot_sound else [])
 
     def steps_to_stop(self, *, may_replicate: bool) -> list[Step]:
-        """Each of two users can do a part. The slot goes first, since it is what fills a disk."""
+        """Return the removal steps, starting with those that this user may run.
+
+        Dropping the slot is the most urgent, because it can fill the disk.
+        """
         of_slot = [[slot.drop_sql(self.name)]] if self.slot else []
         steps = list(map(self._unpublishing, self.published.values()))
         steps += [[f"drop publication {self.name}"]] * (self.name in self.publications)
         return of_slot + steps if may_replicate else steps + of_slot
 
     def is_shared(self, table: Table) -> bool:
-        """Whether another publication has it, for which its replica identity must stay."""
+        """Whether another publication includes the table, and so needs its replica identity."""
         is_harmful = any(each.has_column_list for each in table.family)
         return any(self._others_with(table)) and not is_harmful
 
@@ -102,11 +108,11 @@ class Setup:
         return step
 
     def _noting_identities(self, tables: list[Table]) -> list[Step]:
-        """The publication's comment keeps each identity that was not the default, by table id."""
+        """Save non-default replica identities in the publication's comment, for the removal."""
         noted = _noted(self.publications.get(self.name))
         found = dict(noted)
         for table in tables:
-            # Another target may have made it full, and then knows what it was.
+            # Another target's publication may have changed the identity and saved the original.
             earlier = next((p for p in self._others_with(table) if p.name.startswith("elt_")), None)
             for each in table.family:
                 own = f"i{each.identity_index}" if each.identity == "i" else each.identity
@@ -116,7 +122,7 @@ class Setup:
 
 
 def _noted(publication: Publication | None) -> dict[str, str]:
-    """Anyone may have edited the comment, and it is written back into SQL."""
+    """Read the saved identities. They are validated, because they end up in SQL."""
     with suppress(ValueError, AttributeError):
         found = json.loads(publication.comment or "{}").items() if publication else []
         return {k: v for k, v in found if k.isalnum() and v.isalnum()}
@@ -124,13 +130,16 @@ def _noted(publication: Publication | None) -> dict[str, str]:
 
 
 def _restoring(table: Table, noted: str) -> str | None:
-    """None if it was full, or its index is gone."""
+    """Return the clause that restores an identity, or None if it was full or its index is gone."""
     indexes = {f"i{id}": f"using index {name}" for id, name in table.unique_indexes.items()}
     return {"d": "default", "n": "nothing", **indexes}.get(noted)
 
 
 def run_step(connection: sa.Connection, step: Step) -> None:
-    """Whatever fails, the steps before it stay, and the application can go on."""
+    """Run one step in a transaction.
+
+    If it fails, earlier steps remain and the source still works.
+    """
     seconds, attempts = (slot.PATIENCE, 1) if _is_of_slot(step[0]) else (_LOCK_SECONDS, _ATTEMPTS)
     for attempt in range(1, attempts + 1):
         connection.rollback()
@@ -153,11 +162,11 @@ def _is_of_slot(statement: str) -> bool:
 def _failure(statement: str, error: Exception, is_busy: bool) -> str:
     if is_busy:
         return (
-            f"Open transactions kept this waiting: {statement}. What came before it is done. Run"
-            " again once they have ended."
+            f"Open transactions kept this waiting: {statement}. The earlier steps are done. Run"
+            " again once those transactions have ended."
         )
     user = "has REPLICATION" if _is_of_slot(statement) else "owns the tables and the publication"
     return (
-        f"The source refused: {statement}. It said: {reason_of(error).rstrip('.')}. What came"
-        f" before it is done. Run again with the url of a user who {user}."
+        f"The source refused: {statement}. It said: {reason_of(error).rstrip('.')}. The earlier"
+        f" steps are done. Run again with the url of a user who {user}."
     )

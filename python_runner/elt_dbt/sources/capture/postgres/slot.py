@@ -1,7 +1,7 @@
-"""A replication slot, through SQL functions on an ordinary connection.
+"""Reads a replication slot through SQL functions on an ordinary connection.
 
-They can read without consuming, and stop at a given LSN. On a replication connection, the driver
-confirms positions by itself.
+These functions can read without consuming, and stop at a given LSN. On a replication connection,
+the driver would confirm positions by itself.
 """
 
 import time
@@ -37,15 +37,15 @@ _SLOTS = """
 @dataclass(frozen=True)
 class Slot:
     name: str
-    confirmed: int  # the LSN from which on it has every commit
-    is_lost: bool  # the server has removed log that it needs
-    room: int | None  # the bytes of log that can be written before that happens
+    confirmed: int  # it has every commit from this LSN on
+    is_lost: bool  # the server has removed WAL that the slot needs
+    room: int | None  # the bytes of WAL that can be written before the slot is lost
     lag: int  # the bytes of log that it has not confirmed
     held: int  # the bytes of log that the server keeps for it
 
 
 def our_slots(connection: sa.Connection) -> dict[str, Slot]:
-    """Of every project and target that captures from this database."""
+    """Return the slots of every project and target that captures from this database."""
     return {
         name: Slot(name, parse_lsn(lsn), bool(is_lost), room, max(int(lag), 0), int(held or 0))
         for name, lsn, is_lost, room, lag, held in rows(connection, _SLOTS)
@@ -53,7 +53,7 @@ def our_slots(connection: sa.Connection) -> dict[str, Slot]:
 
 
 def create_sql(name: str) -> str:
-    """It waits until every transaction that has written has ended."""
+    """Return the statement that creates a slot. It waits for all open write transactions to end."""
     return f"select pg_create_logical_replication_slot('{name}', 'pgoutput')"
 
 
@@ -62,7 +62,10 @@ def drop_sql(name: str) -> str:
 
 
 def wait_for_disk(connection: sa.Connection, lsn: int) -> None:
-    """Only the log on disk is decoded, and an asynchronous commit is visible before that."""
+    """Wait for the WAL to be flushed.
+
+    An asynchronous commit is visible before it can be decoded.
+    """
     is_flushed, deadline = f"select pg_current_wal_flush_lsn() >= '{spell_lsn(lsn)}'", _deadline()
     if connection.exec_driver_sql(is_flushed).scalar():
         return
@@ -76,7 +79,7 @@ def wait_for_disk(connection: sa.Connection, lsn: int) -> None:
 
 
 def peek(connection: sa.Connection, name: str, end: int) -> Iterator[bytes]:
-    """The messages of the commits up to `end`. The server gathers them before it sends any."""
+    """Yield the messages of the commits up to `end`. The server buffers them all before sending."""
     options = f"'proto_version', '1', 'publication_names', '{name}'"
     changes = f"pg_logical_slot_peek_binary_changes('{name}', '{spell_lsn(end)}', null, {options})"
     statement = f"copy (select data from {changes}) to stdout (format binary)"
@@ -94,14 +97,14 @@ def peek(connection: sa.Connection, name: str, end: int) -> Iterator[bytes]:
 
 
 def advance(connection: sa.Connection, name: str, lsn: int) -> None:
-    # The server frees log only up to the position that was confirmed before, hence twice.
+    # Advance twice, because the server frees WAL only up to the previously confirmed position.
     statement = f"select pg_replication_slot_advance('{name}', '{spell_lsn(lsn)}')"
     for _ in range(2):
         _once_free(connection, lambda: connection.exec_driver_sql(statement))
 
 
 def _once_free(connection: sa.Connection, use: Callable[[], Result]) -> Result:
-    """A slot serves one session at a time, and that of a killed run may not have noticed yet."""
+    """Retry while the slot is in use, as by the lingering session of a killed run."""
     deadline, driver = _deadline(), connection.dialect.loaded_dbapi
     connection.exec_driver_sql("savepoint elt_slot")
     while True:

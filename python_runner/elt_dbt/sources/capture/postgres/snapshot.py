@@ -1,8 +1,8 @@
-"""A position in PostgreSQL's log: the snapshot in which the tables were read.
+"""A position in PostgreSQL's log, which is the snapshot in which the tables were read.
 
-A commit is written to the log a moment before it becomes visible, so no LSN alone divides the
-commits that a reading has seen from the others. A new slot's snapshot would, but to make one waits
-for every open transaction.
+A commit is logged a moment before it becomes visible, so an LSN alone cannot separate the commits
+that a read saw from the others. A new slot's snapshot could, but creating a slot waits for every
+open transaction.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ from elt_dbt.sources.capture.postgres.pgoutput import Transaction
 @dataclass
 class Snapshot:
     xmax: int  # no transaction from this one on had ended
-    running: list[int]  # nor had these
-    end: int  # the LSN before which every commit that it sees lies
+    running: list[int]  # earlier transactions that had not ended
+    end: int  # every commit that it sees is before this LSN
     resume: int  # the LSN of the first commit that it does not see, or else `end`
     timeline: int
 

@@ -1,4 +1,4 @@
-"""Decides whether the log tells every committed state of a table's rows."""
+"""Decides whether a table can be captured, so that the log shows every committed state of it."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ _NOT_TABLES = {"v": "a view", "m": "a materialized view", "f": "a foreign table"
 
 
 class _ObstacleError(Exception):
-    """Says why, in words that follow "since"."""
+    """The table cannot be captured. The message completes a sentence after the word "since"."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Candidate:
     table: Table
     kept: list[Column]
     key: list[str]
-    index: Key  # that keeps the key unique
+    index: Key  # the index that keeps the key unique
 
     def lacks_setup(self, member: Member | None) -> str | None:
         if not member or not member.is_whole:
@@ -53,7 +53,7 @@ class Candidate:
 def find_candidates(
     database: Database, connection: sa.Connection, wanted: Sequence[WantedTable]
 ) -> list[Candidate | str]:
-    """For each, a candidate or else why it cannot be captured."""
+    """Return for each table a candidate, or the reason why it cannot be captured."""
     schema, listed = database.listing(connection)
     names = [find_name(each.name, listed) or "" for each in wanted]
     ids = catalog.table_ids(connection, schema, names)
@@ -64,7 +64,7 @@ def find_candidates(
             found.append(_candidate(each, tables.get(ids.get(name, 0))))
         except _ObstacleError as obstacle:
             found.append(str(obstacle))
-        except RefusedError:  # as a whole read will be, which says why
+        except RefusedError:  # the full extract will be refused too, with the details
             found.append("its columns cannot be read")
     return found
 
@@ -106,7 +106,7 @@ def _check_kind(table: Table) -> None:
 
 
 def _check_full_identity(table: Table) -> None:
-    """Once a table has it, PostgreSQL refuses its updates unless each column is published."""
+    """With a full replica identity, PostgreSQL rejects updates unless every column is published."""
     reasons = [f"its column {c.name} is virtual" for c in table.columns if c.generated == "v"]
     if any(each.has_column_list for each in table.family):
         reasons.append("another publication has a list of its columns")
@@ -123,10 +123,10 @@ def _check_columns(kept: list[Column]) -> None:
     for column in kept:
         if column.generated:
             raise _ObstacleError(
-                f"the log lacks its generated column {column.name}. Without that, in"
-                " exclude_columns, it can be captured"
+                f"the log lacks its generated column {column.name}. List that column in"
+                " exclude_columns to capture the table"
             )
         if not column.is_granted:
             raise _ObstacleError(f"this user may not read its column {column.name}")
         if column.name.lower().startswith("_elt_"):
-            raise _ObstacleError(f"its column {column.name} is named like one of ours")
+            raise _ObstacleError(f"its column {column.name} has the reserved prefix _elt_")

@@ -1,4 +1,4 @@
-"""Doubts about which files were taken for a table, and for a delivery."""
+"""Doubts about how files were grouped into tables and deliveries."""
 
 import re
 from collections.abc import Collection
@@ -13,7 +13,7 @@ _USUAL_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d")
 
 
 def about_paths(found: Deliveries, passed_over: list[NamedFile]) -> Doubts:
-    return _about_undated(found) | _about_twins(found) | _about_subfolders(found, passed_over)
+    return _about_undated(found) | _about_duplicates(found) | _about_subfolders(found, passed_over)
 
 
 def _about_undated(found: Deliveries) -> Doubts:
@@ -22,8 +22,8 @@ def _about_undated(found: Deliveries) -> Doubts:
         doubts["date_pattern"] = (
             f"{found.show(file.key)} seems to have a date in its path, and is read as undated. To"
             " load such files as one table over time, set date_pattern on the source in elt.yml,"
-            ' such as "%m-%d-%Y" or "%d-%m-%Y", or give a table that and files. If it is right as'
-            " it is, set date_pattern: none."
+            ' such as "%m-%d-%Y" or "%d-%m-%Y", or set both date_pattern and files on a table. If'
+            " the file really is undated, set date_pattern: none."
         )
     if found.table.kind == "file" and undated[0].is_part and not found.extract.table:
         doubts["files"] = (
@@ -33,12 +33,13 @@ def _about_undated(found: Deliveries) -> Doubts:
     return doubts
 
 
-def _about_twins(found: Deliveries) -> Doubts:
+def _about_duplicates(found: Deliveries) -> Doubts:
     doubts = {}
-    for one, other in filter(None, map(_twins, found.files.values())):
+    for one, other in filter(None, map(_duplicates, found.files.values())):
         doubts["files"] = (
             f"{found.show(one.key)} and {found.show(other.key)} are loaded together, but one seems"
-            " to be a copy or of another time. If so, move it away or correct date_pattern."
+            " to be a copy or to belong to another time. If so, move it away or correct"
+            " date_pattern."
         )
     return doubts
 
@@ -63,8 +64,8 @@ def _ending(file: NamedFile) -> str:
     return str(re.findall(r"(?i)(?:\.\w+(?:\.gz)?)?$", file.stored.name)[0])
 
 
-def _twins(files: list[NamedFile]) -> tuple[NamedFile, NamedFile] | None:
-    """A file and its copy, or two whose folders say more than the date that was read."""
+def _duplicates(files: list[NamedFile]) -> tuple[NamedFile, NamedFile] | None:
+    """Find a file and its copy, or two files whose folders differ by more than the date read."""
     by_name = {file.key.rpartition(".")[0]: file for file in files}
     first = "/".join(files[0].dated_folders)
     for name, file in by_name.items():
@@ -81,7 +82,7 @@ def _without_details(folders: str) -> str:
 
 
 def _may_be_meant(file: NamedFile, times: Collection[datetime | None]) -> bool:
-    """An older file in a subfolder is more likely a backup."""
+    """Whether a skipped file may belong to the table. An older file is more likely a backup."""
     guesses = (found.time for usual in _USUAL_DATES for found in find_times(usual, file.key))
     time = file.time or next(filter(None, guesses), None)
     is_newer = time and all(each and each < time for each in times)

@@ -9,7 +9,7 @@ from elt_dbt.sources.files.doubts import Doubts
 from elt_dbt.sources.files.header import Header, Row, are_words, repeated
 from elt_dbt.sources.misfits import NULL_MARKER
 
-FOOTER_ROWS = 10  # the most that are looked at
+FOOTER_ROWS = 10  # the number of rows at the end that are checked
 _PREAMBLE_ROWS = 30
 _SUMMARY = re.compile(
     r"(?i)\b(((grand|sub)\W?)?totals?|sum(me)?|gesamt(summe)?|totaal|totale|end of|eof|trailer|trl"
@@ -22,7 +22,7 @@ _VALUE = re.compile(
 
 
 def about_header(rows: Sequence[Row], origin: str, unit: str) -> Doubts:
-    """`rows` are the first with text, from the one that is taken for the header."""
+    """`rows` are the first non-blank rows, starting with the one that was taken as the header."""
     (number, names), below = rows[0], rows[1:]
     if later := _later_header(rows):
         doubt = f"but {unit} {later} may be. If it is, set header_row: {later} in elt.yml"
@@ -35,7 +35,7 @@ def about_header(rows: Sequence[Row], origin: str, unit: str) -> Doubts:
 
 
 def about_other_rows(header: Header, sample: Sequence[Row], origin: str, unit: str) -> Doubts:
-    """Units or a title above the data, or the header once more."""
+    """Warn of a data row that looks like units, a title or a repeated header."""
     rows = [(number, cells) for number, cells in sample if number > header.number]
     names = sample[header.titles][1] if header.number else None
     odd = [number for number, cells in rows if len(cells) > 1 and cells == names]
@@ -55,7 +55,7 @@ def about_other_rows(header: Header, sample: Sequence[Row], origin: str, unit: s
 
 
 def about_stated_footer(first: Sequence[Row], row: Row, origin: str, unit: str) -> Doubts:
-    """A file that lacks its footer would lose a row."""
+    """Warn if a skipped footer row looks like data, as when a file lacks its usual footer."""
     number, cells = row
     body = [above for earlier, above in first if earlier < number]
     is_alike = body and _kinds(cells) == _kinds(body[-1])
@@ -68,7 +68,7 @@ def about_stated_footer(first: Sequence[Row], row: Row, origin: str, unit: str) 
 
 
 def about_footer(first: Sequence[Row], last: Sequence[Row], origin: str, unit: str) -> Doubts:
-    """`first` and `last` are rows of data, and may be the same."""
+    """Warn of last rows that look like a footer. `first` and `last` may overlap."""
     for start, (number, top) in enumerate(last):
         body = [cells for earlier, cells in first if earlier < number]
         if not body or not _is_like_a_footer(top, body):
@@ -84,7 +84,7 @@ def about_footer(first: Sequence[Row], last: Sequence[Row], origin: str, unit: s
 
 
 def about_quotes(lines: Sequence[bytes], delimiter: str, width: int, place: str) -> Doubts:
-    """For a row of several lines."""
+    """Warn if a quoted value spans several lines that each look like a row."""
     counts = [line.count(delimiter.encode()) for line in lines if line.strip()]
     is_separated = width > 1 or delimiter == "\t"
     if not is_separated or len(counts) < 2 or not counts[0] == counts[-1] == width - 1:
@@ -96,7 +96,7 @@ def about_quotes(lines: Sequence[bytes], delimiter: str, width: int, place: str)
 
 
 def _later_header(rows: Sequence[Row]) -> int | None:
-    """A row of words below what may be a preamble: labels and their values."""
+    """Find a likelier header: a row of words below a preamble of labels and values."""
     gaps = [row[0] for above, row in pairwise(rows) if row[0] > above[0] + 1]
     candidates = []
     for place, (number, cells) in enumerate(rows[1:-1][:_PREAMBLE_ROWS], 1):
@@ -128,7 +128,7 @@ def _is_like_data(names: Sequence[str], below: list[Sequence[str]]) -> bool:
 
 
 def _is_unlike(cells: Sequence[str], below: list[Sequence[str]]) -> bool:
-    """A line of dashes, or a row with a word or a gap wherever all rows below have numbers."""
+    """Whether the row is a line of dashes, or has no numbers where all rows below have them."""
     columns = zip(cells, *below, strict=False)
     own = [cell.strip() for cell, *column in columns if all(map(_is_value, column))]
     has_word = any(cell and not NULL_MARKER.fullmatch(cell) for cell in own)
@@ -142,7 +142,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _are_values(column: Sequence[str]) -> bool:
-    """Some cells may be empty."""
+    """Whether at least half of the cells are filled, and all of those are values."""
     filled = [cell for cell in column if cell.strip()]
     return 2 * len(filled) >= len(column) and all(map(_is_value, filled))
 
@@ -156,7 +156,7 @@ def _kinds(cells: Sequence[str]) -> tuple[tuple[bool, bool], ...]:
 
 
 def _pattern(cell: str) -> str:
-    """What values of one kind have in common."""
+    """Reduce a cell to a pattern that values of the same kind share."""
     return "9" if _is_value(cell) else "@" if "@" in cell else re.sub(r"\d+", "9", cell.strip())
 
 
@@ -178,7 +178,10 @@ def _is_like_a_footer(cells: Sequence[str], body: list[Sequence[str]]) -> bool:
 
 
 def _has_a_sum(cells: Sequence[str], body: list[Sequence[str]]) -> bool:
-    """Only the first rows are known, so it need only be more than they come to."""
+    """Whether a cell may be a total.
+
+    Only the first rows are known, so it need only reach their sum.
+    """
     for cell, *above in zip(cells, *body, strict=False):
         with suppress(ValueError):
             if len(above) > 1 and _amount(cell) >= 0.999 * sum(map(_amount, above)) > 0:
