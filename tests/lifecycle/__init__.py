@@ -1,1 +1,1 @@
-"""Events in a project's life, and the law across them."""
+"""Tests that a history stays correct through restores, undos, lost data and changed settings."""

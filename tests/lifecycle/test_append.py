@@ -20,7 +20,7 @@ APPEND = {"load": "append"}
 
 
 def deliver(sandbox, number, **tables):
-    """Each word of a table's text is a row."""
+    """Write the day's file for each table. Each word of a table's text becomes a row."""
     for table, rows in tables.items():
         text = "\n".join(["id,v", *rows.split(), ""])
         put(sandbox, {f"in/{table}/2024-01-0{number}.csv": text})

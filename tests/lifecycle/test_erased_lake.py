@@ -1,4 +1,4 @@
-"""What was erased stays so through rebuilds, undos and losses, whatever the source's files hold."""
+"""Erased data stays erased through rebuilds, undos and losses, even if the files still have it."""
 
 import json
 import shutil
@@ -51,7 +51,8 @@ def test_no_dated_file_brings_an_erased_row_back(sandbox):
     assert {table: sandbox.versions(table) for table in erased} == erased
     assert lake.manifests("kept", "archive") == batches
 
-    # A corrected file is read again, less that row. One of a later time is the source's word.
+    # A corrected file is read again without that row. A file dated after the erasure is loaded as
+    # it is.
     sandbox.undo("s_kept_hist")
     put(sandbox, {"in/kept_2024-01-02.csv": "id,v\nann@x,c\nbob,right\n"})
     sandbox.run()
@@ -82,7 +83,7 @@ def test_files_are_blanked_again_though_the_lake_was_lost_before_the_erasure(san
 
 
 def test_a_rebuild_is_not_refused_for_the_rows_that_were_erased(sandbox):
-    """Without them, the second load of `emptied` has no row, and that of `most` loses most."""
+    """Without those rows, the second load of `emptied` is empty, and that of `most` nearly so."""
     numbers = "with recursive n(id) as (select 1 union all select id + 1 from n where id < 999)"
     url = in_sqlite(
         sandbox,

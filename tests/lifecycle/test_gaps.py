@@ -1,4 +1,4 @@
-"""A chain of changes has no gaps: after a restore, an expiry or a refusal."""
+"""No partial load is skipped silently after a restore, an expired batch or a refusal."""
 
 import os
 import re
@@ -105,7 +105,7 @@ def test_a_load_that_was_not_archived_is_known_without_the_audit(sandbox):
     assert len(LakeView(sandbox).manifests("delta", "archive")) == 2
 
 
-def test_the_lake_remembers_a_beginning_that_the_audit_has_lost(sandbox):
+def test_the_lake_keeps_the_start_of_a_chain_when_the_audit_is_lost(sandbox):
     with_deltas(sandbox, "dated", lake={"retention_days": 30})
     sandbox.run(1)
     sandbox.warehouse.execute("drop table ods.elt_loads")
@@ -215,7 +215,7 @@ def test_a_new_name_leaves_no_landing_behind(sandbox):
     assert sandbox.versions("new_delta") == THREE_DAYS[:2]
 
 
-def test_a_corrected_key_needs_the_old_landing_given_up(sandbox):
+def test_a_corrected_key_needs_the_old_landing_discarded(sandbox):
     url = in_sqlite(
         sandbox, "create table t (id int, v text); insert into t values (0, 'a'), (0, 'b')"
     )
@@ -273,7 +273,7 @@ def test_a_lost_history_of_a_purged_database_table_is_not_begun_anew_either(sand
 
 
 @pytest.mark.long
-def test_a_watermarks_only_whole_batch_expires(sandbox):
+def test_the_only_full_extract_of_an_incremental_table_expires(sandbox):
     url = in_sqlite(sandbox, "create table t (id int primary key, v text, n int)")
 
     def load(age, load="incremental"):
@@ -331,7 +331,7 @@ def test_a_landing_of_recent_rows_is_no_full_load(sandbox):
 
 
 @pytest.mark.parametrize("lake", [{}, {"format": "csv"}], ids=["parquet", "csv"])
-def test_a_refused_landing_yields_only_to_one_that_has_all_of_it(lake, sandbox):
+def test_a_refused_landing_is_replaced_only_by_one_with_all_its_keys(lake, sandbox):
     """Each has a row without a time, which its source then corrects, deletes or purges."""
     tables = ["corrected", "deleted", "purged", "retried"]
     rows = (
@@ -416,7 +416,7 @@ def test_the_other_remedies_of_the_lakes_refusals(sandbox):
     aside.rename(batch)
     folder = re.search(r"delete the .undone file in (\S+)\.", said["keep_undone"])[1]
     next((sandbox.root / folder).glob("*.undone")).unlink()
-    assert "to give them up, delete it" in said["new"]
+    assert "or delete the folder to discard them" in said["new"]
     shutil.rmtree(lake / "s_give_up_former")
     assert "rename the history's table and run backfill" in said["rebuild_late"]
     sandbox.warehouse.execute("alter table ods.s_rebuild_late_hist rename to former")

@@ -1,4 +1,4 @@
-"""What elt.yml keeps out stays out, and the lake stays out of version control."""
+"""Columns that elt.yml excludes are never stored, and the lake stays out of version control."""
 
 import subprocess
 

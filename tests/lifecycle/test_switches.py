@@ -1,4 +1,4 @@
-"""A history that has been a feed for a part of its life, through losses, undos and rebuilds."""
+"""A history that switches to load: events and back, through losses, undos and rebuilds."""
 
 import pytest
 
@@ -29,7 +29,7 @@ def chain(*numbers):
 
 
 @long_on("postgres", *CLOUDS)
-def test_no_past_is_derived_away_after_a_loss_of_the_audit(sandbox):
+def test_a_feed_keeps_earlier_versions_after_a_loss_of_the_audit(sandbox):
     lives = {
         "begun": ["full", "events", "events", "events"],
         "ended": ["events", "full", "events", "events"],

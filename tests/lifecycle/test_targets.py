@@ -62,7 +62,7 @@ def test_another_targets_landings_are_loaded_only_on_purpose(kind, sandbox, read
 
     copy = sandbox.other_target("copy")
     read("dev" if kind == "python" else None)
-    if kind != "path":  # whose own files would be read
+    if kind != "path":  # a file source would read its own files instead
         assert "give --from-target prod" in copy.backfill()["t"].message
     copy.backfill(from_target="prod")
     assert copy.versions("t", "copy") == history
@@ -96,7 +96,7 @@ def test_a_machine_that_lands_need_not_name_the_target(lander, sandbox, new_sand
     )
     shutil.rmtree(sandbox.root / "lake/s_t/default/landing")
 
-    if lander == "default target":  # which looks just like the stray one
+    if lander == "default target":  # its landing looks just like the stray one
         assert "give --from-target test" in hand_over(4, "moved").message
         assert prod.run(load_only=True, from_target="test")["t"].changed == 1
     assert hand_over(5, "moved").status == "loaded"
@@ -154,7 +154,7 @@ def test_the_default_target_leaves_alone_what_is_landed_for_another(sandbox, rea
     assert dev.versions("t") == [("1", "dev", 2, None)]
 
 
-def test_a_lander_may_read_by_the_as_of_time_or_name_its_own_target(sandbox, read):
+def test_a_land_only_run_may_use_the_as_of_time_or_name_its_own_target(sandbox, read):
     query = "select * from t where '{{ var('as_of') }}' > ''"
     discover(sandbox, key="id", **SOURCES["url"], tables={"t": {"query": query}})
     prod, named = sandbox.other_target("prod"), sandbox.other_target("extract")
@@ -168,7 +168,7 @@ def test_a_lander_may_read_by_the_as_of_time_or_name_its_own_target(sandbox, rea
     assert prod.run(load_only=True)["t"].status == "refused"
 
 
-def test_a_lander_goes_on_from_what_another_target_has_loaded(sandbox, read):
+def test_a_land_only_run_continues_from_what_another_target_has_loaded(sandbox, read):
     put(sandbox, {"in/t/2024-01-01.csv": "id\n1\n"})
     sources = {
         "s": SOURCES["url"] | {"load": "incremental", "watermark": "id"},

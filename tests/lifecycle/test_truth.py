@@ -1,4 +1,4 @@
-"""What the product says of failures, lost rows, moved tables and times long past."""
+"""Failures, lost rows, moved tables and old as-of times are reported accurately."""
 
 import re
 from datetime import UTC, datetime
@@ -11,8 +11,8 @@ from support.sources import discover, in_sqlite, put
 from support.warehouses import table_sql
 
 
-def test_a_failed_load_is_recorded_and_is_no_load(sandbox):
-    """By dbt alone, beside a refusal, and a hook that fails after its load has committed."""
+def test_a_failed_load_is_audited_but_does_not_count_as_loaded(sandbox):
+    """Covers plain dbt, a failure beside a refusal, and a hook that fails after the commit."""
     sandbox.warehouse.execute(table_sql("raw.t", "id int, v int", [(1, 1), (2, 1)]))
     select, hook = "select id, v from raw.t", {"sql": "select nothing", "transaction": False}
 
@@ -102,7 +102,7 @@ def test_the_remedies_for_lost_rows_and_a_lifted_skip_when(sandbox):
 @pytest.mark.needs("time")
 @on_real_engines
 @pytest.mark.parametrize("verb", ["run", "plan"])
-def test_a_history_in_another_schema_names_its_past(verb, sandbox):
+def test_a_history_in_another_schema_names_its_former_table(verb, sandbox):
     tables = {"feed": {"load": "events", "changed_at": "d"}, "delta": {"load": "incremental"}}
 
     def load(number, verb="run", **config):

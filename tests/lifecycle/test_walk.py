@@ -1,4 +1,4 @@
-"""A project's life at random. After each step, every history is what the model says."""
+"""Plays random events in a project's life, and checks every history against a model after each."""
 
 import os
 

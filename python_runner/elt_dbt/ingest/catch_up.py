@@ -93,8 +93,8 @@ class CatchUp:
         is_rebuilt = not until and not options.from_target and (times or options.is_backfill)
         gaps = find_gaps(links, until, self.position.batches if is_rebuilt else ())
         self.warnings += [
-            f"The lake lacks loads from before {spell_time(time)}, so the history does too. It is"
-            " complete from then on."
+            f"The lake lacks loads from before {spell_time(time)}, so the history does too. The"
+            " history is complete from then on."
             for time in gaps.restarts[-1:]
         ]
         left_out = [time for time in gaps.broken if time in landings and gaps.is_mended(time)]
@@ -114,7 +114,9 @@ class CatchUp:
         return found | {time if until else min([*times, time]): refusal}
 
     def _ways_past_gap(self, is_any_left: bool) -> str:
-        ways = "Restore the missing batches or files and run again or, to do without their changes,"
+        ways = (
+            "Restore the missing batches or files and run again. Or, to do without their changes,"
+        )
         if not is_any_left:
             return f"{ways} run elt-dbt run {self.select} --allow-gaps."
         ways += f" run elt-dbt backfill {self.source} {self.select} --allow-gaps."
@@ -184,7 +186,8 @@ class CatchUp:
         if self.position.loaded_until or not start or start == min(batches):
             return batches
         self.warnings.append(
-            f"{batches[min(batches)].place} is not whole, so the history starts later."
+            f"{batches[min(batches)].place} is incomplete, so the history starts with a later"
+            " batch."
         )
         return {time: batch for time, batch in batches.items() if time >= start}
 

@@ -23,8 +23,8 @@ def with_key(
         return bound
     if not reader.is_database:
         raise RefusedError(
-            "detect_deletes needs a database, since files and functions cannot give their keys"
-            " alone. If the source has every row, use load: full. Otherwise remove detect_deletes."
+            "detect_deletes needs a database, since files and functions cannot return only their"
+            " keys. If the source has every row, use load: full. Otherwise remove detect_deletes."
         )
     mapped = shape.map(reader.names(), reader.origin, is_seen=False)
     sources = {column.name: column.source for column in mapped}

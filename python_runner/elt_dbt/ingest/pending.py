@@ -169,7 +169,7 @@ class PendingLoads:
         is_bounded = self.files or self.options.is_backfill
         due = [time for time in sorted(steps) if time <= self.options.as_of or not is_bounded]
         if later := sorted(steps.keys() - set(due)):
-            self.notes.append(f"What is dated {spell_time(later[0])} or later has to wait.")
+            self.notes.append(f"Anything dated {spell_time(later[0])} or later has to wait.")
         due = self._until_unfinished(due, steps)
         loading = [time for time in due if not isinstance(steps[time], EltError)]
         self.warnings += unrepeated_corrections(self.position.corrections, loading)

@@ -20,7 +20,7 @@ from elt_dbt.lake.archive import TableArchive
 from elt_dbt.lake.landing import Landing
 from elt_dbt.lake.manifest import Manifest, Origin
 
-_RECENT = 50  # batches
+_RECENT = 50  # how many recent batches _feeds_another looks at
 
 
 class Tie(Enum):

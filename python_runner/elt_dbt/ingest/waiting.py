@@ -33,8 +33,8 @@ class WaitingLandings:
         if any(each.label and former.is_own(each) for each in former.archive.waiting()):
             raise RefusedError(
                 f"Landings still wait in {store.show(entry.former_name)}, under this table's former"
-                f" name. Move what is in that folder to {store.show(entry.name)} or, to give them"
-                " up, delete it."
+                f" name. Move that folder's contents to {store.show(entry.name)}, or delete the"
+                " folder to discard them."
             )
 
     def recover(self) -> None:

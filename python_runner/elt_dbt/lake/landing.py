@@ -206,7 +206,7 @@ class Landing:
         manifest = folder.manifest = folder.manifest or read_manifest(self.store, key)
         listed = sum(part.rows for part in manifest.files)
         if manifest.id != self.id or not manifest.files or listed != manifest.rows:
-            raise DamagedError(f"{self.store.show(key)} does not fit its files.")
+            raise DamagedError(f"{self.store.show(key)} does not match its files.")
         return manifest
 
 

@@ -1,1 +1,1 @@
-"""The random walk: a model, a project, and a user to whom things happen."""
+"""The random walk: a model of the expected histories, a project, and a simulated user."""

@@ -1,15 +1,15 @@
-"""What each source has held, and so what its history must be. It knows nothing of the product."""
+"""Models what each source has held, and so the expected history. It uses none of the product."""
 
 from dataclasses import dataclass, field
 
 SHARED_KEYS = (1, 2, 3)
-QUIET_DAYS = 0.4  # the share on which a source with every row does not change
+QUIET_DAYS = 0.4  # the share of days on which a full source does not change
 FIRST_PERSON = 10  # the key of someone who changes often. Once erased, the next one takes over.
 
 
 @dataclass
 class Rewrites:
-    """What prune, correct and erase have made of a history. A backup has its own."""
+    """The effects of prune, correct and erase on a history. A backup has its own copy."""
 
     complete_from: int = 0
     corrections: list = field(default_factory=list)  # each a key, its value, and two days

@@ -1,4 +1,4 @@
-"""A user to whom things happen, and who does only what the messages say."""
+"""A simulated user who meets random events, and does only what the messages say."""
 
 import json
 import random
@@ -16,7 +16,7 @@ from lifecycle.walk.estate import DAYS_AGO, TABLES, Estate, time_of
 from lifecycle.walk.model import FIRST_PERSON, Deltas, days_in
 from support.sources import in_sqlite
 
-# How often each happens.
+# The relative frequency of each event.
 EVENTS = {
     "run": 10, "land": 3, "load": 2, "drift": 1, "bad_row": 1, "kill": 4, "undo": 3, "back_up": 3,
     "restore": 4, "rebuild": 2, "rename": 2, "expire": 2, "lose_lake": 1, "lose_audit": 1,
@@ -180,7 +180,7 @@ class Walker:
         self.run()
 
     def kill(self):
-        """From some write to the lake on, nothing more is done. The scheduler may retry."""
+        """Kill the run at a random write to the lake. The scheduler may retry it."""
         real, writes, last = Store._calling, count(), self.chance.randrange(45)
 
         def calling(store, verb, key):

@@ -1,4 +1,4 @@
-"""What each warehouse makes of captured changes."""
+"""How each warehouse loads captured changes."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Tables whose log tells less than all: what is captured of them, and what is read whole."""
+"""Tables that the log does not fully describe: when they are captured, and when read in full."""
 
 import pytest
 

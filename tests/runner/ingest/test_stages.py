@@ -60,7 +60,7 @@ def test_a_landing_loads_once_and_as_of_its_own_time(sandbox, readable_lake):
 
 @on_real_engines
 def test_a_failure_at_each_statement_loses_nothing(sandbox):
-    """Those of the stage on the other warehouses are in test_cloud_stages.py."""
+    """test_cloud_stages.py covers the stage's statements on the other warehouses."""
     names, seen = [f"t{n:02}" for n in range(9)], [0] * 9
     save(sandbox, **dict.fromkeys(names, pa.table({"id": [1], "v": ["a"]})))
     discover(sandbox, path="in", key="id")

@@ -1,4 +1,4 @@
-"""As whom a store signs its requests. Every address, the machine's own too, is the mock's."""
+"""Which credentials sign a store's requests. Every address, even for metadata, is the mock's."""
 
 import base64
 import hashlib

@@ -1,4 +1,4 @@
-"""Erasure in the lake, on landings that are made by hand, so that no test waits for dbt."""
+"""Erasure in the lake, on landings that the tests build directly, so that none waits for dbt."""
 
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, time
@@ -87,7 +87,7 @@ class Scene:
         return TableArchive(self.store, name).landings()
 
     def rows(self, name="t"):
-        """Of each landing, which must be as its manifest says."""
+        """Return each landing's rows, and check that the landing matches its manifest."""
         return [self._rows_of(landing) for landing in self.landings(name)]
 
     def _rows_of(self, landing):
@@ -278,7 +278,7 @@ def test_before_keeps_an_equal_row_that_was_appended_later(tmp_path):
     assert scene.rows() == [[], [ANN]]
 
 
-def test_before_goes_by_the_time_of_a_feeds_row(tmp_path):
+def test_before_uses_the_time_of_a_feeds_row(tmp_path):
     scene = Scene(tmp_path, {"load": "events", "changed_at": "at"})
     rows = [(1, day(1)), (1, day(3)), (1, day(4)), (2, day(1))]
     scene.land(9, rows, types={"id": "bigint", "at": "timestamp"})
@@ -315,7 +315,7 @@ def test_a_watermark_does_not_keep_an_erased_value(tmp_path):
     assert [each.manifest.watermark for each in scene.landings()] == ["1", "2", None, "4"]
 
 
-def test_of_two_batches_of_one_time_the_later_stays_the_later(tmp_path, monkeypatch):
+def test_an_erasure_keeps_the_order_of_two_batches_of_one_time(tmp_path, monkeypatch):
     scene, ticks = Scene(tmp_path), count(1)
     real = Store.write
 
@@ -390,7 +390,7 @@ def test_a_kill_at_any_step_loses_no_other_row_and_a_second_call_completes_it(tm
 
 
 def test_a_file_that_is_read_again_meets_the_erasures_in_their_order(tmp_path):
-    """The second one blanks the column by which the first one went, and is for fewer files."""
+    """The second erasure blanks the column that the first selected by, and covers fewer files."""
     scene = Scene(tmp_path, {"renamed": {"v": "name"}})
     rule = Rule(filtered=["v"], identity=[], is_keyed=False, blanked=[], before=None, types=ID_V)
     blanking = rule.model_copy(update={"filtered": [], "blanked": ["v"]})

@@ -1,4 +1,4 @@
-"""What a local store does as obstore's did, so that releases can share a lake."""
+"""A local store behaves as obstore's does, so that different releases can share a lake."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor

@@ -134,7 +134,7 @@ def test_a_damaged_landing_is_refused_and_then_replaced(scheme, sandbox, new_sto
         "missing": "is missing",
         "altered": "was altered",
         "garbled": "is damaged",
-        "cut": "does not fit",
+        "cut": "does not match",
     }
     put(sandbox, {f"in/{name}.csv": f"id,v\n{rows}" for name in words})
     lake = {"url": new_store_url(scheme), "max_file_mb": 0.02}
@@ -157,7 +157,7 @@ def test_a_damaged_landing_is_refused_and_then_replaced(scheme, sandbox, new_sto
 
 
 @pytest.mark.duckdb
-def test_a_refused_landing_yields_only_to_one_that_has_its_rows(sandbox):
+def test_a_refused_landing_is_replaced_only_by_one_that_has_its_rows(sandbox):
     def save(text):
         put(sandbox, {f"in/{name}.csv": f"id,v\n{text}" for name in ("full", "delta")})
 

@@ -362,7 +362,7 @@ def test_queries_columns_and_extracts(sandbox, postgres):
 
 
 @pytest.mark.duckdb
-def test_a_watermark_narrows_the_query(sandbox, postgres):
+def test_a_watermark_makes_the_extract_incremental(sandbox, postgres):
     postgres.execute(
         """
         create table t (id int primary key, at timestamptz);
@@ -407,7 +407,7 @@ def test_a_watermark_narrows_the_query(sandbox, postgres):
 
 
 @pytest.mark.duckdb
-def test_follow_target_narrows_the_query(sandbox, postgres):
+def test_follow_target_selects_only_the_historys_columns(sandbox, postgres):
     postgres.execute(
         "create table other as select 1 as id;"
         " create view t as select id, 'a' as v, 'b' as w, 1 / (id - 1) as fails from other"

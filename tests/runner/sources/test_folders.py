@@ -247,9 +247,7 @@ def test_an_empty_part_has_no_rows(tmp_path):
         ("t/dt=2024-01-31/part-0.csv", "t/dt=2024-02-01/run/part-0.csv", ISO),
     ],
 )
-def test_a_file_that_is_passed_over_is_named_with_both_ways_on(
-    read, passed_over, settings, tmp_path
-):
+def test_a_skipped_file_is_named_with_both_remedies(read, passed_over, settings, tmp_path):
     (files := files_of(tmp_path, f"{read} {passed_over} README.txt", settings)).rows()
     assert passed_over in files.doubts["files"]
     patterns = re.findall('"(.*?)"', files.doubts["files"])

@@ -102,7 +102,7 @@ def test_postgres_tables_are_read_at_once_by_one_snapshot(postgres):
 
 
 @pytest.mark.parametrize(("is_needed", "ids"), [(False, []), (True, [1])])
-def test_the_setting_turns_it_off_unless_it_is_needed(postgres, is_needed, ids):
+def test_consistent_false_turns_the_snapshot_off_unless_it_is_needed(postgres, is_needed, ids):
     with Reading(postgres_url(postgres), consistent=False).of("a", is_needed=is_needed) as reading:
         postgres.execute("delete from a")
         assert (reading.ids("a"), reading.warnings) == (ids, [])
@@ -231,7 +231,7 @@ def test_a_table_is_read_though_an_alter_waits_for_it(postgres):
     assert (altered.result(), reading.warnings) == (None, [])
 
 
-def test_it_waits_for_a_migration_with_no_lock_in_hand(postgres, monkeypatch):
+def test_no_lock_is_held_while_waiting_for_a_migration(postgres, monkeypatch):
     with postgres.cursor() as migration:
 
         def go_on(_):
@@ -243,7 +243,7 @@ def test_it_waits_for_a_migration_with_no_lock_in_hand(postgres, monkeypatch):
             assert (reading.ids("a"), reading.ids("b"), reading.warnings) == ([2], [], [])
 
 
-def test_it_goes_on_without_if_a_lock_is_not_granted(postgres, monkeypatch):
+def test_tables_are_read_separately_if_a_lock_is_not_granted(postgres, monkeypatch):
     monkeypatch.setattr(instant, "LOCK_PATIENCE", 0)
     with postgres.cursor() as migration:
         migration.execute("begin; lock b")
@@ -282,7 +282,7 @@ def kill_the_holder(postgres, reading):
     postgres.execute(f"select pg_terminate_backend({holder}, 60000)")
 
 
-def test_it_goes_on_without_if_the_holder_is_killed(postgres):
+def test_tables_are_read_separately_if_the_holder_is_killed(postgres):
     with Reading(postgres_url(postgres)).of("a", "b") as reading:
         kill_the_holder(postgres, reading)
         postgres.execute("truncate a; insert into a values (2)")
@@ -404,7 +404,7 @@ def test_mariadb_reads_a_table_though_an_alter_waits_for_it(shop):
     assert altered.result() is None
 
 
-def test_mariadb_goes_on_without_if_a_lock_is_not_granted(shop, monkeypatch):
+def test_mariadb_tables_are_read_separately_if_a_lock_is_not_granted(shop, monkeypatch):
     monkeypatch.setattr(instant, "LOCK_PATIENCE", 0)
     with shop.connect() as migration:
         migration.cursor().execute("lock tables b write")
@@ -480,7 +480,7 @@ def test_sqlite_lets_its_writers_go_on_afterwards(sqlite):
     writer.executescript("delete from b")
 
 
-def test_another_database_is_read_without_and_says_so(sqlite, monkeypatch):
+def test_another_database_is_read_without_a_snapshot_and_says_so(sqlite, monkeypatch):
     monkeypatch.setattr(Sqlite, "instant", None)
     with Reading(sqlite[1], consistent=True).of("a", "b") as reading:
         assert (reading.ids("a"), reading.ids("b")) == ([1], [1])

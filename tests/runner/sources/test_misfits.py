@@ -50,7 +50,7 @@ def test_only_what_can_work_is_named(value, type, expected):
 
 @pytest.mark.parametrize("marker", ["NULL", "null", r"\N", "NA", "N/A", "None", "-", "0000-00-00"])
 @pytest.mark.parametrize("type", ["integer", "date", "boolean"])
-def test_a_marker_of_null_is_told_null_values_where_that_applies(marker, type):
+def test_null_values_is_suggested_for_a_null_marker_where_it_applies(marker, type):
     assert remedies(marker, type).startswith("list it in null_values")
     for spelling in (replace(CSV, has_null=True), Spelling()):
         assert remedies(marker, type, spelling).startswith("give the column an expression")

@@ -124,7 +124,7 @@ def test_a_date_cannot_hide_a_time_of_day():
         (pa.StructArray.from_arrays([[1], [2]], ["a", "a"]), "two fields of one name"),
     ],
 )
-def test_what_no_type_keeps_is_told_none(values, says, read):
+def test_no_type_is_suggested_for_a_value_that_none_holds(values, says, read):
     with pytest.raises(RefusedError, match=r"list the column in exclude_columns\.$") as refusal:
         read(values)
     assert says in str(refusal.value)
@@ -189,7 +189,7 @@ def test_int96_is_exact_in_nested_values(nanoseconds, text, read):
     ]
 
 
-def test_the_two_readings_of_int96_may_be_parted_differently():
+def test_the_two_readings_of_int96_may_have_different_batch_sizes():
     def tables(unit, size):
         values = pa.array(range(7), pa.timestamp("s")).cast(pa.timestamp(unit))
         return map(pa.table, pa.table({"v": values}).to_batches(size))

@@ -24,7 +24,7 @@ from elt_dbt.lake.storage.store import CHUNK_BYTES, STREAM_BYTES, Store, StoredF
 from elt_dbt.secrets import describe_error, keep_secrets_of
 from elt_dbt.warehouse.host import is_inherited
 
-# By default, a request may take 30 seconds with its whole body, and is retried for three minutes.
+# obstore's defaults allow a request 30 seconds including its body, and retry for three minutes.
 _CLIENT = {"timeout": "24h", "read_timeout": "120s"}
 _RETRY = {"max_retries": 5, "retry_timeout": timedelta(seconds=60)}
 _COPY_PAUSES = (0.1, 0.2, 0.5, 1, 2, *[5] * 120)  # in seconds, ten minutes in all

@@ -68,7 +68,7 @@ class Database(Connector):
         except ImportError as error:  # such as pyodbc without unixODBC
             raise ConfigError(
                 f"The driver for source {name} cannot be loaded: {describe_error(error)}. Install"
-                " what it lacks."
+                " the library that it needs."
             ) from None
         except (sa.exc.ArgumentError, ValueError, TypeError) as error:
             raise ConfigError(

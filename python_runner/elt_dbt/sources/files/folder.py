@@ -84,7 +84,8 @@ class Folder(Connector):
             extract = extract.model_copy(update={"footer_rows": None})
         with open_delivery(self._store, files, extract, has_partitions, bool(when)) as reader:
             yield reader
-        # The next run reports a dated delivery's late part, and loads a feed's.
+        # Check that no undated part arrived meanwhile. In a dated delivery or a feed, the next run
+        # notices a late part.
         if has_partitions and not time and not extract.of_table.is_feed:
             now = Folder(self._store, self._source).deliveries(table, extract)
             if now != found.by_time:

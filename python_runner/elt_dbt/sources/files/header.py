@@ -48,7 +48,10 @@ class Header:
 
     def note(self, origin: str, unit: str) -> str | None:
         if self.is_replaced:
-            return f"{origin}: {unit} {self.number} is a header with a repeated name, and no data."
+            return (
+                f"{origin}: {unit} {self.number} is a header with a repeated name, and is not read"
+                " as data."
+            )
         if not self.titles or self.is_stated:
             return None
         return f"{origin} has a title, so its header is taken from {unit} {self.number}."

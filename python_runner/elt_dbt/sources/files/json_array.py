@@ -12,7 +12,7 @@ from elt_dbt.sources.reader import MAX_ROW_BYTES, too_long
 from elt_dbt.sources.records import Record
 
 _CHUNK = 2**18
-_TOKEN = 20  # more characters than a keyword or a pair of escapes has
+_TOKEN = 20  # longer than any JSON keyword or pair of escapes
 _SPACE = re.compile(r"[ \t\r\n]*")
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 

@@ -74,7 +74,9 @@ class PostgresLog(ChangeLog):
             cause = "invalidated, as when it holds too much log" if self._slot else "dropped"
             self._slot_loss = f"the slot {self.name} was {cause}"
             return (
-                self._begin(connection) if may_begin else f"only a run makes the slot {self.name}"
+                self._begin(connection)
+                if may_begin
+                else f"only elt-dbt run creates the slot {self.name}"
             )
 
     def _begin(self, connection: sa.Connection) -> str | None:
