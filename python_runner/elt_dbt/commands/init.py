@@ -9,6 +9,14 @@ from pathlib import Path
 import yaml
 
 from elt_dbt.config.layout import Layout, listed_packages, packages_file, read_mapping
+from elt_dbt.config.schema_copy import (
+    SCHEMA_FILE,
+    is_unedited,
+    refresh_schema_copy,
+    schema_named_in,
+    schema_text,
+    with_pointer,
+)
 from elt_dbt.errors import ConfigError, did_you_mean
 from elt_dbt.names import plain_name
 from elt_dbt.warehouse.package.copy import BUNDLE, Copy
@@ -23,7 +31,7 @@ class InitResult:
     created: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    ok = True  # what it cannot do, it raises
+    ok = True  # a failure is raised instead
 
 
 def init(root: Path, adapter: str | None) -> InitResult:
@@ -54,8 +62,15 @@ def init(root: Path, adapter: str | None) -> InitResult:
         _install_package(Layout.read(root), result)
         try:
             make_package_fit(Layout.read(root), may_write=True)
-        except ConfigError as misfit:
-            result.warnings.append(str(misfit))
+        except ConfigError as error:
+            result.warnings.append(str(error))
+        try:
+            _install_schema(root, result)
+        except OSError as error:  # only editors need it, and a checkout may be read-only
+            result.warnings.append(
+                f"Editor support for elt.yml was not set up ({error.strerror}). Run elt-dbt init"
+                " where the project can be written."
+            )
     return result
 
 
@@ -83,12 +98,12 @@ def _project_name(root: Path) -> str:
 
 
 def _install_package(layout: Layout, result: InitResult) -> None:
-    """Does what dbt deps would for our package alone, since the others may need the network."""
+    """Installs only our package, because dbt deps may need the network for the others."""
     installed, vendored = layout.packages / "elt_dbt", layout.root / VENDORED
     listing, entries = packages_file(layout.root), listed_packages(layout.root)
     if VENDORED not in entries:
         if installed.exists() or re.search("elt[-_]dbt", entries):
-            return  # The user brings the package from elsewhere.
+            return  # The user installs the package from somewhere else.
         (result.changed if listing.exists() else result.created).append(listing.name)
         text = listing.read_bytes().decode() if listing.exists() else ""
         listing.write_bytes(with_our_package(text).encode())
@@ -101,6 +116,26 @@ def _install_package(layout: Layout, result: InitResult) -> None:
         installed.unlink(missing_ok=True)
         shutil.copytree(vendored, installed)
         result.created.append(layout.relative(installed))
+
+
+def _install_schema(root: Path, result: InitResult) -> None:
+    """Gives editors the JSON Schema of elt.yml, unless the user has pointed them to another."""
+    copy, settings = root / SCHEMA_FILE, root / "elt.yml"
+    named = schema_named_in(settings.read_bytes())
+    if copy.exists():
+        # If the comment is missing here, the user has removed it, so it is not added again.
+        refresh_schema_copy(root)
+        if not is_unedited(copy):
+            result.warnings.append(
+                f"{SCHEMA_FILE} was kept, because it has been edited. To get the current schema,"
+                " delete the file and run elt-dbt init again."
+            )
+    elif named in (None, SCHEMA_FILE):
+        if not named:
+            settings.write_bytes(with_pointer(settings.read_bytes()))
+            result.changed.append(settings.name)
+        copy.write_bytes(schema_text().encode())
+        result.created.append(SCHEMA_FILE)
 
 
 def with_our_package(text: str) -> str:

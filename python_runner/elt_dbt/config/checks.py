@@ -1,4 +1,4 @@
-"""Checks the settings of elt.yml, and says in which line one is wrong."""
+"""Validates elt.yml, and reports each mistake with its line."""
 
 import re
 from collections.abc import Iterator
@@ -22,8 +22,10 @@ from elt_dbt.names import plain_name
 Model = TypeVar("Model", bound=Section)
 
 _TOP_LEVEL: dict[str, type[Section]] = {"lake": Lake, "idle": Idle, "after": After}
+# These decide what else the file declares, so a template cannot stand in for one of them.
+GROUPING_KEYS = {"sources", "tables", "transfers", "vars", "config"}
 _EXTRACTED = ("url", "path", "python")
-# The settings that only some kinds of source take.
+# The settings that only some kinds of source accept, each with those kinds.
 _KINDS = {
     **dict.fromkeys(FileSettings.model_fields, ("path",)),
     **dict.fromkeys(("columns", "extracts", "retention_days"), _EXTRACTED),
@@ -48,7 +50,7 @@ class Document(Section):
 
     @field_validator("sources")
     @classmethod
-    def _have_plain_names(cls, sources: dict[str, Source]) -> dict[str, Source]:
+    def _check_source_names(cls, sources: dict[str, Source]) -> dict[str, Source]:
         check_source_names([name for name, source in sources.items() if not source.for_each])
         return sources
 
@@ -65,7 +67,7 @@ def check_source_names(names: list[str]) -> None:
 
 
 def check_document(file: YamlFile) -> None:
-    """What holds a template is checked again once that is rendered."""
+    """A value that holds a template passes here, and is validated once it is rendered."""
     try:
         document = Document.model_validate(file.data)
     except ValidationError as invalid:
@@ -92,12 +94,12 @@ def check_source(source: Source, name: str, file: YamlFile, place: Place) -> Non
 def _awaits_rendering(error: ErrorDetails) -> bool:
     is_declaration = "vars" in error["loc"] and error["loc"][-1] in ("private", "grid", "targets")
     is_value = error["type"] not in ("extra_forbidden", "missing", "model_type")
-    is_group = {*error["loc"][-1:]} & {"sources", "tables", "transfers", "vars", "config"}
+    is_group = {*error["loc"][-1:]} & GROUPING_KEYS
     return is_value and is_template(error["input"]) and not is_declaration and not is_group
 
 
 def _first(errors: list[ErrorDetails], file: YamlFile, place: Place) -> ConfigError:
-    # A misspelt key also makes the right one missing, and is the more useful to report.
+    # A misspelled key is reported as both unknown and missing, and the first is more useful.
     error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
     error["loc"] = (*place, *error["loc"])
     return ConfigError(f"{file.place(error['loc'])}: {_explain(error)}")
@@ -116,7 +118,8 @@ def _misplaced(name: str, source: Source) -> Iterator[tuple[list[str], str]]:
                 key = setting.removesuffix("_name")
                 yield (
                     [*place, key],
-                    f"{key} does not suit source {name}, which has a {source.kind}. Remove one.",
+                    f"{key} does not suit source {name}, which has a {source.kind}. Remove one of"
+                    " the two settings.",
                 )
         is_hashed = isinstance(section, Settings) and section.hash_columns
         if is_hashed and not is_template(source.hash_secret):

@@ -26,7 +26,7 @@ _SYNONYMS = {
     "double precision": "double", "decimal": "numeric", "number": "numeric", "blob": "binary",
     "bytea": "binary", "datetime": "timestamp", "timestamp with time zone": "timestamptz",
 }  # fmt: skip
-_FORMATS = {
+FORMATS = {
     **dict.fromkeys(("csv", "tsv"), "csv"),
     **dict.fromkeys(("json", "jsonl", "ndjson", "json_lines"), "json"),
     "parquet": "parquet",
@@ -44,7 +44,7 @@ class Column(Section):
 
     @field_validator("type")
     @classmethod
-    def _spell_as_the_lake_does(cls, text: str) -> str:
+    def _normalize_type(cls, text: str) -> str:
         base, _, rest = (part.strip() for part in text.lower().partition("("))
         name, sizes = _SYNONYMS.get(base, base), list(map(int, re.findall("-?[0-9]+", rest)))
         if name not in TYPES:
@@ -80,19 +80,19 @@ class FileSettings(Section):
 
     @field_validator("quote")
     @classmethod
-    def _be_a_character(cls, text: str) -> str:
+    def _check_quote(cls, text: str) -> str:
         return "none" if text.lower() in ("none", "") else one_character(text, '"\'" or none')
 
     @field_validator("file_format")
     @classmethod
-    def _be_a_format(cls, name: str) -> str:
-        if name.lstrip(".") not in _FORMATS:
+    def _normalize_format(cls, name: str) -> str:
+        if name.lstrip(".") not in FORMATS:
             raise ValueError("must be csv, json, parquet or excel")
-        return _FORMATS[name.lstrip(".")]
+        return FORMATS[name.lstrip(".")]
 
     @field_validator("date_pattern")
     @classmethod
-    def _be_a_pattern(cls, pattern: str) -> str:
+    def _check_date_pattern(cls, pattern: str) -> str:
         if pattern.lower() == "none":
             return "none"
         compile_pattern(pattern)
@@ -100,14 +100,14 @@ class FileSettings(Section):
 
     @field_validator("ready_file")
     @classmethod
-    def _be_a_name(cls, name: str) -> str:
+    def _check_ready_file(cls, name: str) -> str:
         if "/" in name:
             raise ValueError("must be a name without a folder, such as _SUCCESS")
         return name
 
     @field_validator("encoding")
     @classmethod
-    def _be_known(cls, name: str) -> str:
+    def _normalize_encoding(cls, name: str) -> str:
         try:
             "".encode(name)
         except LookupError:
@@ -116,7 +116,7 @@ class FileSettings(Section):
 
 
 class ExtractDefaults(FileSettings):
-    """What may stand on an extract, its table or its source."""
+    """The settings of an extract that its table or its source can also have, as defaults."""
 
     python: FunctionPath | None = None
     retention_days: Annotated[int, Field(ge=0)] | None = None
@@ -124,13 +124,13 @@ class ExtractDefaults(FileSettings):
 
 @dataclass(frozen=True)
 class OfTable:
-    """What a reader must know of the table that an extract belongs to."""
+    """What a reader needs to know about the table to which an extract belongs."""
 
     excluded: frozenset[str] = frozenset()
     is_feed: bool = False
     is_dated_feed: bool = False  # one of its extracts has a date_pattern
     skips_rows: bool = False
-    hashed: frozenset[str] = frozenset()  # under all of their names, in lower case
+    hashed: frozenset[str] = frozenset()  # every name of each hashed column, in lower case
 
 
 class Extract(ExtractDefaults):
@@ -142,7 +142,7 @@ class Extract(ExtractDefaults):
 
     @field_validator("files")
     @classmethod
-    def _stay_below_the_path(cls, patterns: list[str]) -> list[str]:
+    def _check_file_patterns(cls, patterns: list[str]) -> list[str]:
         patterns = [re.sub(r"^\./", "", pattern.replace("\\", "/")) for pattern in patterns]
         patterns = [pattern + "*" * pattern.endswith("/") for pattern in patterns]
         for steps in (pattern.split("/") for pattern in patterns):
@@ -150,7 +150,7 @@ class Extract(ExtractDefaults):
                 raise ValueError('must be a pattern below path, such as "orders/**/*.csv"')
             if any("**" in step and step != "**" for step in steps) or steps.count("**") > 3:
                 raise ValueError(
-                    'must have ** as a whole folder, as in "**/*.csv", and at most thrice'
+                    'can use ** only as a whole folder name, as in "**/*.csv", and at most 3 times'
                 )
         return patterns
 
@@ -167,7 +167,7 @@ class Extract(ExtractDefaults):
         return bool(self.table or self.query or self.files)
 
     def over(self, defaults: "Extract") -> "Extract":
-        """This extract's settings, and its table's where it has none."""
+        """This extract's settings, with its table's settings as the defaults."""
         shared = defaults.model_dump(include=set(Extract.model_fields), exclude_none=True)
         own = self.model_dump(exclude_none=True)
         if self.says_what_to_read:

@@ -1,4 +1,4 @@
-"""elt.yml as one command sees it. A section is rendered when it is first asked for."""
+"""elt.yml as one command sees it. Each section is rendered when it is first used."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -28,11 +28,11 @@ class Config:
         path: Path,
         given: Mapping[str, Any],
         surroundings: Surroundings,
-        theirs: Collection[str] = (),
+        dbt_vars: Collection[str] = (),
     ) -> None:
         """
-        Checks all that can be checked without a value. `given` is --vars, and `theirs` are the
-        variables of dbt_project.yml.
+        Checks everything that can be checked without rendering a template. `given` holds the
+        values of --vars, and `dbt_vars` names the variables of dbt_project.yml.
         """
         if not path.is_file():
             raise ConfigError(f"There is no elt.yml in {path.parent}. Run elt-dbt init to add one.")
@@ -42,7 +42,7 @@ class Config:
         check_document(self._file)
         self._data: dict[str, Any] = self._file.data or {}
         automatic = dict.fromkeys(("target", "batch", "as_of"), Variable((), "automatic"))
-        scope = Scope(automatic, given, surroundings, self._file.place, theirs)
+        scope = Scope(automatic, given, surroundings, self._file.place, dbt_vars)
         self._scope = scope.with_variables(declared(self._data, (), "project"))
         self._survey = Survey(self._data, self._scope)
         self.uses = self._survey.check()
@@ -54,7 +54,7 @@ class Config:
             check_source_names([entry.name for entry in found])
         except ValueError as error:
             raise self._scope.error(
-                ("sources",), f"with its repetitions, sources {error}."
+                ("sources",), f"once for_each is expanded, sources {error}."
             ) from None
         return {entry.name: resolve_source(entry, self._file) for entry in found}
 
@@ -71,7 +71,7 @@ class Config:
         return self._rendered(Idle, self._data.get("idle"), self._scope, ("idle",))
 
     def transfers(self, name: str) -> dict[str, Transfer]:
-        """Those that one entry stands for."""
+        """The transfer with this name, or all its repetitions if it has for_each."""
         known = self._data.get("transfers") or {}
         if name not in known:
             hint = did_you_mean(name, known) or f" It has: {', '.join(known)}."
@@ -79,7 +79,7 @@ class Config:
             raise ConfigError(f"elt.yml has no transfer named {name}.{remedy}")
         read = (use[4:] for use in self.uses if use.startswith("var "))
         declared_or_read = {*dict(self._survey.variables()), *read}
-        for stray in sorted(self._scope.given.keys() - declared_or_read - {*self._scope.theirs}):
+        for stray in sorted(self._scope.given.keys() - declared_or_read - {*self._scope.dbt_vars}):
             hint = did_you_mean(stray, declared_or_read) or " Take it out."
             raise ConfigError(f"--vars sets {stray}, which elt.yml does not read.{hint}")
         return {
@@ -88,22 +88,22 @@ class Config:
         }
 
     def after(self, command: str, steps: str) -> After | None:
-        """What follows this command, with `steps` in its SQL."""
+        """The `after` section if it applies to this command. `steps` replaces {{ steps }}."""
         written = self._data.get("after")
         when = {"webhook": "", "commands": (written or {}).get("commands")}
         commands = self._rendered(After, when, self._scope, ("after",)).commands
         if written is None or command not in commands:
             return None
-        scope = replace(self._scope)  # with no value kept from before the batch was known
+        scope = replace(self._scope)  # drops values that were cached before the batch was known
         return self._rendered(After, written, scope, ("after",), steps=steps)
 
     def for_dbt(self, *, late: bool) -> dict[str, Any]:
-        """The variables to give dbt: those that need the warehouse or the batch, or the others."""
+        """The variables to pass to dbt. The `late` ones need a query, the batch or its time."""
         return variables_for_dbt(self._scope, self._survey, late=late)
 
     @property
     def targets(self) -> list[str]:
-        """Those for which a variable has a value."""
+        """The targets for which some variable has its own value."""
         return [target for _, variable in self._survey.variables() for target in variable.targets]
 
     def _rendered(
@@ -112,5 +112,7 @@ class Config:
         values = scope.render(dict(written or {}), place, (), **extra)
         for key, value in values.items():
             if value is None and written[key] is not None:
-                raise scope.error((*place, key), f"{key} comes to NULL. Give its variable a value.")
+                raise scope.error(
+                    (*place, key), f"{key} evaluates to NULL. Give its variable a value."
+                )
         return validated(model, as_text(values), self._file, place)

@@ -1,14 +1,13 @@
-"""What elt.yml keeps out of the histories, where a stub may not know of it."""
+"""Finds data that elt.yml excludes, but that an outdated or edited stub would still store."""
 
 from elt_dbt.config import Config, Table
 from elt_dbt.config.lock import Lock, LockedTable
 
-# By model: the columns that it must not store, or why it must not load at all.
+# For each model, the columns that it must not store, or the reason why it must not load at all.
 Forbidden = dict[str, list[str] | str]
 
 
 def find_forbidden(config: Config, lock: Lock) -> Forbidden:
-    """For the stubs that are out of date, and for those that the user has edited."""
     found: Forbidden = {}
     stale = lock.stale_sources(config)
     for name, source in config.sources.items():
@@ -17,10 +16,10 @@ def find_forbidden(config: Config, lock: Lock) -> Forbidden:
         for table, entry in tables.items():
             if entry.active and (name in stale or "stub" in entry.by_user):
                 settings = source.settings_for(own[table], table)[0]
-                narrowed = name in stale and _narrowed(entry, settings, source.wants(table))
-                if narrowed:
+                change = name in stale and _new_restriction(entry, settings, source.wants(table))
+                if change:
                     found[entry.node] = (
-                        f"elt.yml now {narrowed}, and the table's stub is out of date. Run elt-dbt"
+                        f"elt.yml now {change}, and the table's stub is out of date. Run elt-dbt"
                         " discover."
                     )
                 elif excluded := settings.excluded_names():
@@ -28,13 +27,13 @@ def find_forbidden(config: Config, lock: Lock) -> Forbidden:
     return found
 
 
-def _narrowed(entry: LockedTable, now: Table, is_wanted: bool) -> str | None:
-    """How the settings have come to let less through, if no list of columns can say it."""
+def _new_restriction(entry: LockedTable, now: Table, is_wanted: bool) -> str | None:
+    """Describes a change that keeps data out, if a list of excluded columns cannot express it."""
     before = entry.settings
     if not is_wanted:
         return "leaves this table out"
     if now.skip_when not in (None, before.skip_when):
-        return "has another skip_when"
+        return "has a different skip_when"
     if more := now.hashed_names() - before.hashed_names():
         return f"hashes the column {min(more)}"
     if now.follow == "target" != before.follow:

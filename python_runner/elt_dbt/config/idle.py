@@ -15,17 +15,17 @@ class Idle(Section):
 
     @field_validator("command", mode="before")
     @classmethod
-    def _be_arguments(cls, command: Any) -> Any:
+    def _require_a_list(cls, command: Any) -> Any:
         if isinstance(command, str):
             raise ValueError("runs with no shell, so it must be a list, such as [shutdown, now]")
         return command
 
     @model_validator(mode="after")
-    def _have_one_signal(self) -> Self:
+    def _check_signal(self) -> Self:
         if self.webhook and self.command:
             raise ValueError("has both a webhook and a command. Remove one")
         if not self.webhook and not self.command:
             raise ValueError("needs a webhook or a command. Add one")
         if self.command and "message" in self.model_fields_set:
-            raise ValueError("has a message, which only a webhook takes. Remove it")
+            raise ValueError("has a message, which is only used with a webhook. Remove it")
         return self

@@ -8,7 +8,10 @@ from elt_dbt.config.section import AnyCase, Character, Section, Text
 
 _LINE_ENDS = {"lf": "\n", "\\n": "\n", "crlf": "\r\n", "\\r\\n": "\r\n"}
 _LineEnd = BeforeValidator(lambda value: _LINE_ENDS.get(str(value).lower(), value))
-_Hyphened = BeforeValidator(lambda value: str(value).lower().replace("-", "").replace("f", "f-"))
+_ENCODINGS = {"utf8": "utf-8", "utf16": "utf-16"}
+_Encoding = BeforeValidator(
+    lambda value: _ENCODINGS.get(str(value).lower().replace("-", ""), value)
+)
 
 
 class FileFormat(Section):
@@ -19,7 +22,7 @@ class FileFormat(Section):
     text_qualifier: Character = '"'
     row_terminator: Annotated[Literal["\n", "\r\n"], _LineEnd] = "\n"
     header: bool = True
-    encoding: Annotated[Literal["utf-8", "utf-16"], _Hyphened] = "utf-8"
+    encoding: Annotated[Literal["utf-8", "utf-16"], _Encoding] = "utf-8"
     gzip: bool = False
 
 
@@ -28,13 +31,13 @@ class Lake(FileFormat):
     storage_options: dict[str, str] = {}
     max_file_mb: Annotated[float, Field(ge=0.01, le=4000)] = 256
     retention_days: Annotated[int, Field(ge=0)] = 0
-    # How the warehouse reaches the lake: names, never keys.
+    # How the warehouse gets access to the lake. These are names, never credentials.
     storage_integration: Text | None = None
     iam_role: Text | None = None
-    region: Text | None = None  # of the bucket, which the runner heeds too
+    region: Text | None = None  # the bucket's region, which the runner uses too
 
     @model_validator(mode="after")
-    def _be_readable(self) -> Self:
+    def _check_csv_settings(self) -> Self:
         for_csv = self.model_fields_set & set(FileFormat.model_fields) - {"format"}
         if for_csv and self.format != "csv":
             raise ValueError(f"has {min(for_csv)}, which needs format: csv")

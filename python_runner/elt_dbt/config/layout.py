@@ -45,7 +45,7 @@ class Layout:
 
 def _rendered(path: Any) -> str:
     """dbt lets a folder's name come from the environment."""
-    with suppress(Exception):  # then dbt says what is wrong with it
+    with suppress(Exception):  # dbt itself will report what is wrong with the template
         return str(parse(path).evaluate({"env_var": os.environ.get}))
     return str(path)
 
@@ -66,7 +66,7 @@ def find_profiles(profiles_dir: str | os.PathLike[str] | None, root: Path) -> Pa
 
 
 def packages_file(root: Path) -> Path:
-    """dbt takes packages from one of two files, and refuses both at once."""
+    """dbt reads packages from either of two files, and fails if both list any."""
     other = root / "dependencies.yml"
     return other if other.exists() and "packages" in read_mapping(other) else root / "packages.yml"
 
@@ -81,7 +81,7 @@ def dbt_env(name: str) -> str | None:
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
-    """One of dbt's own YAML files."""
+    """Reads one of dbt's own YAML files."""
     try:
         content = yaml.safe_load(path.read_bytes()) or {}
     except yaml.YAMLError as error:

@@ -1,4 +1,4 @@
-"""elt.lock: what discovery has found and decided. The generated files follow from it alone."""
+"""elt.lock: what discovery has found and decided. The stubs are generated from it alone."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -21,14 +21,14 @@ class LockedTable(BaseModel):
     key_origin: KeyOrigin = "undecided"
     description: str = ""
     columns: dict[str, str] = {}  # name: description
-    types: dict[str, str] = {}  # of an external table's columns, as far as its catalog tells them
+    types: dict[str, str] = {}  # an external table's column types, where its catalog has them
     ref: str | None = None  # the project's seed or model that builds the table
     is_seed: bool = False
-    staged: bool = False  # it comes through the lake
-    # The table from whose name `name` was made. The warehouse checks that the history is its own.
+    staged: bool = False  # whether it is loaded through the lake
+    # The source table that `name` was derived from. A load refuses another table's history.
     source_table: str | None = None
-    former_name: str | None = None  # under which landings may still wait in the lake
-    alias: str | None = None  # a history table that the user created with other capitals
+    former_name: str | None = None  # an earlier name, under which landings may still be waiting
+    alias: str | None = None  # the name of a history that the user created in another letter case
     settings: Table = Table()
     # The settings that hold a template, as Jinja for the stub. Their values are not stored.
     varying: dict[str, str] = {}
@@ -36,7 +36,7 @@ class LockedTable(BaseModel):
     # Retired: no longer wanted. The entry stays so that no other table takes over its history.
     retired: bool = False
     refusal: str | None = None
-    # The parts that the user's own files supply.
+    # The parts that the user has written or edited, and that discovery must not generate.
     by_user: list[Part] = []
 
     @property
@@ -53,7 +53,7 @@ class LockedTable(BaseModel):
 
     @property
     def needs_no_key(self) -> bool:
-        """Appended rows may repeat, so only a stated key counts. One found earlier is set aside."""
+        """Appended rows may repeat, so a key is used only if elt.yml sets it."""
         return self.key_origin != "stated" and self.fixed_settings.load == "append"
 
     @property
@@ -80,10 +80,10 @@ class LockedTable(BaseModel):
 class LockedSource(BaseModel):
     fingerprint: str | None = None  # of its entry in elt.yml; None once that is gone
     database: str | None = None
-    schema_name: str = ""  # none for an external source
-    varying: dict[str, str] = {}  # as a table's
+    schema_name: str = ""  # empty for an external source
+    varying: dict[str, str] = {}  # as in LockedTable
     description: str | None = None
-    origin: str | None = None  # of an external source, in words
+    origin: str | None = None  # where an external source is, as text for the docs
     tables: dict[str, LockedTable] = {}
 
 
@@ -108,7 +108,7 @@ class Lock(BaseModel):
         ]
 
     def captured_tables(self) -> dict[str, dict[str, str]]:
-        """For each source that has any, their names in the source by their own."""
+        """For each source with captured tables, maps their names to those in the source."""
         found: dict[str, dict[str, str]] = {}
         for source, table, entry in self.entries():
             if entry.is_enabled and entry.staged and entry.settings.is_captured:
@@ -134,7 +134,7 @@ class Lock(BaseModel):
         return sorted(name for name in seen | now if seen.get(name) != now.get(name))
 
     def with_values(self, config: Config) -> "Lock":
-        """With this environment's values for the settings that vary."""
+        """A copy in which the settings that vary have this environment's values."""
         lock = self.model_copy(deep=True)
         for name, locked in lock.sources.items():
             if not (source := config.sources.get(name)):

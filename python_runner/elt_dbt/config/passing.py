@@ -1,4 +1,4 @@
-"""Hands the project's variables on to dbt, which logs them all and renders those that are text."""
+"""Passes the project's variables to dbt, which logs all of them and renders those that are text."""
 
 from dataclasses import replace
 from typing import Any
@@ -21,14 +21,16 @@ def variables_for_dbt(scope: Scope, survey: Survey, *, late: bool) -> dict[str, 
 
     def passed(name: str, value: Any, uses: set[str]) -> Any:
         value = to_jsonable_python(value, fallback=str)
-        is_used_as_one = f"var {name}" in in_addresses and masked(str(value)) != str(value)
-        if "secret" in uses or is_used_as_one or holds_password(str(value)):
-            return _failing(f"The variable {name} holds a secret, so dbt is not given it.")
+        is_used_as_secret = f"var {name}" in in_addresses and masked(str(value)) != str(value)
+        if "secret" in uses or is_used_as_secret or holds_password(str(value)):
+            return _failing(f"The variable {name} holds a secret, so it is not passed to dbt.")
         return (jinja_text(value) or "") if isinstance(value, str) else value
 
     values: dict[str, Any] = {}
     for name in own:
-        uses = replace(scope, is_open=True).uses(f"{{{{ var('{name}') }}}}", ("vars", name))
+        uses = replace(scope, has_unknown_vars=True).uses(
+            f"{{{{ var('{name}') }}}}", ("vars", name)
+        )
         try:
             if bool(uses & _LATE) == late:
                 values[name] = passed(name, scope.value(name, ("vars", name)), uses)
@@ -43,5 +45,5 @@ def variables_for_dbt(scope: Scope, survey: Survey, *, late: bool) -> dict[str, 
 
 
 def _failing(message: str) -> str:
-    """A model that reads it fails. If it were left out, the model would take its own default."""
+    """A value that fails the model that reads it, which would otherwise use its own default."""
     return f"{{{{ exceptions.raise_compiler_error({literal(message)}) }}}}"

@@ -11,7 +11,7 @@ from elt_dbt.config.variables import VariableSettings, as_settings
 
 MAX_REPETITIONS = 2000
 
-# How a setting may differ from one environment to the next, in words.
+# What can make a setting differ between environments, each with its name in messages.
 VARYING = {
     "target": "the target",
     "env": "the environment",
@@ -25,7 +25,7 @@ VARYING = {
 @dataclass(frozen=True)
 class Entry:
     name: str
-    settings: Mapping[str, Any]  # as written, less the blank ones
+    settings: Mapping[str, Any]  # as written, without the blank ones
     scope: Scope
     place: Place
 
@@ -42,7 +42,7 @@ def declared(settings: Mapping[str, Any], place: Place, level: Any) -> dict[str,
 def entries(
     group: Mapping[str, Any] | None, scope: Scope, place: Place, *, may_query: bool = True
 ) -> Iterator[Entry]:
-    """Without `may_query`, a grid from a query gives one entry, whose scope is open."""
+    """Without `may_query`, a grid that needs a query gives one entry, with unknown variables."""
     seen: dict[str, str] = {}
     for key, written in (group or {}).items():
         settings = {k: v for k, v in (written or {}).items() if v is not None}
@@ -50,14 +50,16 @@ def entries(
         inner = scope.with_variables(declared(settings, own, "local"))
         grid, names = settings.get("for_each"), [(key, inner)]
         if not grid and re.search(r"{{ *(env_)?var\(", key):
-            raise scope.error(own, "a name may hold a variable only with for_each. Write it out.")
+            raise scope.error(
+                own, "a name can contain a variable only with for_each. Write the name out."
+            )
         if grid:
             names = list(_repetitions(key, grid, inner, (*own, "for_each"), may_query))
         rest = {k: v for k, v in settings.items() if k not in ("vars", "for_each")}
         for name, repeated in names:
             if name in seen:
-                problem = f"two would be named {name}. Make the first column of the grid unique."
-                raise scope.error(own, problem)
+                problem = f"two repetitions would be named {name}."
+                raise scope.error(own, f"{problem} Make the first column of the grid unique.")
             seen[name] = key
             yield Entry(name, rest, repeated, own)
 
@@ -71,20 +73,20 @@ def _repetitions(
         raise scope.error(place, "for_each must be the name of a variable, such as regions.")
     variable, is_transfer = scope.variables.get(grid), place[0] == "transfers"
     uses = scope.uses(f"{{{{ var('{grid}') }}}}", place)
-    is_asked = variable and (
+    is_computed = variable and (
         variable.query or variable.targets or not isinstance(variable.default, list)
     )
-    if is_asked and "target" in uses and not is_transfer:
+    if is_computed and "target" in uses and not is_transfer:
         raise scope.error(
             place,
-            f"{grid} has other rows for some targets, and the stubs serve all. Give it one list,"
-            " whose values use variables that differ by target.",
+            f"{grid} has different rows for some targets, but all targets share the same stubs."
+            " Give it one list of rows, and use variables in the values that differ by target.",
         )
     is_given = grid in scope.given and (not variable or variable.is_overridable)
     # Cells that are written in the file stay templates, to be rendered where they are used.
-    is_written = variable and not is_given and not is_asked
-    if not is_written and not may_query and (uses & set(VARYING) or scope.is_open):
-        yield key, replace(scope, is_open=True)
+    is_written = variable and not is_given and not is_computed
+    if not is_written and not may_query and (uses & set(VARYING) or scope.has_unknown_vars):
+        yield key, replace(scope, has_unknown_vars=True)
         return
     rows = variable.default if variable and is_written else scope.value(grid, place)
     for row in _checked(rows, grid, scope, place):

@@ -1,7 +1,11 @@
 """
-Makes a source's settings from what is written. Stubs and elt.lock must not differ between
-environments, so each setting with a template is of one of three kinds: fixed, found by dbt
-through Jinja in the stub, or known to the runner alone.
+Renders the templates in a source's settings.
+
+Stubs and elt.lock must be the same in every environment, so a setting with a template is handled
+in one of three ways. It must have one fixed value, or it is written into the stub as Jinja for dbt
+to evaluate, or it is rendered by the runner and never reaches the stub.
+
+A "unit" is what is handled as a whole: one setting, or one entry of config, such as "config.tags".
 """
 
 import json
@@ -20,7 +24,7 @@ from elt_dbt.config.templating.scope import Scope
 from elt_dbt.config.templating.template import Place, TemplateError, map_values, parse, templates_in
 from elt_dbt.config.yaml_file import YamlFile
 
-# Among the uses: each run may ask a source for something else, or even look for it elsewhere.
+# Markers in Config.uses: what is read from a source, or even its address, can differ in each run.
 READS_BY_RUN, MOVES_BY_RUN = "reads by run", "moves by run"
 
 _FIXED = ("prefix", "name", "include", "exclude", "method", "follow", "key", "description")
@@ -40,7 +44,7 @@ _CASTS = {
 
 
 def check_templates(source: Entry, tables: list[Entry]) -> set[str]:
-    """Without rendering anything. Returns all that the source's settings depend on."""
+    """Checks a source's templates without rendering them, and returns what they depend on."""
     uses = set()
     for entry in [source, *tables]:
         for unit, value, place in _templated(entry):
@@ -97,22 +101,24 @@ def resolve_source(entry: Entry, file: YamlFile) -> Source:
 
 
 def as_text(value: Any) -> Any:
-    """As if it had been written in the file, where all values are text."""
+    """Makes a rendered value look as if it were written in the file, where all values are text."""
     return map_values(value, lambda inner: inner if inner is None else str(inner))
 
 
 def _templated(entry: Entry) -> Iterator[tuple[str, Any, Place]]:
-    """Each setting with a template: its name, value and place. Those of config count singly."""
+    """The name, value and place of each unit that holds a template."""
     for key, value in entry.settings.items():
         if key == "config" and isinstance(value, dict):
             for inner in filter(lambda inner: any(templates_in(value[inner], ())), value):
                 unit = f"config.{inner.lstrip('+').replace('-', '_')}"
                 yield unit, value[inner], (*entry.place, key, inner)
-        elif key != "tables" and any(_is_meant(key, text) for text, _ in templates_in(value, ())):
+        elif key != "tables" and any(
+            _is_meant_as_template(key, text) for text, _ in templates_in(value, ())
+        ):
             yield key, value, (*entry.place, key)
 
 
-def _is_meant(key: str, text: str) -> bool:
+def _is_meant_as_template(key: str, text: str) -> bool:
     """Braces also occur in a column's name, in prose, and in SQL's arrays, as in '{{1,2}}'."""
     if key in _NAMES + _HASHING:
         return bool(re.search(r"\b(var|env_var) *\(|\btarget\.|\bendraw\b", text))
@@ -129,7 +135,7 @@ def _without(settings: Mapping[str, Any], units: list[tuple[str, Any, Place]]) -
 def _resolved(
     settings: Mapping[str, Any], units: list[tuple[str, Any, Place]], scope: Scope, source: Entry
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    """The settings with these values, and what elt.lock keeps in their place."""
+    """Returns the rendered settings, and the Jinja that elt.lock stores for those that vary."""
     data, varying = _without(settings, []), {}
     for unit, value, place in units:
         if (kept := _for_stub(unit, value, scope, place, source)) is not None:
@@ -138,14 +144,14 @@ def _resolved(
             rendered = value if unit in _HOOKS else scope.render(value, place)
             data.setdefault("config", {})[place[-1]] = rendered
         elif (rendered := scope.render(value, place)) is None:
-            raise scope.error(place, f"{unit} comes to NULL. Give its variable a value.")
+            raise scope.error(place, f"{unit} evaluates to NULL. Give its variable a value.")
         else:
             data[unit] = as_text(rendered)
     return data, varying
 
 
 def _for_stub(unit: str, value: Any, scope: Scope, place: Place, source: Entry) -> str | None:
-    """Jinja for dbt, or the template itself if only the runner needs it. None if it is fixed."""
+    """Jinja for the stub, or the template if only the runner needs it, or None if it is fixed."""
     if unit in _HOOKS:
         with scope.explaining(place):
             return literal(map_values(value, lambda text: portable.hook(text, scope, place)))
@@ -155,7 +161,7 @@ def _for_stub(unit: str, value: Any, scope: Scope, place: Place, source: Entry) 
         if is_fixed and (varying := scope.uses(text, where) & set(VARYING)):
             raise scope.error(
                 where,
-                f"{where[-1]} decides what the stubs are, and they serve every environment, so it"
+                f"{where[-1]} decides what the stubs are, and all environments share them, so it"
                 f" cannot depend on {VARYING[min(varying)]}. Give it a fixed value.",
             )
     if unit in _FIXED + _HASHING:
@@ -182,9 +188,9 @@ def _is_for_dbt(unit: str, source: Entry) -> bool:
 
 
 def _check_hook(value: Any, scope: Scope, place: Place) -> None:
-    """It may use all of dbt's names, and dbt_project.yml's variables."""
+    """dbt renders a hook, so it can use dbt's whole context and dbt_project.yml's variables."""
     for text, where in templates_in(value, place):
         with suppress(TemplateError):
             for name, has_default in parse(text).calls("var"):
-                if not has_default and name not in scope.theirs and not name.startswith("elt_"):
+                if not has_default and name not in scope.dbt_vars and not name.startswith("elt_"):
                     scope.uses(f"{{{{ var({name!r}) }}}}", where)

@@ -1,4 +1,4 @@
-"""What all parts of elt.yml share."""
+"""The base class and the field types that all sections of elt.yml share."""
 
 import re
 from typing import Annotated, Any

@@ -16,9 +16,9 @@ from elt_dbt.errors import ConfigError
 from elt_dbt.names import MAX_NAME_LENGTH, digest, pair_names
 from elt_dbt.secrets import keep_secret
 
-# The settings that name columns. As a source's default, they may miss a table that lacks them.
+# The settings that name columns. As a source's default, each skips a table that lacks the column.
 COLUMN_SETTINGS = ("ignore", "exclude_columns", "dedupe_by", "watermark", "lookback", "renamed")
-# Those that the materialization reads from meta.
+# The settings that a stub passes to the materialization under meta.
 LOAD_SETTINGS = {
     "dedupe_by", "load", "deleted_when", "changed_at", "watermark", "lookback", "renamed",
     "max_deleted", "keep_identical", "follow", "ignore", "exclude_columns", "index_on",
@@ -29,17 +29,20 @@ _MIN_SECRET = 16
 
 
 class Varying(Scoped):
-    # The settings that hold a template, each with what stands for it in every environment.
+    """A source or a table, some of whose settings may differ between environments."""
+
+    # For each such setting, the Jinja that elt.lock stores instead of this environment's value.
+    # An entry of config is listed on its own, as "config.tags".
     _varying: dict[str, str] = PrivateAttr(default_factory=dict)
-    _scope: Any = None  # of a table that elt.yml lists
+    _scope: Any = None  # the variables in scope, for a table that elt.yml lists
 
     @property
     def varying(self) -> dict[str, str]:
         return self._varying
 
     @varying.setter
-    def varying(self, units: dict[str, str]) -> None:
-        self._varying = units
+    def varying(self, settings: dict[str, str]) -> None:
+        self._varying = settings
 
 
 def _off_is_none(value: Any) -> Any:
@@ -47,7 +50,7 @@ def _off_is_none(value: Any) -> Any:
 
 
 class Settings(ExtractDefaults):
-    """What may stand on a table, or on its source as the default."""
+    """The settings of a table that its source can also have, as defaults."""
 
     key: Names | None = None
     ignore: Names = []
@@ -79,7 +82,7 @@ class Settings(ExtractDefaults):
 
     @field_validator("config")
     @classmethod
-    def _spell_as_in_a_model(cls, config: dict[str, Any]) -> dict[str, Any]:
+    def _normalize_config(cls, config: dict[str, Any]) -> dict[str, Any]:
         config = {key.lstrip("+").replace("-", "_"): value for key, value in config.items()}
         for key in config:
             if key in ("materialized", "unique_key"):
@@ -98,7 +101,7 @@ class Table(Settings, Extract, Varying):
 
     @field_validator("name")
     @classmethod
-    def _be_plain(cls, name: str) -> str:
+    def _check_name(cls, name: str) -> str:
         if not re.fullmatch("[a-z_][a-z0-9_]*", name) or len(name) > MAX_NAME_LENGTH:
             raise ValueError(
                 f"must start with a letter and have at most {MAX_NAME_LENGTH} letters, digits"
@@ -108,7 +111,7 @@ class Table(Settings, Extract, Varying):
 
     @field_validator("extracts")
     @classmethod
-    def _suit_a_folder(cls, extracts: dict[str, Extract]) -> dict[str, Extract]:
+    def _check_extract_names(cls, extracts: dict[str, Extract]) -> dict[str, Extract]:
         for name in extracts:
             if not re.fullmatch("[a-z0-9][a-z0-9_-]{0,49}", name):
                 raise ValueError(
@@ -124,7 +127,7 @@ class Table(Settings, Extract, Varying):
 
     @property
     def is_captured(self) -> bool:
-        """A source's default passes over a table that is a feed itself."""
+        """A source's `capture: log` does not apply to a table that is already a change feed."""
         return self.capture == "log" and self.load in ("full", "incremental")
 
     def excluded_names(self) -> set[str]:
@@ -138,7 +141,7 @@ class Table(Settings, Extract, Varying):
         return set().union(*map(self.other_names, self.hash_columns))
 
     def other_names(self, name: str) -> set[str]:
-        """In lower case, all that a column is or was called, in the source or by us."""
+        """Every current and former name of a column, in the source or here, in lower case."""
         columns = [item for e in [self, *self.extracts.values()] for item in e.columns.items()]
         pairs = [*self.renamed.items(), *((key, c.name) for key, c in columns if c.name)]
         names, links = {name.lower()}, [{old.lower(), new.lower()} for old, new in pairs]
@@ -164,14 +167,14 @@ class Source(Settings, Varying):
     path: Text | None = None
     storage_options: dict[str, str] = {}
     database: Text | None = None
-    consistent: bool | None = None  # by default, as suits the database
-    hash_secret: Text | None = None  # as it is written, and never its value
+    consistent: bool | None = None  # None lets the kind of database decide
+    hash_secret: Text | None = None  # the template, never the secret itself
     prefix: str | None = None
     include: Names = ["*"]
     exclude: Names = []
     tables: dict[str, Table] = {}
-    # Both are rendered when asked for: a default may differ by table, and only a machine that
-    # reads the source need know its address.
+    # These are rendered on demand. A default can differ by table, and only a machine that reads
+    # the source needs to know its address and its secret.
     _defaults_for: Callable[[Table, str], Table] | None = None
     _address: Callable[[], dict[str, Any]] = dict
     _secret: Callable[[], str] = str
@@ -199,7 +202,7 @@ class Source(Settings, Varying):
         return self.model_copy(update=self._address())
 
     def secret(self) -> bytes:
-        """The value of hash_secret, which only a machine that reads the source need know."""
+        """Renders hash_secret, and registers it to be masked in messages."""
         if len(secret := self._secret()) < _MIN_SECRET:
             raise ConfigError(
                 f"hash_secret is empty or has fewer than {_MIN_SECRET} characters, so it could be"
@@ -209,32 +212,37 @@ class Source(Settings, Varying):
         return secret.encode(errors="surrogateescape")
 
     def settings_of(self, tables: Collection[str]) -> dict[str, Table]:
-        """What elt.yml says of each of these tables, in whatever letter case."""
+        """The entry in elt.yml for each of these tables, matched regardless of letter case."""
         keys = {table: key for key, table in pair_names(self.tables, tables).items()}
         return {table: self.tables[keys[table]] if table in keys else Table() for table in tables}
 
     def settings_for(self, own: Table, table: str) -> tuple[Table, list[str]]:
-        """A table's settings over this source's, and the defaults that need not suit it."""
+        """Merges a table's own settings with this source's defaults.
+
+        Also returns the inherited settings that a load may skip if they do not suit the table.
+        """
         shared = self.model_dump(include=set(Settings.model_fields) - {"description"})
         late = self._defaults_for(own, table) if self._defaults_for else Table()
         stated = own.model_dump(exclude_unset=True)
         config = self.config | late.config | own.config
         merged = Table(**shared | late.model_dump(exclude_unset=True) | stated | {"config": config})
-        # A table's own list adds to the source's, or it would bare the others by an oversight.
-        spared = set(map(str.lower, own.clear_columns))
-        usual = [n for n in [*self.hash_columns, *late.hash_columns] if n.lower() not in spared]
-        merged.hash_columns = list(dict.fromkeys([*usual, *own.hash_columns]))
+        # A table's list adds to the source's. Replacing it could unhash a column by mistake.
+        in_clear = set(map(str.lower, own.clear_columns))
+        inherited = [
+            n for n in [*self.hash_columns, *late.hash_columns] if n.lower() not in in_clear
+        ]
+        merged.hash_columns = list(dict.fromkeys([*inherited, *own.hash_columns]))
         replaced = {*stated, *(f"config.{key}" for key in own.config)}
-        for unit, code in (late.varying | self.varying).items():
-            if unit.partition(".")[0] in shared and unit not in replaced:
-                merged.varying[unit] = code
+        for setting, code in (late.varying | self.varying).items():
+            if setting.partition(".")[0] in shared and setting not in replaced:
+                merged.varying[setting] = code
         merged.varying |= own.varying
         optional = (*COLUMN_SETTINGS, "detect_deletes")
         defaults = (s for s in optional if shared[s] or s in late.model_fields_set)
         return merged, [setting for setting in defaults if setting not in stated]
 
     def fingerprint(self) -> str:
-        """Of what the stubs follow from. The address is no part of that, and may hold a secret."""
+        """A digest of the settings that affect the stubs. It omits the address and secret."""
         tables = {name: excluding(table.varying) for name, table in self.tables.items()}
         own = excluding([*self.varying, *ADDRESS, "consistent", "hash_secret"])
         own["tables"] = tables
@@ -251,11 +259,11 @@ class Source(Settings, Varying):
         )
 
 
-def excluding(units: Iterable[str]) -> dict[str, Any]:
-    """What makes pydantic leave these settings out."""
+def excluding(settings: Iterable[str]) -> dict[str, Any]:
+    """The `exclude` argument that leaves these settings out of a pydantic dump."""
     fields: dict[str, Any] = {"config": set()}
-    for unit in units:
-        field, _, key = unit.replace("schema", "schema_name", unit == "schema").partition(".")
+    for setting in settings:
+        field, _, key = ("schema_name" if setting == "schema" else setting).partition(".")
         if key:
             fields["config"].add(key)
         else:

@@ -1,4 +1,4 @@
-"""Looks over every template of elt.yml before any work starts, with no query and no value."""
+"""Checks every template of elt.yml before any work starts, without running a query."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -38,21 +38,24 @@ class Survey:
         return [item for scope in self._scopes for item in scope.variables.items()]
 
     def check(self) -> set[str]:
-        """Returns what the work depends on."""
+        """Returns everything that the settings depend on, as Scope.uses does."""
         uses = set().union(*map(check_templates, self._sources, self._tables))
         for entry in [*self._transfers, self._lake, self._idle]:
             uses |= entry.scope.uses(dict(entry.settings), entry.place)
         for key, value in self._after.settings.items():
             found = self._scope.uses(value, ("after", key), extra=("steps",) * (key == "sql"))
-            uses |= found - {"batch", "as_of"}  # by then, dbt has chosen them
+            uses |= found - {"batch", "as_of"}  # `after` runs once dbt has chosen these
         return uses | self._check_variables()
 
     def learn_secrets(self) -> set[str]:
-        """A variable may be a password only by where it is used. Returns what addresses use."""
+        """Registers the secrets in addresses for masking, and returns what the addresses use.
+
+        A variable can be recognized as a password only by its position in an address.
+        """
         uses = set()
         for entry in [*self._sources, *self._transfers, self._lake, self._idle, self._after]:
             addresses = {key: entry.settings.get(key) for key in _ADDRESSES}
-            # What a query would bring is not needed to see where the password stands.
+            # A query's result is not needed to find the password, so a placeholder stands in.
             queried = [name for name, variable in entry.scope.variables.items() if variable.query]
             asked = dict.fromkeys(queried, Variable((), "row", "unknown"))
             scope = replace(entry.scope, variables={**entry.scope.variables, **asked})
@@ -63,12 +66,14 @@ class Survey:
         return uses
 
     def _check_variables(self) -> set[str]:
-        """Also those that no setting reads. One may read another that only some scope has."""
+        """Checks unused variables too. Each may read a variable that only an inner scope has."""
         names = [*dict(self.variables()), *AUTOMATIC]
         anywhere = dict.fromkeys(names, Variable((), "local", ""))
-        is_open, uses = any(scope.is_open for scope in self._scopes), set()
+        has_unknown_vars, uses = any(scope.has_unknown_vars for scope in self._scopes), set()
         for scope in self._scopes:
-            wide = replace(scope, variables=anywhere | dict(scope.variables), is_open=is_open)
+            wide = replace(
+                scope, variables=anywhere | dict(scope.variables), has_unknown_vars=has_unknown_vars
+            )
             for name, variable in scope.variables.items():
                 if variable.place and (scope is self._scope or variable.level != "project"):
                     uses |= wide.uses(f"{{{{ var({name!r}) }}}}", variable.place)

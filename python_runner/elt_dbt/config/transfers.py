@@ -18,13 +18,13 @@ class Transfer(Scoped):
     max_files: Annotated[int, Field(ge=1)] | None = None
     gzip: bool = False
     unzip: bool = False
-    # Both are per archive.
+    # Both limits apply to each zip file separately.
     max_unzipped_mb: Annotated[float, Field(gt=0)] = 10_000
     max_members: Annotated[int, Field(ge=1)] = 10_000
 
     @field_validator("match")
     @classmethod
-    def _be_a_pattern(cls, text: str) -> str:
+    def _check_match(cls, text: str) -> str:
         try:
             re.compile(text)
         except (re.error, OverflowError) as error:

@@ -1,4 +1,4 @@
-"""The settings that declare variables, and those that follow a command."""
+"""The settings that declare variables, and the `after` section."""
 
 import re
 from collections.abc import Mapping
@@ -17,13 +17,13 @@ class VariableSettings(Section):
     private: bool = False
 
     @model_validator(mode="after")
-    def _have_a_value(self) -> Self:
+    def _require_a_value(self) -> Self:
         if self.default is None and not self.targets and not self.query:
             raise ValueError("has no value. Give it one, or '' for empty text")
         return self
 
 
-def _have_plain_names(variables: Mapping[str, Any]) -> Mapping[str, Any]:
+def _check_names(variables: Mapping[str, Any]) -> Mapping[str, Any]:
     for name in variables:
         if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
             raise ValueError(
@@ -37,26 +37,26 @@ def as_settings(value: Any) -> Any:
 
 
 _Declaration = Annotated[VariableSettings, BeforeValidator(as_settings)]
-Variables = Annotated[dict[str, _Declaration], AfterValidator(_have_plain_names)]
+Variables = Annotated[dict[str, _Declaration], AfterValidator(_check_names)]
 
 
 class Scoped(Section):
-    """A source, a table or a transfer. Both settings are used up when elt.yml is read."""
+    """A source, a table or a transfer. Both settings are resolved when elt.yml is read."""
 
     vars: Variables = Field(default={}, exclude=True)
     for_each: Text | None = Field(default=None, exclude=True)
 
 
 class After(Section):
-    sql: Annotated[list[str], OneOrMany, AfterValidator(lambda all: list(filter(None, all)))] = []
-    # Empty, as for one target, it is off.
+    sql: Annotated[list[str], OneOrMany, AfterValidator(lambda sql: list(filter(None, sql)))] = []
+    # An empty webhook is turned off, so that a variable can disable it for some targets.
     webhook: Annotated[str, AfterValidator(str.strip)] | None = None
     commands: Annotated[
         list[Annotated[Literal["run", "backfill", "transfer"], AnyCase]], OneOrMany
     ] = ["run", "backfill"]
 
     @model_validator(mode="after")
-    def _do_something(self) -> Self:
+    def _require_an_action(self) -> Self:
         if not self.model_fields_set & {"sql", "webhook"}:
             raise ValueError("needs sql or a webhook. Add one")
         return self

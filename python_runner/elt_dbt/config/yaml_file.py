@@ -21,7 +21,9 @@ class YamlFile:
         self.name = path.name
         self._values = 0
         if path.stat().st_size > MAX_BYTES:
-            raise ConfigError(f"{self.name} is larger than 5 MB. List only the exceptions in it.")
+            raise ConfigError(
+                f"{self.name} is larger than 5 MB. List only the tables that need settings."
+            )
         content = path.read_bytes()
         if stray := re.search(rb"(?m)^ *(?:[\w-]+:|-)?\xc2\xa0", content):
             line = content.count(b"\n", 0, stray.start()) + 1
@@ -77,7 +79,7 @@ class YamlFile:
                 raise ConfigError(f"{where}: a value that starts with {{ or [ needs quotes.")
             if key.tag != f"{_TAG}merge":
                 if key.value in seen:
-                    raise ConfigError(f"{where}: {key.value} stands twice. Merge the two entries.")
+                    raise ConfigError(f"{where}: {key.value} appears twice. Merge the entries.")
                 seen.add(key.value)
                 key.tag = f"{_TAG}str"
 
@@ -93,7 +95,7 @@ class YamlFile:
 
 
 def _rejoin_sizes(mapping: yaml.MappingNode) -> None:
-    """To YAML, the comma of {type: decimal(9,2)} starts another entry."""
+    """Repairs {type: decimal(9,2)}, which YAML splits into two entries at the comma."""
     for (_, before), entry in list(pairwise(mapping.value)):
         if all(isinstance(node, yaml.ScalarNode) for node in (before, *entry)):
             joined = f"{before.value},{entry[0].value}{entry[1].value}"
@@ -108,7 +110,7 @@ def _is_dbt_config(path: tuple[str, ...]) -> bool:
 
 
 def _is_typed_variable(path: tuple[str, ...], text: str) -> bool:
-    """Models need booleans and numbers. Only those that print as they were written are taken."""
+    """A variable keeps YAML's boolean or number type only if it prints as it was written."""
     is_variable = "vars" in (*path[:1], *path[2:3], *path[4:5])
     is_number = re.fullmatch(r"0|-?[1-9][0-9]{0,17}|-?(0|[1-9][0-9]{0,6})\.[0-9]{0,3}[1-9]", text)
     return is_variable and bool(is_number or text.lower() in ("true", "false"))

@@ -3,5 +3,5 @@ profile: my_project
 
 flags:
   send_anonymous_usage_stats: false
-  # Or state:modified would list each external source under every other target.
+  # Without this, state:modified reports every external source as changed in other targets.
   state_modified_compare_more_unrendered_values: true

@@ -26,7 +26,7 @@ MISTAKES = {
         "line 3: unknown key Schema. Did you mean schema?",
     ),
     "no schema": ("sources:\n  shop:\n", "line 2: source shop needs a schema"),
-    "twice": (SHOP + "    schema: other\n", "line 4: schema stands twice"),
+    "twice": (SHOP + "    schema: other\n", "line 4: schema appears twice"),
     "tab": ("sources:\n\tshop: {}\n", "line 2: YAML does not allow a tab"),
     "pasted": ("sources:\n  shop:\n    schema:\u00a0raw\n", "line 3: replace the no-break space"),
     "syntax": (SHOP + "    exclude: [a\n", "not valid YAML"),

@@ -67,7 +67,7 @@ MISTAKES = {
     "syntax": ('lake:\n  url: "x://u:hunter22{{@h"\n', "line 2: url is not valid Jinja"),
     "outside the sandbox": (
         "lake:\n  url: \"{{ ''.__class__.__mro__ }}\"\n",
-        "line 2: url cannot be worked out",
+        "line 2: url cannot be evaluated",
     ),
     "unset": (
         "lake:\n  url: \"{{ env_var('NOT_SET') }}\"\n",
@@ -110,7 +110,7 @@ MISTAKES = {
     ),
     "same name twice": (
         "vars: {a: [{x: 1}, {x: 1}]}\n" + SOURCE + "    for_each: a\n",
-        "two would be named s_1",
+        "two repetitions would be named s_1",
     ),
     "path as a name": (
         "vars: {a: [{x: ../up}]}\n" + SOURCE + "    for_each: a\n",
@@ -134,7 +134,7 @@ MISTAKES = {
     ),
     "grid by target": (
         'vars: {g: {grid: true, query: "{{ target.name }}"}}\n' + SOURCE + "    for_each: g\n",
-        "line 5: g has other rows for some targets",
+        "line 5: g has different rows for some targets",
     ),
     "list in a text": (
         "vars: {a: [x]}\nlake: {url: \"b/{{ var('a') }}\"}\n",

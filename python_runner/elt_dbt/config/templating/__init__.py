@@ -1,1 +1,1 @@
-"""The variables of elt.yml: their values here, and the Jinja that finds them under plain dbt."""
+"""The variables of elt.yml: evaluates them, or rewrites them as Jinja for plain dbt."""

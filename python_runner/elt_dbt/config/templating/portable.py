@@ -1,4 +1,4 @@
-"""Rewrites a setting as Jinja for dbt, which then finds the value by itself under any target."""
+"""Rewrites a setting as Jinja for a stub, so that dbt can evaluate it under any target."""
 
 import ast
 from typing import Any
@@ -7,7 +7,7 @@ from elt_dbt.config.templating.literals import Code, literal
 from elt_dbt.config.templating.scope import UNSET, Scope, Variable
 from elt_dbt.config.templating.template import Place, is_template, map_values, parse
 
-# The runner lists here the variables that it passes on, to tell them from those of --vars.
+# This dbt var lists elt.yml's variables, so that a stub can tell them from those of --vars.
 PASSED_ON = "_elt_passed_on"
 
 _AUTOMATIC = {
@@ -35,7 +35,7 @@ def expression(value: Any, scope: Scope, place: Place) -> Code:
 
 
 def hook(value: Any, scope: Scope, place: Place) -> Any:
-    """dbt renders a hook when it runs it, with all its own names. Only our variables are filled."""
+    """Substitutes only the variables of elt.yml. dbt renders the rest when it runs the hook."""
     if not is_template(value):
         return value
     tokens = _with_variables(parse(value).tokens(with_raw=True), scope, place)
@@ -45,7 +45,7 @@ def hook(value: Any, scope: Scope, place: Place) -> Any:
 def _with_variables(
     tokens: list[tuple[str, str]], scope: Scope, place: Place
 ) -> list[tuple[str, str]]:
-    """Each call of var for a variable of elt.yml becomes what finds its value."""
+    """Replaces each var() call for a variable of elt.yml with an expression for its value."""
     result, position = [], 0
     while position < len(tokens):
         name, end = _call_at(tokens, position)
@@ -58,7 +58,7 @@ def _with_variables(
 
 
 def _call_at(tokens: list[tuple[str, str]], start: int) -> tuple[str, int]:
-    """If var('name', …) starts here, that name and where the call ends."""
+    """If var('name', …) starts at this token, returns the name and the call's last position."""
     if tokens[start] != ("name", "var"):
         return "", start
     rest = [(n, token) for n, token in enumerate(tokens) if n > start and token[0] != "whitespace"]
@@ -84,7 +84,7 @@ def _variable(name: str, variable: Variable, scope: Scope, place: Place) -> str:
         )
         raise scope.error(place, f"{problem} Use a variable with fixed values.")
     if variable.default is UNSET:
-        problem = f"{place[-1]} goes into a stub, which serves every target. Give {name} a default."
+        problem = f"{place[-1]} goes into a stub, which all targets share. Give {name} a default."
         raise scope.error(place, problem)
     value: str = expression(variable.default, scope, place)
     for target, own in reversed(list(variable.targets.items())):
@@ -92,7 +92,7 @@ def _variable(name: str, variable: Variable, scope: Scope, place: Place) -> str:
     if not variable.is_overridable:
         return f"({value})"
     given = f"var({literal(name)}, {value})"
-    # What the runner passes on is the project's value, which may not be the one of this scope.
+    # The runner passes dbt the top-level value, which may differ from the value in this scope.
     if uses & {"local", "row", "automatic"} or "{" in value:
         return f'(({value}) if {literal(name)} in var("{PASSED_ON}", []) else {given})'
     return given

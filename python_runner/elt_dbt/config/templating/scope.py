@@ -22,11 +22,11 @@ MAX_TEXT = 1_000_000
 MAX_DEPTH = 30
 UNSET: Any = object()
 
-Trail = tuple[str, ...]  # the variables whose values are being worked out
+Trail = tuple[str, ...]  # the variables that are being evaluated, outermost first
 
 
 class Surroundings(Protocol):
-    """What one command knows. Each is asked for only if a variable needs it."""
+    """What the running command can tell a variable. Each part is used only if one needs it."""
 
     @property
     def target(self) -> Target: ...
@@ -37,7 +37,7 @@ class Surroundings(Protocol):
 
 
 class UnavailableError(ConfigError):
-    """A value that this scope or this machine lacks, and that another may have."""
+    """A value is missing in this scope or on this machine, but may exist in another."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,11 @@ class Variable:
 @dataclass(frozen=True)
 class Scope:
     variables: Mapping[str, Variable]
-    given: Mapping[str, Any]  # by --vars
+    given: Mapping[str, Any]  # the values of --vars
     surroundings: Surroundings
     locate: Callable[[Place], str]
-    theirs: Collection[str] = ()  # the variables of dbt_project.yml
-    is_open: bool = False  # a row may bring further variables, which are not known yet
+    dbt_vars: Collection[str] = ()  # the variables of dbt_project.yml
+    has_unknown_vars: bool = False  # a grid that is not evaluated yet may add variables
     _values: dict[str, Any] = field(default_factory=dict, init=False)
     _uses: dict[str, frozenset[str]] = field(default_factory=dict, init=False)
 
@@ -88,8 +88,8 @@ class Scope:
                     variable.place,
                     f"{name} is private ({self.locate(known.place)}). Remove this value.",
                 )
-            if name in self.theirs and variable.is_overridable:
-                # Under plain dbt, that one would pass for one of --vars.
+            if name in self.dbt_vars and variable.is_overridable:
+                # Under plain dbt, a stub could not tell that variable from one set by --vars.
                 problem = f"{name} is a variable of dbt_project.yml too. Keep only one."
                 raise self.error(variable.place, problem)
             if variable.private and name in self.given:
@@ -103,9 +103,9 @@ class Scope:
 
     def uses(self, value: Any, place: Place, trail: Trail = (), extra: Trail = ()) -> set[str]:
         """
-        What a setting depends on, through its variables too, and a check that they all exist:
-        target, batch, as_of, env, secret, query, statement, and each variable's level and
-        "var <name>".
+        Checks that every variable that a setting reads exists, and returns what the setting depends
+        on, directly or through variables. The set can hold target, batch, as_of, env, secret, query
+        and statement, and for each variable its level and "var <name>".
         """
         found = set()
         for text, where in templates_in(value, place):
@@ -134,7 +134,7 @@ class Scope:
 
         def var(name: str, default: Any = UNSET) -> Any:
             is_known = name in self.variables or name in self.given
-            if self.is_open and not is_known:
+            if self.has_unknown_vars and not is_known:
                 return "unknown"
             return self.value(name, place, trail) if is_known or default is UNSET else default
 
@@ -149,7 +149,7 @@ class Scope:
             if "target" in template.names:
                 names["target"] = self.surroundings.target
             if len(str(result := template.evaluate(names))) > MAX_TEXT and not extra:
-                raise TemplateError("comes to over a million characters. Shorten it")
+                raise TemplateError("evaluates to over a million characters. Shorten it")
         return result
 
     def value(self, name: str, place: Place, trail: Trail = ()) -> Any:
@@ -159,10 +159,10 @@ class Scope:
         if not variable:
             raise self._undefined(name, place)
         if name not in self._values:
-            self._values[name] = self._work_out(name, variable, self._deeper(name, trail))
+            self._values[name] = self._evaluate(name, variable, self._deeper(name, trail))
         return self._values[name]
 
-    def _work_out(self, name: str, variable: Variable, trail: Trail) -> Any:
+    def _evaluate(self, name: str, variable: Variable, trail: Trail) -> Any:
         if variable.level == "automatic" and variable.default is UNSET:
             return self.surroundings.automatic(name)
         if variable.is_data:
@@ -178,22 +178,24 @@ class Scope:
             return self.render(
                 variable.targets[target], (*variable.place, "targets", target), trail
             )
-        if variable.query and (found := self._ask(name, variable, trail)) is not None:
+        if variable.query and (found := self._run_query(name, variable, trail)) is not None:
             return found
         if variable.default is UNSET:
             reason = (
-                "its query gave none" if variable.query else f"it has none for the target {target}"
+                "its query returned none"
+                if variable.query
+                else f"it has none for the target {target}"
             )
             problem = f"{name} needs a value, and {reason}. Give it a default."
             raise self.error(variable.place, problem, UnavailableError)
         return self.render(variable.default, variable.place, trail)
 
-    def _ask(self, name: str, variable: Variable, trail: Trail) -> Any:
+    def _run_query(self, name: str, variable: Variable, trail: Trail) -> Any:
         select = self.render(variable.query, variable.place, trail)
         try:
             rows = self.surroundings.rows(select)
         except EltError as error:
-            remedy = "" if variable.private else " --vars can set it in the query's place."
+            remedy = "" if variable.private else " To skip the query, set it with --vars."
             message = f"{self.locate(variable.place)}: the query of {name} failed. {error}{remedy}"
             raise (ConfigError if isinstance(error, ConfigError) else type(error))(
                 message
@@ -201,19 +203,19 @@ class Scope:
         if variable.grid:
             return rows
         if len(rows) > 1 or (rows and len(rows[0]) > 1):
-            problem = f"the query of {name} gave more than one value. Narrow it, or add grid: true."
-            raise self.error(variable.place, problem)
+            problem = f"the query of {name} returned more than one value."
+            raise self.error(variable.place, f"{problem} Select just one, or add grid: true.")
         return next(iter(rows[0].values())) if rows else None
 
     def _variable_uses(
         self, name: str, has_default: bool, place: Place, trail: Trail
     ) -> frozenset[str]:
         if not (variable := self.variables.get(name)):
-            if name in self.theirs and name not in self.given:
+            if name in self.dbt_vars and name not in self.given:
                 raise self.error(
                     place, f"{name} is a variable of dbt_project.yml. Move it to elt.yml."
                 )
-            if has_default or self.is_open or name in self.given:
+            if has_default or self.has_unknown_vars or name in self.given:
                 return frozenset({f"var {name}"})
             raise self._undefined(name, place)
         if name not in self._uses:
@@ -229,8 +231,8 @@ class Scope:
     def _deeper(self, name: str, trail: Trail) -> Trail:
         place = self.variables[name].place
         if name in trail:
-            circle = " → ".join((*trail[trail.index(name) :], name))
-            raise self.error(place, f"{name} depends on itself: {circle}. Break the cycle.")
+            cycle = " → ".join((*trail[trail.index(name) :], name))
+            raise self.error(place, f"{name} depends on itself: {cycle}. Break the cycle.")
         if len(trail) == MAX_DEPTH:
             raise self.error(place, f"variables are nested more than {MAX_DEPTH} deep. Use fewer.")
         return (*trail, name)
@@ -253,5 +255,5 @@ class Scope:
             raise
         except Exception as error:  # whatever the user's expression raises
             is_ours = isinstance(error, TemplateError)
-            problem = error if is_ours else f"cannot be worked out: {describe_error(error)}"
+            problem = error if is_ours else f"cannot be evaluated: {describe_error(error)}"
             raise self.error(place, f"{place[-1]} {problem}.") from None

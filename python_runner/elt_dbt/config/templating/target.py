@@ -1,4 +1,4 @@
-"""The target, from profiles.yml itself, since a transfer needs neither dbt nor a profile."""
+"""Reads the target from profiles.yml without dbt, because a transfer runs without dbt."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -13,7 +13,7 @@ from elt_dbt.errors import ConfigError, did_you_mean
 
 
 class Target:
-    """Templates see its name and schema."""
+    """The `target` that templates see, with its name and schema."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class Target:
         return self._read(self._outputs.get(self.name, {}).get("schema", "main"))
 
     def mistaken_for(self, listed: Collection[str]) -> str | None:
-        """A slip in either name would silently give production the default."""
+        """A listed name that looks like a typo for this target, which would get the default."""
         own = self.name.lower()
         for name in listed if self.name not in listed else []:
             is_near = get_close_matches(own, [name.lower()], cutoff=0.85)

@@ -1,4 +1,4 @@
-"""A text of elt.yml as Jinja, in the sandbox."""
+"""Parses and evaluates a value of elt.yml as a Jinja template, in the sandbox."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -13,7 +13,7 @@ Place = tuple[str, ...]  # the keys that lead to a value of elt.yml
 
 def _printable(value: Any) -> Any:
     if value is None:
-        raise ValueError("a value is NULL. Give it another, as in var('x') or 'none'")
+        raise ValueError("a value is NULL. Give a fallback, as in var('x') or 'none'")
     if isinstance(value, list | dict):
         raise ValueError(
             "a list or a mapping cannot be part of a text. Use | join(', '), or pick one item"
@@ -28,12 +28,12 @@ _ENVIRONMENT = ImmutableSandboxedEnvironment(
     extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],  # as in dbt, for its hooks
 )
 
-# dbt's own, as profiles.yml uses them. Settings are read as their types anyway.
+# dbt's filters, which profiles.yml may use. They do nothing, since pydantic converts the values.
 _ENVIRONMENT.filters |= dict.fromkeys(("as_text", "as_bool", "as_number", "as_native"), lambda v: v)
 
 
 class TemplateError(Exception):
-    """In words that follow a setting's name, and that never quote its text."""
+    """Its message follows a setting's name, and never quotes the value, which may be secret."""
 
 
 class Template:
@@ -50,7 +50,7 @@ class Template:
 
     @property
     def names(self) -> set[str]:
-        """The names that it takes from outside, such as var and target."""
+        """The names that the template needs from its context, such as var and target."""
         try:
             return meta.find_undeclared_variables(self._tree)
         except TemplateAssertionError as error:
@@ -94,7 +94,7 @@ def is_template(value: Any) -> bool:
 
 
 def templates_in(value: Any, place: Place) -> Iterator[tuple[str, Place]]:
-    """Among a setting's values. The names in a mapping are text."""
+    """Each template among a setting's values, with its place. Keys are never templates."""
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from templates_in(inner, (*place, key))
