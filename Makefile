@@ -38,6 +38,7 @@ format: .venv/with-lint
 	$(BIN)/ruff format .
 	$(BIN)/sqlfmt $(SQL)
 	$(BIN)/python tests/support/private_macros.py
+	$(BIN)/python tests/support/reference.py
 
 bench: .venv/with-test .venv/dlt/installed .venv/sqlmesh/installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/loads.py $(ARGS) || missed=1; \

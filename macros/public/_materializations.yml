@@ -1,9 +1,10 @@
 macros:
   - name: materialization_ods_history_default
     description: |
-      `materialized='ods_history'` keeps every version of the rows of the model's SELECT. One
-      transaction closes the changed and deleted versions, opens the new ones, replaces the rows
-      of `<name>_diff` and adds a row to `elt_loads`. The [overview](#!/overview/elt_dbt) explains both.
+      `materialized='ods_history'` keeps every version of the rows that the model selects, as an
+      SCD Type 2 table. In one transaction, a load closes the versions of changed and deleted rows,
+      opens new versions, refills `<name>_diff` and adds a row to `elt_loads`. See the
+      [description of these tables](#!/overview/elt_dbt).
 
       ```sql
       {% raw %}{{ config(materialized="ods_history", unique_key="order_id", meta={"elt_ignore": ["synced_at"]}) }}
@@ -11,19 +12,27 @@ macros:
       select * from {{ ref("orders") }}{% endraw %}
       ```
 
-      `unique_key` is the key; without one, the whole row is the identity. The other settings stand
-      under `meta`: `elt_ignore`, `elt_exclude_columns`, `elt_dedupe_by`, `elt_load`,
-      `elt_deleted_when`, `elt_changed_at`, `elt_watermark`, `elt_lookback`, `elt_renamed`,
-      `elt_detect_deletes`, `elt_max_deleted`, `elt_keep_identical`, `elt_follow`, `elt_index_on`
-      and `elt_optional`.
-      `elt_staged` says that the model's one source is a stage, whose landing dates the load.
+      `unique_key` is the primary key. Without it, the whole row is the identity. The other settings
+      go under `meta`, and mean the same as the table settings of `elt.yml` without the prefix:
+      `elt_ignore`, `elt_exclude_columns`, `elt_renamed`, `elt_dedupe_by`, `elt_load`,
+      `elt_watermark`, `elt_lookback`, `elt_changed_at`, `elt_deleted_when`, `elt_skip_when`,
+      `elt_detect_deletes`, `elt_max_deleted`, `elt_keep_identical`, `elt_index_on`, `elt_follow`
+      and `elt_replaces`.
 
-      The vars `elt_as_of`, `elt_allow_deletes` and `elt_full` apply to a whole run.
+      Three more settings appear mainly in generated models:
+
+      - `elt_optional` lists the settings to skip if they do not suit this table, for example
+        because they name a column that it lacks. Use it for defaults that you set on a folder.
+      - `elt_staged` says that the model reads a stage, so the load is dated by the staged extract.
+      - `elt_source_table` names the source table, so that no other table can take over its history.
+
+      The vars `elt_as_of`, `elt_allow_deletes`, `elt_allow_gaps` and `elt_full` apply to a whole
+      dbt invocation, like the flags of `elt-dbt run` with the same names.
 
   - name: materialization_dimension_t1_default
     description: |
-      `materialized='dimension_t1'` keeps one row per `unique_key`, overwritten in place, under a
-      surrogate key that never changes.
+      `materialized='dimension_t1'` builds an SCD Type 1 dimension. It has one row per `unique_key`,
+      which is updated in place and has a surrogate key that never changes.
 
       ```sql
       {% raw %}{{ config(materialized="dimension_t1", unique_key="customer_id") }}
@@ -31,14 +40,16 @@ macros:
       select customer_id, city from {{ elt_dbt.current(ref("customers_hist")) }} as customers{% endraw %}
       ```
 
-      Under `meta`: `elt_surrogate_key`, `elt_sequence`, `elt_restart_when_empty`,
-      `elt_unknown_member`, `elt_load` (`incremental` or `full`), and a history's settings for
-      columns, duplicates and deletes.
+      Its own settings go under `meta`: `elt_surrogate_key`, `elt_sequence`,
+      `elt_restart_when_empty`, `elt_unknown_member` and `elt_load` (`incremental` or `full`).
+      It also accepts these settings of a history: `elt_ignore`, `elt_exclude_columns`,
+      `elt_renamed`, `elt_dedupe_by`, `elt_watermark`, `elt_lookback`, `elt_deleted_when`,
+      `elt_detect_deletes`, `elt_max_deleted`, `elt_index_on` and `elt_optional`.
 
   - name: materialization_dimension_t2_default
     description: |
-      `materialized='dimension_t2'` keeps one row per version, each with its own surrogate key,
-      `valid_from`, `valid_to`, `is_latest` and `version`.
+      `materialized='dimension_t2'` builds an SCD Type 2 dimension. It has one row per version, each
+      with its own surrogate key and the columns `valid_from`, `valid_to`, `is_latest` and `version`.
 
       ```sql
       {% raw %}{{ config(materialized="dimension_t2", unique_key="customer_id", meta={"elt_from_history": true}) }}
@@ -46,13 +57,13 @@ macros:
       select customer_id, city, valid_from, valid_to from {{ ref("customers_hist") }}{% endraw %}
       ```
 
-      It takes the settings of `dimension_t1`, and `elt_type1_columns`,
+      It accepts all settings of `dimension_t1`, and also `elt_type1_columns`,
       `elt_backdate_first_version` and `elt_from_history`.
 
   - name: materialization_elt_map_default
     description: |
-      `materialized='elt_map'` writes the model's SELECT into a table that already exists, matching
-      columns by name and rows by `unique_key`. The model has no table of its own.
+      `materialized='elt_map'` writes the rows that the model selects into an existing table. It
+      matches columns by name and rows by `unique_key`. The model has no table of its own.
 
       ```sql
       {% raw %}{{ config(
@@ -64,5 +75,5 @@ macros:
       select contact_id, email from {{ ref("contacts") }}{% endraw %}
       ```
 
-      Under `meta`: `elt_action` (`insert`, `update` or `upsert`), `elt_target` and `elt_dedupe_by`.
-      The var `elt_preview_maps` prints the statements and writes nothing.
+      Its settings go under `meta`: `elt_action` (`insert`, `update` or `upsert`), `elt_target` and
+      `elt_dedupe_by`. For a dry run that only prints the statements, set the var `elt_preview_maps`.

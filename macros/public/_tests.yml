@@ -1,7 +1,7 @@
 macros:
   - name: test_one_open_row_per_key
     description: |
-      Fails on the open rows that share a key. NULL is a key value like any other.
+      Fails if a key has more than one open version. NULL counts as a key value like any other.
 
       ```yaml
       models:
@@ -11,11 +11,11 @@ macros:
       ```
     arguments: &arguments
       - {name: model, type: relation, description: The history table under test.}
-      - {name: key, type: any, description: "A column or a list. Default: the model's `unique_key`."}
+      - {name: key, type: any, description: "The key column, or a list of columns. Default: the model's `unique_key`."}
 
   - name: test_no_overlapping_versions
     description: |
-      Fails on a version that overlaps its key's next one, or does not end after it begins.
+      Fails if a version overlaps the next version of the same key, or does not end after it starts.
 
       ```yaml
       models:
@@ -27,7 +27,7 @@ macros:
 
   - name: test_unique_surrogate_key
     description: |
-      Fails on a surrogate key that repeats or is NULL.
+      Fails if a surrogate key is NULL or occurs more than once.
 
       ```yaml
       models:
@@ -40,7 +40,8 @@ macros:
 
   - name: test_unique_natural_key
     description: |
-      Fails on the rows that share a natural key and, in Type 2, a version.
+      Fails if two rows have the same natural key or, in a Type 2 dimension, the same natural key
+      and version number.
 
       ```yaml
       models:
@@ -52,8 +53,8 @@ macros:
 
   - name: test_continuous_versions
     description: |
-      Fails unless a key's versions count from 1, each ends as the next begins, and the last is
-      open.
+      Fails unless the versions of each key are numbered from 1, each version ends when the next
+      one starts, and the last version is open.
 
       ```yaml
       models:
@@ -65,7 +66,7 @@ macros:
 
   - name: test_only_highest_version_is_latest
     description: |
-      Fails on a row whose `is_latest` does not say whether it is its key's highest version.
+      Fails unless `is_latest` is true for the highest version of each key, and false for the others.
 
       ```yaml
       models:
@@ -77,7 +78,7 @@ macros:
 
   - name: test_type1_columns_agree
     description: |
-      Fails on a version whose Type 1 columns differ from the latest version's.
+      Fails if a version differs from its key's latest version in one of the `elt_type1_columns`.
 
       ```yaml
       models:
@@ -101,7 +102,7 @@ macros:
 
   - name: test_first_version_is_backdated
     description: |
-      Fails on a first version that begins after 1900-01-01.
+      Fails if the first version of a key starts after 1900-01-01.
 
       ```yaml
       models:
@@ -113,8 +114,8 @@ macros:
 
   - name: test_latest_rows_equal
     description: |
-      Fails where the latest rows that are not deleted differ from another table's, in shared
-      columns.
+      Fails if the dimension's latest rows differ from the rows of another table. It compares the
+      columns that both have, and leaves out rows that are marked as deleted.
 
       ```yaml
       models:
@@ -125,11 +126,12 @@ macros:
       ```
     arguments:
       - *dimension
-      - {name: other, type: relation, description: "Another dimension, or the input of a full load."}
+      - {name: other, type: relation, description: "Another dimension, or the model from which this one is loaded in full."}
 
   - name: test_covers_history
     description: |
-      Fails on a version of the history that the dimension does not span with its values.
+      Fails if a version of the history is not in the dimension with the same values for the whole
+      of its period.
 
       ```yaml
       models:
@@ -140,11 +142,12 @@ macros:
       ```
     arguments:
       - *dimension
-      - {name: history, type: relation, description: The history that feeds the dimension.}
+      - {name: history, type: relation, description: The history from which the dimension is loaded.}
 
   - name: test_keeps_surrogate_keys
     description: |
-      Fails on a pair of surrogate and natural key that the dimension no longer has.
+      Fails if another table has a pair of surrogate key and natural key that the dimension no
+      longer has. Use it to check that surrogate keys stay stable.
 
       ```yaml
       models:
@@ -155,4 +158,4 @@ macros:
       ```
     arguments:
       - *dimension
-      - {name: of, type: relation, description: "A table with both keys, such as facts or a saved copy."}
+      - {name: of, type: relation, description: "A table with both keys, such as a fact table or a saved copy of the dimension."}

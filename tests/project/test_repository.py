@@ -1,15 +1,12 @@
-"""Rules that keep the docs and the layout true."""
+"""Rules for the layout of the dbt package. test_reference.py checks the reference pages."""
 
 import re
 from pathlib import Path
 
 import dbt.include
-import typer.main
 import yaml
 from dbt_common.semver import versions_compatible
 
-from elt_dbt.cli import app
-from elt_dbt.config import Source, Table
 from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
 from support.private_macros import (
     described_in,
@@ -23,35 +20,10 @@ from support.projects import REPOSITORY
 MACROS = REPOSITORY / "macros"
 
 
-def page(name):
-    return (REPOSITORY / "docs" / name).read_text()
-
-
-def test_every_command_and_flag_is_documented():
-    for name, command in typer.main.get_command(app).commands.items():
-        flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
-        assert [
-            word for word in [name, *flags] if f"`{word}" not in page("reference/commands.md")
-        ] == []
-
-
 def test_the_package_claims_only_dbt_1():
     claimed = yaml.safe_load((REPOSITORY / "dbt_project.yml").read_bytes())["require-dbt-version"]
     versions = ["1.10.9", "1.11.0", "1.12.3", "2.0.0"]
     assert [v for v in versions if versions_compatible(*claimed, f"={v}")] == ["1.11.0", "1.12.3"]
-
-
-def test_every_setting_is_documented():
-    keys = Source.valid_keys() | Table.valid_keys()
-    assert {key for key in keys if f"`{key}`" not in page("reference/settings.md")} == set()
-
-
-def test_every_refusal_is_raised_and_documented():
-    reasons = set(re.findall(r'^ +"(\w+)":', (MACROS / "audit/refusals.sql").read_text(), re.M))
-    code = "".join(p.read_text() for p in MACROS.rglob("*.sql") if p.name != "refusals.sql")
-    raised = re.findall(r'refus(?:e|al)\(\s*request,\s*"(\w+)"', code)
-    assert reasons == set(raised)
-    assert reasons == set(re.findall(r"^\| `(\w+)` \|", page("reference/guarantee.md"), re.M))
 
 
 def test_public_and_dialect_macros_are_documented_in_yaml():
@@ -89,7 +61,7 @@ def test_only_the_dialects_name_a_warehouse():
 
 
 def test_no_macro_takes_the_name_of_one_of_dbts_or_an_adapters():
-    """Where the package is the root project, it would replace theirs."""
+    """When the package is the root project, such a macro would override dbt's or the adapter's."""
     theirs = macros_in(*(p for folder in dbt.include.__path__ for p in Path(folder).rglob("*.sql")))
     assert "default__create_table_as" in theirs
     assert macros_in(*MACROS.rglob("*.sql")) & theirs == set()
