@@ -68,7 +68,7 @@ def test_the_import_is_light():
 
 @pytest.fixture
 def bare(tmp_path):
-    """It has no profile, so only what is refused before dbt starts gets its own message."""
+    """A project without a profile, for arguments that are rejected before dbt starts."""
     (tmp_path / "dbt_project.yml").write_text("name: bare\n")
     (tmp_path / "elt.yml").write_text("sources: {s: {schema: raw}}\n")
     return Project(tmp_path)

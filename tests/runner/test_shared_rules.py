@@ -1,4 +1,4 @@
-"""The rules that both the runner and the macros need, held to the cases of tests/cases/rules/.
+"""Checks that the runner and the macros agree on the rules in tests/cases/rules/.
 
 Each table of a case is there twice: in the warehouse, and behind a function that heeds `since`.
 """

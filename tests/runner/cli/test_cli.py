@@ -133,7 +133,7 @@ TROUBLES = {
 
 
 @pytest.mark.parametrize("trouble", TROUBLES)
-def test_trouble_gets_one_message(trouble, shop):
+def test_a_setup_error_gets_one_message(trouble, shop):
     cause, arguments, code, words = TROUBLES[trouble]
     shop.write("models/t_hist.sql", history_model("select 1 as id"))
     cause(shop)
@@ -147,7 +147,7 @@ def test_trouble_gets_one_message(trouble, shop):
         assert "hunter2" not in result.stderr
 
 
-def test_troubles_of_one_command(shop):
+def test_bad_arguments_get_a_hint(shop):
     shop.configure(schema="rwa")
     for arguments, words in [
         (["discover"], "Did you mean raw?"),

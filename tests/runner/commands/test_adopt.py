@@ -360,7 +360,7 @@ def cases(new_sandbox):
 
 @pytest.mark.duckdb
 @pytest.mark.parametrize("name", CASES)
-def test_case(cases, name):
+def test_an_old_table_is_adopted_or_refused(cases, name):
     (sandbox, results), expected = cases, CASES[name][-1]
     result = results[name]
     if isinstance(expected, str):
@@ -373,7 +373,7 @@ def test_case(cases, name):
 
 
 @pytest.mark.duckdb
-def test_loads_go_on_from_an_adoption(cases):
+def test_loads_continue_after_an_adoption(cases):
     sandbox, results = cases
     adopted = [result.name for result in results.values() if result.ok]
     for result in sandbox.run(10, select=adopted).values():

@@ -84,7 +84,7 @@ def test_versions_are_split_and_merged(sandbox):
 
 
 @pytest.mark.duckdb
-def test_it_asks_audits_and_lets_all_else_go_on(sandbox):
+def test_correct_asks_audits_and_leaves_the_other_commands_working(sandbox):
     load(sandbox, {2: [[1, "wrong"], [2, "b"]], 4: [[1, "wrong"], [2, "b"]]}, key="id")
     before = sandbox.versions("t")
     declined = sandbox.cli(
@@ -211,7 +211,7 @@ def test_a_feed_keeps_a_correction_when_its_changes_come_again(sandbox):
 @on_real_engines
 @on_clouds
 @pytest.mark.long
-def test_a_history_that_is_a_feed_for_a_spell(sandbox):
+def test_a_history_that_was_a_feed_for_a_while(sandbox):
     load(sandbox, {2: [[1, "a", day(1)], [2, "b", day(1)]]}, CHANGES, key="id")
     load(sandbox, {4: [[1, "x", day(3)], [2, "b", day(1)]]}, CHANGES)
     changes = [[1, "x", day(5)], [1, "c", day(6)], [2, "e", day(6)]]
@@ -272,7 +272,7 @@ def test_a_past_in_which_the_key_was_not_unique(sandbox):
 
 @pytest.mark.duckdb
 @pytest.mark.long
-def test_a_captured_history_goes_on(app):
+def test_capture_continues_after_a_correction(app):
     app.start()
     app.commit("wrong", "update t set v = 'x' where id = 1")
     app.commit("next", "update t set v = 'y' where id = 1")

@@ -23,7 +23,7 @@ def random_rows(chance, table):
 
 
 def feed_sql(sent, days, number):
-    """Each key has a change row for each day. All come again with each load, as they first came."""
+    """One change row per key and day. Every load sends all earlier rows again, unchanged."""
     for each in range(len(sent) // len(IDS) + 1, number + 1):
         held = {id: (id, *rest, day(each), "U") for id, *rest in days[each]}
         sent += [held.get(id, (id, None, None, day(each), "D")) for id in IDS]

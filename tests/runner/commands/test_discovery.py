@@ -96,7 +96,7 @@ def found(new_sandbox, engine):
 
 
 @pytest.mark.parametrize("table", KEYS)
-def test_key(table, found):
+def test_the_key_and_its_origin_are_found(table, found):
     discovered, fold = found[1][table], found[0].warehouse.fold
     key, origin = KEYS[table][2:]
     assert (list(map(fold, discovered.key)), discovered.key_origin) == (

@@ -124,7 +124,7 @@ class Analyst:
 
 @pytest.fixture(scope="module")
 def addresses(built):
-    """Plain dbt's is its own page over the files that it wrote, as dbt docs serve gives them."""
+    """Both sites' addresses. Plain dbt's site is served from its files, as by dbt docs serve."""
     handler = partial(SimpleHTTPRequestHandler, directory=built.root / "target")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever).start()
@@ -150,7 +150,7 @@ def analyst(browser, addresses):
     return Analyst(browser, addresses["elt-dbt"])
 
 
-def test_a_history_tells_its_key_and_its_tables_and_a_source_its_origin(either):
+def test_a_history_page_has_its_key_and_tables_and_a_source_page_its_origin(either):
     either.open("s_stock_hist")
     own, key, diff, audit = either.facts()
     assert (own, key) == ("What is on the shelves.", f"Key: product, {ODD}.")
@@ -198,7 +198,7 @@ def test_the_diff_the_log_and_the_audit_have_pages(analyst):
     assert (name[:13], text[:9]) == ("_elt_landing_", "Not data:")
 
 
-def test_models_without_yaml_tell_the_same(analyst):
+def test_models_without_yaml_get_the_same_facts(analyst):
     analyst.open("product_dim")
     assert analyst.facts()[0] == "Key: product."
     assert analyst.columns()["product_dim_sk"].startswith("Surrogate key.")

@@ -1,4 +1,4 @@
-"""`elt-dbt erase`. What is to be forgotten has the word secret in it, or the word hidden."""
+"""`elt-dbt erase`. Each value that is to be erased contains "secret" or "hidden"."""
 
 import json
 from collections import Counter
@@ -26,7 +26,7 @@ KINDS = {
     "feed": {"key": "id", "load": "events", "changed_at": "seen"},
 }
 COLUMNS = "id varchar(20), v varchar(20), email varchar(20), mark varchar(20), seen timestamp"
-# Of the key `secret`, the email alone changes on day 2. Its mark is always the highest.
+# For the key `secret`, only the email changes on day 2. Its watermark is always the highest.
 DAYS = {
     1: [("a", "a", "a@", 1), ("b", "b", "b@", 1), ("secret", "x", "hidden1", 1)],
     2: [("a", "a2", "a@", 2), ("b", "b", "b@", 1), ("secret", "x", "hidden2", 2)],
@@ -103,7 +103,7 @@ def assert_rebuilds_equal(sandbox, tables=KINDS):
 @pytest.mark.parametrize(
     "tables", [pytest.param(["feed"], id="feed"), pytest.param(KINDS, id="all", marks=LONG)]
 )
-def test_a_key_leaves_no_trace_and_all_else_goes_on(sandbox, tables):
+def test_a_key_leaves_no_trace_and_loads_continue(sandbox, tables):
     live_through(sandbox, None, tables)
     before = contents(sandbox)
     kinds = {name.split("_")[-1] for name in traces(sandbox, "secret")}

@@ -18,7 +18,7 @@ from support.projects import day
 from support.warehouses import free_port
 from support.webhooks import TOKEN, webhook_server
 
-# A source that keeps its run at work until the test lets it go.
+# A source that blocks its run until the test releases it.
 WAITING_SOURCE = """
 import pathlib, time
 
@@ -151,7 +151,7 @@ with activity.registered(pathlib.Path(), "run", required=True):
         assert activity.active(root) == []
 
 
-def test_checks_at_once_miss_no_run_and_invent_none(root):
+def test_concurrent_checks_miss_no_run_and_invent_none(root):
     def start_and_check(number):
         (root / activity.FOLDER / f"{number}.json").write_text("what a crashed run left")
         with activity.registered(root, str(number), required=True):

@@ -38,7 +38,7 @@ def cli(sandbox, *arguments):
 
 @pytest.fixture(scope="module")
 def pages(new_sandbox):
-    """The page at four ages of one project. All but the rows of `busy` really happen."""
+    """The page at four points in a project's life. Only the audit rows of `busy` are made up."""
     sandbox = new_sandbox()
     execute = sandbox.warehouse.execute
 
@@ -110,7 +110,7 @@ def find(page, selector):
 
 
 def texts(page, selector):
-    """Of the elements that are shown."""
+    """The texts of the visible elements."""
     return page.execute_script(
         "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
         ".map(e => e.innerText.trim().replace(/\\s+/g, ' '))",

@@ -1,4 +1,4 @@
-"""What a plan tells, and that it leaves all as it is. The cases compare it with runs."""
+"""What plan reports, and that it changes nothing. The YAML cases compare plans with runs."""
 
 import json
 

@@ -85,7 +85,7 @@ def test_any_other_before_is_refused(text):
         parse_before(text, NOW)
 
 
-def test_a_monitor_takes_no_calendar_age():
+def test_max_age_takes_no_calendar_units():
     assert parse_age("90m") == timedelta(minutes=90)
     with pytest.raises(ConfigError, match="--max-age is 1y"):
         parse_age("1y")
@@ -100,7 +100,7 @@ def test_neither_flag_and_the_future_are_refused():
 
 @slow
 @pytest.mark.duckdb
-def test_ended_versions_go_and_all_else_goes_on(sandbox):
+def test_ended_versions_are_removed_and_loads_continue(sandbox):
     for number, words in enumerate(["1a0 2b0", "1x0 2b0", "1y0", "1y0 3c0"], 1):
         hold(sandbox, t=words)
         if number == 1:
@@ -281,7 +281,7 @@ def test_an_undo_does_not_take_back_the_change_that_ended_a_pruned_version(sandb
 
 @pytest.mark.long
 @pytest.mark.duckdb
-def test_a_feed_for_a_spell_is_pruned_at_any_time(sandbox):
+def test_a_history_that_was_a_feed_for_a_while_is_pruned_at_any_time(sandbox):
     """Each table is pruned up to the day in its name: as a feed, and again when it is none."""
     names = ["d2", "d3", "d5", "d6", "d8"]
 
@@ -321,7 +321,7 @@ def test_a_feed_for_a_spell_is_pruned_at_any_time(sandbox):
 
 @pytest.mark.long
 @pytest.mark.duckdb
-def test_files_go_on_and_a_rebuild_brings_the_versions_back(sandbox):
+def test_file_loads_continue_and_a_rebuild_brings_the_versions_back(sandbox):
     def deliver(number, text):
         for table in ("t", "added"):
             put(sandbox, {f"in/{table}/2024-01-0{number}.csv": f"id,v\n{text}\n"})

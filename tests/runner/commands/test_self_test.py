@@ -168,7 +168,7 @@ def test_a_lake_in_csv_passes(sandbox, lake):
 @long_on("snowflake", "synapse")
 @on_clouds
 def test_a_stand_in_that_cuts_trailing_spaces_fails(sandbox, postgres_port):
-    """With no lake, too, which skips the bulk load alone."""
+    """The project has no lake either, so only the bulk load is skipped."""
     login = {"host": "127.0.0.1", "port": postgres_port, "user": "postgres"}
     with closing(psycopg2.connect(dbname=sandbox.warehouse.name, **login)) as engine:
         engine.autocommit = True

@@ -176,7 +176,7 @@ def read_csv(path):
 
 
 @on_real_engines
-def test_stories(ask):
+def test_the_versions_of_a_row(ask):
     ann = "1 new, 2 changed city, 3 deleted, 4 returned name"
     assert told(ask("people", "1")) == told(ask("people", "CITY=Rome")) == ann
     assert told(ask("people", "1", limit=2)) == "2 earlier, 3 deleted, 4 returned name"
@@ -354,7 +354,7 @@ def test_what_is_printed(ask, printed):
 
 
 @pytest.mark.duckdb
-def test_data_does_not_act_in_the_terminal(ask, printed):
+def test_control_codes_in_data_are_escaped(ask, printed):
     for shown in [ask("odd", "1"), ask("odd"), ask("odd", start=1)]:
         for width in (None, 200):
             text = "\n".join(printed(shown, width))
@@ -421,7 +421,7 @@ def test_the_command(ask):
 
 
 @on_clouds
-def test_on_a_cloud(sandbox, tmp_path):
+def test_show_on_a_cloud_warehouse(sandbox, tmp_path):
     rows = [(1, "a", "1.50", "2024-01-31"), (2, "a ", None, None), (3, "it's \\ %", "2", None)]
     later = [(1, "b", "1.50", "2024-01-31"), rows[2]]
     table = ("id int, v varchar(20), n decimal(9,2), d date", {"key": "id"}, rows, later)

@@ -286,7 +286,7 @@ def test_memory_does_not_grow_with_the_file(between, source, destination):
         place.store.delete("large")
 
 
-def test_gzip_compresses_once_and_tells_of_a_clash(between):
+def test_gzip_compresses_once_and_reports_a_name_clash(between):
     packed = gzip.compress(b"packed")
     setup = between(files={"a": b"plain", "b.gz": packed, "c": b"1", "c.gz": packed}, gzip=True)
     assert tally(setup.run()) == (3, 0, 1, 0)
@@ -324,7 +324,7 @@ def test_a_second_pass_over_archives_only_lists(between):
     assert [b"list-type" in request for request in requests] == [True] * 3
 
 
-def test_a_kill_between_members_leaves_the_archive_to_do(between):
+def test_an_archive_that_was_killed_halfway_is_unzipped_again(between):
     members = {"a": b"1", "b": bytes(3 * MB)}
     setup = between(files={"x.zip": zipped(*members.items())}, unzip=True)
     setup.run_and_kill(f"os.path.exists('{setup.destination.url}/a')")

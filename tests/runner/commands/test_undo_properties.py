@@ -29,7 +29,7 @@ LONG_WALK, SHORT_WALK = "LULLLULLUULLUUU", "LLLUUL"  # load or undo
 
 
 class Table:
-    """A full or an incremental one. `state` is what its history must now say."""
+    """A full or an incremental table. `state` is what its history must hold."""
 
     def __init__(self, seed):
         self.source, self.state = Source(seed), []
@@ -67,7 +67,7 @@ class Feed:
 
 
 def exactly(rows):
-    """A column that a load has added stays, with NULL in it, and one that it has widened too."""
+    """Allows for what an undo keeps: added columns, which hold NULL, and widened types."""
     return Counter(
         frozenset(
             (name, value if isinstance(value, datetime | bool) else number(value))

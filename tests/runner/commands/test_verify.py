@@ -1,4 +1,4 @@
-"""Each table is damaged in a way of its own, and verify must say which. And status."""
+"""`elt-dbt status`, and `verify`, which must name the damage that is done to each table."""
 
 import json
 import shutil
