@@ -87,6 +87,8 @@ def as_whole_file(data):
     """An example may show only a part of elt.yml. Returns None if it shows another file."""
     if not isinstance(data, dict) or OF_OTHER_FILES & data.keys():
         return None
+    if isinstance(data.get("sources"), list):
+        return None  # dbt's own sources
     entries = [value for value in data.values() if isinstance(value, dict)]
     if any("outputs" in entry or "type" in entry for entry in entries) or "type" in data:
         return None  # a dbt profile
@@ -181,7 +183,7 @@ def test_no_value_that_elt_dbt_accepts_is_flagged(model, tmp_path, monkeypatch):
 def test_a_misspelled_key_is_flagged(model):
     for key in MODELS[model]["properties"]:
         found = problems(yaml.safe_load(PLACES[model] % f"{key}x: "))
-        assert any(f"'{key}x' was unexpected" in problem for problem in found), key
+        assert any(re.search(f"'{key}x' (was unexpected|does not match)", p) for p in found), key
 
 
 @pytest.mark.parametrize(
