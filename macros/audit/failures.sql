@@ -1,6 +1,7 @@
 {#
-    The package's on-run-end hook. A load that fails on a statement cannot audit itself, since Jinja
-    catches no error. One that was refused, or had committed, has its row already.
+    The package's on-run-end hook. It audits the loads that failed on a statement, which cannot
+    audit themselves because Jinja catches no errors. A load that was refused or had committed
+    already has its row.
 #}
 {% macro audit_failures(results) %}
     {% set rows, audit, ours = [], elt_dbt.audit_relation(), elt_dbt.materializations() %}
@@ -40,7 +41,10 @@
     {{ elt_dbt.audit_format_version() }} as format_version
 {% endmacro %}
 
-{# On one line, less dbt's headings and macro stack, and the warehouse's excerpts of the statement. #}
+{#
+    The error on one line, without dbt's headings and macro stack or the warehouse's excerpts of the
+    SQL.
+#}
 {% macro failure_message(message) %}
     {% set noise = "(?m)^ *(\\w+ Error( in .*)?|> .*|compiled code at .*|LINE \\d+:.*|\\^) *$" %}
     {{ return((modules.re.sub(noise, "", message).split() | join(" "))[:2000]) }}

@@ -1,7 +1,7 @@
 {#
-    What a load builds on. Every row but a refusal or a failure has a load_number, and none is used
-    twice. The row of an undo repeats the state of the load that it went back to, so the latest row
-    is enough.
+    The audit row from which the next load continues. Every row except a refusal or a failure has a
+    load_number, and no number is used twice. An undo's row repeats the state of the load that it
+    went back to, so the latest numbered row is enough.
 #}
 {% macro last_load_sql(audit, audited) %}
     select

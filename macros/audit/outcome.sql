@@ -89,7 +89,7 @@
     }}
 {% endmacro %}
 
-{# The result for one of refusal_messages, whose places the further arguments fill. #}
+{# The result for one of refusal_messages. Further arguments fill the message's placeholders. #}
 {% macro refusal(request, reason) %}
     {% set message = elt_dbt.refusal_messages()[reason].format(
         *varargs,
@@ -101,8 +101,8 @@
 {% endmacro %}
 
 {#
-    Takes back whatever the load did, commits the refusal to the audit, and raises it. One of the
-    runner's commands is told in its report instead.
+    Rolls the load back, commits the refusal to the audit, and raises it. For a command of the
+    runner, the refusal goes into its report instead of the audit.
 #}
 {% macro refuse(request, reason) %}
     {% set result = elt_dbt.refusal(request, reason, *varargs) %}

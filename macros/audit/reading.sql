@@ -36,8 +36,8 @@
 {% endmacro %}
 
 {#
-    What a row of the audit says that its load did to a history, unless that is a feed's: how many
-    versions it `opened` and `closed`, and a condition on their dates, with {0} for the column.
+    What an audit row says that its load did to a history that is not a feed: how many versions it
+    `opened` and `closed`, and a condition on their `dates`, with {0} for the column.
 #}
 {% macro footprint(audited) %}
     {% set as_of, span = elt_dbt.time_literal(audited.as_of), audited.state.get("span") %}
@@ -95,9 +95,12 @@
 {% endmacro %}
 
 {#
-    For each of `relations`: up to `most` of the loads that are in its table, newest first, the `undo`
-    if that came last, and the latest `refusal` and `failure` unless a load or an undo has followed.
-    A history that has been pruned is `complete_from` some time, and one from another target has its `copy`.
+    For each of `relations`:
+    - loads: up to `most` of the loads that have not been undone, newest first.
+    - undo: the latest undo, if no load has followed it.
+    - refusal, failure: the latest of each, if no load or undo has followed it.
+    - complete_from: the time up to which the history has been pruned.
+    - copy: the row of `elt-dbt copy`, if the history came from another target.
 #}
 {% macro loads_in_effect(relations, most=none) %}
     {% set answers, limits = [], {"in_effect": most, "undo": 1, "refusal": 1, "failure": 1} %}
@@ -124,7 +127,10 @@
     {{ return(answers) }}
 {% endmacro %}
 
-{# From a history's latest rewrite, unless that was of a table before the one that has this `state`. #}
+{#
+    The time up to which a history is pruned, from its latest rewrite. It is none if the table has
+    been dropped and started again since.
+#}
 {% macro complete_from_in(row, state) %}
     {% set last = row.state.rewrite if row else {} %}
     {# A table that is older than its audit may have been pruned before the audit's first load. #}

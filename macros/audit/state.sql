@@ -1,5 +1,6 @@
 {#
-    What a load hands on to the next, as JSON in elt_loads. These names are a stored format.
+    The state that a load leaves for the next one, as JSON in elt_loads. These names are a stored
+    format.
     - first_load: the number of the table's first load. A table that is dropped begins again.
     - versions_before: how many rows the table had before that load.
     - adopted_at: the last change of the history that was adopted, if one was.
@@ -15,9 +16,9 @@
     - deleted_when_since: the load since which that setting has been what it is.
     - skip_when: that setting.
     - landing: the id of the landing that was loaded.
-    - holds: what that landing says that it holds.
-    - chain: the earlier loads on which that one rests. See chain_of.
-    - needs_all_rows: whether incremental extracts were loaded on top of less than they follow.
+    - holds: the kind of rows in that landing. See landing_contents.
+    - chain: the earlier loads that this one depends on. See chain_of.
+    - needs_all_rows: whether an incremental extract was loaded across a gap, so all rows are due.
     - shortcut: if an equal extract needs no comparison, a digest of the `model`, and how many
       `versions` and `open_versions` the history has after this load.
     - is_unstaged: whether this load was of such an extract, so that the stage holds an earlier one.
@@ -26,7 +27,7 @@
       were `opened` and `closed`.
     - logged: how many change rows were new to a feed's log.
     - last_logged: the number of the last load that brought any.
-    - spell: of a feed on a past, the load `since` which and the time `after` which it is one.
+    - spell: if the table became a feed later, `since` which load and `after` which time.
     - ends_spell: whether this load has marked in the log that a feed has ended.
     - rewrite: in the row of an erase, a prune or a correction, what rewrite_state describes.
     - erasing: in the row of an unfinished erasure, a salted digest of what it was asked.

@@ -1,7 +1,10 @@
 {# The audit table elt_loads: its layout, and creating it. #}
 {% macro audit_format_version() %} {{ return(2) }} {% endmacro %}
 
-{# The lowest that reads a row with this state rightly, so that older releases go on where they can. #}
+{#
+    The lowest format version that reads this state correctly, so that older releases keep working
+    where they can.
+#}
 {% macro format_version_of(state) %}
     {% for name in ["span", "spell", "rewrite", "has_erased"] if state.get(name) %}
         {{ return(2) }}
@@ -13,7 +16,10 @@
     {{ return(api.Relation.create(target.database, target.schema, "elt_loads", type="table")) }}
 {% endmacro %}
 
-{# A table's name in the audit. The target's database is left out, so that it can be copied. #}
+{#
+    A table's name in the audit. It omits the target's own database, so that the database can be
+    copied or renamed.
+#}
 {% macro audit_name(relation, home=none) %}
     {% set is_elsewhere = relation.database | lower != (home or target.database) | lower %}
     {% set database = [relation.database] if is_elsewhere else [] %}
@@ -32,7 +38,7 @@
     {{ return(load_cached_relation(elt_dbt.audit_relation()) is not none) }}
 {% endmacro %}
 
-{# The same for one of the runner's commands, which runs no hooks. #}
+{# Creates the table for a command of the runner, which runs no hooks. #}
 {% macro require_audit() %}
     {% if elt_dbt.has_audit() %} {{ return(none) }} {% endif %}
     {% do elt_dbt.require_schema(elt_dbt.audit_relation()) %}
@@ -80,7 +86,7 @@
     {{ return(dict(columns, **dict.fromkeys(elt_dbt.state_columns(), text))) }}
 {% endmacro %}
 
-{# Where text has a limit, a wide table's column_state runs on into further columns. #}
+{# Where text has a size limit, a wide table's column_state continues in further columns. #}
 {% macro state_columns() %}
     {% set names = ["column_state"] %}
     {% for number in range(2, 9 if elt_dbt.warehouse_facts().max_text_bytes else 2) %}

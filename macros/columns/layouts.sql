@@ -80,7 +80,10 @@
     {{ return(dict(plan, alterations=alterations)) }}
 {% endmacro %}
 
-{# The columns that a table lacks or has otherwise, additions last, with `old` column and new `value`. #}
+{#
+    The columns to alter or add, with additions last. One to alter has its `old` column and its new
+    `value`.
+#}
 {% macro table_changes(columns, own_columns, existing, role, is_blank) %}
     {% set holders, altered, added = elt_dbt.holding_columns(columns, existing), [], [] %}
     {% for column in columns %}
@@ -100,7 +103,7 @@
     {{ return(altered + added) }}
 {% endmacro %}
 
-{# A successor would keep the grants and lose what narrows them. #}
+{# A rebuilt table would keep its grants but lose its masking and row access policies. #}
 {% macro check_rebuild(request, relation, change) %}
     {% set policies = elt_dbt.attached_policies(relation) | unique | join(" and ") %}
     {% if policies %}

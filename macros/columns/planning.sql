@@ -20,7 +20,7 @@
     {{ return(dict(plan, layouts=elt_dbt.table_layouts(request, stored, plan))) }}
 {% endmacro %}
 
-{# Each of `sides` is a column's name from now on, what it is in the source and what it was stored as. #}
+{# Each of `sides` has a column's name from now on, the source's column and the stored column. #}
 {% macro planned_columns(request, stored, sides, records) %}
     {% set columns, exact_forms = [], elt_dbt.dialect("exact_forms") %}
     {% for name, source, old in sides %}
@@ -61,7 +61,10 @@
     {{ return(type) }}
 {% endmacro %}
 
-{# Where all of a stored column's values are. A log has the history's only if it gives all of that. #}
+{#
+    The rows that hold all of a stored column's values. The log is enough only if the whole history
+    derives from it.
+#}
 {% macro rows_holding(request, stored, column) %}
     {% if column not in stored.tables.get("log", []) %} {{ return(stored.relations.target) }}
     {% elif request.settings.load == "events" and not stored.spell %}
@@ -84,7 +87,7 @@
     {{ return(kept) }}
 {% endmacro %}
 
-{# A table's columns less our own. #}
+{# A table's columns without our own. #}
 {% macro data_columns(columns, reserved) %}
     {% set names = elt_dbt.stored_names(columns | map(attribute="name"), reserved) %}
     {% set found = [] %}
@@ -94,7 +97,7 @@
     {{ return(found) }}
 {% endmacro %}
 
-{# The source's columns less the excluded ones, by the names under which they would be kept. #}
+{# The source's columns without the excluded ones, by the names under which they would be stored. #}
 {% macro readable_columns(request, source_columns, kept_names) %}
     {% set settings, reserved = request.settings, request.materialization.reserved %}
     {% set names, landing = source_columns | map(attribute="name") | list, elt_dbt.landing_of(

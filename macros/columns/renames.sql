@@ -7,7 +7,10 @@
         {% set kept_new = elt_dbt.find_name(elt_dbt.stored_name(new, reserved), kept_names) %}
         {% set offered = elt_dbt.find_name(new, source_names) %}
         {% set is_applied = kept_new and records.get(kept_new, {}).was == kept_old %}
-        {# A source-wide entry does not mean a table that has both columns in its own right. #}
+        {#
+            A rename that is set for the whole source does not apply to a table that has both
+            columns.
+        #}
         {% set is_meant = "renamed" not in settings.optional or not elt_dbt.find_name(
             old, source_names
         ) %}

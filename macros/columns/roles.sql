@@ -1,4 +1,7 @@
-{# The plan for these columns. Each that a setting names gets that setting as one of its roles. #}
+{#
+    The plan for these columns. A column that a setting names gets that setting as one of its
+    `roles`.
+#}
 {% macro plan_roles(request, stored, source_columns, columns) %}
     {% set settings, found = request.settings, {"key": []} %}
     {% set named = {

@@ -1,5 +1,5 @@
 {# Which type holds the values of two others. A type is a dict of facts; see type_facts. #}
-{# The narrowest type that holds both, short of turning them into text; or none. #}
+{# The narrowest type that holds both without converting them to text, or none. #}
 {% macro wider_type(old, new) %}
     {% set facts = elt_dbt.warehouse_facts() %}
     {% set candidates = [old.name, new.name] %}

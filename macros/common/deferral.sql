@@ -1,11 +1,14 @@
-{# What dbt's --defer tells of the other target. #}
+{# The other target, when dbt runs with --defer. #}
 {# The node's table there, or none if it has none or this run does not defer. #}
 {% macro deferred_table(node) %}
     {% set other = node.get("defer_relation") %}
     {{ return(other and elt_dbt.table_at([other.database, other.schema, other.alias])) }}
 {% endmacro %}
 
-{# Each database and schema that may stand there for this one. dbt appends custom schemas to it. #}
+{#
+    Each database and schema there that may correspond to this schema, without dbt's custom
+    suffixes.
+#}
 {% macro deferred_schemas(schema) %}
     {% set places = [] %}
     {% for node in graph.nodes.values() if node.get("defer_relation") and node.schema.startswith(schema) %}
@@ -15,7 +18,7 @@
     {{ return(places | unique | list) }}
 {% endmacro %}
 
-{# Production may defer too, but only to itself. #}
+{# A production run may use --defer too, and then defers to itself. #}
 {% macro defers_to_another_target() %}
     {% for node in graph.nodes.values() if node.get("defer_relation") and node.resource_type == "model" %}
         {% set other = node.defer_relation %}

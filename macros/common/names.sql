@@ -19,7 +19,7 @@
     {{ return(name if name in known else elt_dbt.pair_names([name], known).get(name)) }}
 {% endmacro %}
 
-{# The names under which a source's columns are kept: ours are not free to take. #}
+{# The names under which source columns are stored. A name that we reserve gets the prefix src_. #}
 {% macro stored_names(names, reserved) %}
     {% set found = [] %}
     {% for name in names %}
@@ -35,7 +35,7 @@
     {{ return(elt_dbt.stored_names([name], reserved)[0]) }}
 {% endmacro %}
 
-{# A name and all that `renamed` makes of it in turn, since a setting may use an old one. #}
+{# A name and each later name that `renamed` gives it, since a setting may still use an old name. #}
 {% macro later_names(name, renamed) %}
     {% set names = [name] %}
     {% for _ in renamed %}

@@ -1,6 +1,6 @@
 {#
-    Whether a macro may ask the warehouse about this node's inputs. If not, it gives SQL that is
-    never run: dbt is parsing, or compiling for the docs before the inputs are built.
+    Whether a macro may query this node's inputs. It may not while dbt parses, or compiles for the
+    docs before the inputs are built. It then returns placeholder SQL, which is never run.
 #}
 {% macro can_describe_inputs() %}
     {% if not execute or not elt_dbt.is_only_compiling() %} {{ return(execute) }} {% endif %}

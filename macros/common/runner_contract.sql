@@ -1,6 +1,5 @@
 {#
-    The runner works only with a package that has the same number as its own copy, and reads it from
-    this file. Raise it when this runner and the last release's macros, or the reverse, clash: the
-    runner calls a new macro, or an argument, an answer or a var of the runner's has changed.
+    The runner works only with a package that has the same number as its own copy, and reads the
+    number from this file. docs/maintainers/releasing.md says when to raise it.
 #}
 {% macro runner_contract() %} {{ return(2) }} {% endmacro %}

@@ -8,14 +8,20 @@
     {{ return(api.Relation.create(node.database, node.schema, node.alias, type="table")) }}
 {% endmacro %}
 
-{# A table that serves `relation` and that users never read. The hash keeps long names apart. #}
+{#
+    An internal table that belongs to `relation`, such as its lock table. The hash keeps long names
+    apart.
+#}
 {% macro service_table(relation, purpose) %}
     {% set name = relation.identifier | lower %}
     {% set stem = modules.re.sub("[^a-z0-9]", "_", name)[:32] ~ "_" ~ local_md5(name)[:8] %}
     {{ return(relation.incorporate(path={"identifier": "_elt_" ~ stem ~ "_" ~ purpose})) }}
 {% endmacro %}
 
-{# Drops those whose purpose begins so, which a killed run has left. A living one then fails. #}
+{#
+    Drops the service tables whose purpose starts with `purpose`, as left by a killed run. A run
+    that still uses one then fails.
+#}
 {% macro drop_service_tables(relation, purpose) %}
     {% set prefix = elt_dbt.service_table(relation, purpose).identifier %}
     {% for table in list_relations_without_caching(relation.without_identifier()) if table["name"].lower().startswith(prefix) %}
@@ -25,7 +31,7 @@
     {% endfor %}
 {% endmacro %}
 
-{# A dotted name as its database, schema and own name. What it leaves out is taken from `node`. #}
+{# Splits a dotted name into database, schema and table. Missing parts are taken from `node`. #}
 {% macro read_path(text, node) %}
     {% set parts = [node.database, node.schema] %}
     {% for quoted, bare in modules.re.findall('"((?:[^"]|"")+)"|([^."]+)', text) if quoted or bare | trim %}
@@ -64,7 +70,9 @@
     {{ return(adapter.get_relation(*path)) }}
 {% endmacro %}
 
-{# Each relation as dbt's cache has it, or none. Ask once: dbt scans the whole schema for each. #}
+{#
+    Each relation from dbt's cache, or none. Call it once, since each lookup scans the whole schema.
+#}
 {% macro listed_relations(relations) %}
     {% set found = [] %}
     {% for relation in relations %}

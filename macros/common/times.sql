@@ -5,7 +5,7 @@
 {# The valid_to of every open version. #}
 {% macro open_end() %} {{ return(elt_dbt.time_literal("2999-12-31")) }} {% endmacro %}
 
-{# A condition in brackets. Everything is after none. #}
+{# A condition in brackets: the column is after `time`. It is always true if `time` is none. #}
 {% macro is_after_sql(column, time) %}
     {{ return("({} > {})".format(column, elt_dbt.time_literal(time)) if time else "(1 = 1)") }}
 {% endmacro %}
@@ -24,8 +24,9 @@
 {% endmacro %}
 
 {#
-    A user's time in UTC, whatever the connection's zone. Any text but an ISO date or time is SQL,
-    whose type cannot be asked, since it may refer to an outer query.
+    SQL for a time that the user gave, in UTC whatever the connection's zone. Text that is not an
+    ISO date or time is taken as SQL. Its type cannot be looked up, since it may refer to an outer
+    query.
 #}
 {% macro moment_sql(time) %}
     {% set text = time | string | trim %}

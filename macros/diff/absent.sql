@@ -1,6 +1,6 @@
 {#
-    `detect_deletes`: an incremental load that also knows every key of its source. An open key that
-    is not among them joins the incoming rows as a delete, so that the one diff serves here too.
+    `detect_deletes`: an incremental load that also reads every key of its source. Each open key
+    that the source lacks is added to the incoming rows as a delete, so the usual diff applies.
 #}
 {# For a stage, its landing decides, so that a rebuild does not depend on today's setting. #}
 {% macro detects_deletes(request) %}
@@ -14,7 +14,7 @@
     {{ return(request.landing and request.landing.settings.get("detect_deletes")) }}
 {% endmacro %}
 
-{# Where all rows are read in any case, that is a full load. #}
+{# If all rows must be read anyway, the load becomes a full one. #}
 {% macro with_detected_deletes(request, plan) %}
     {% if not elt_dbt.detects_deletes(request) %} {{ return(request) }}
     {% elif not request.landing and plan.last_watermark is none %}
@@ -26,7 +26,7 @@
     {{ return(request) }}
 {% endmacro %}
 
-{# One statement reads the rows and the keys, and so as of one moment. #}
+{# One statement reads both the rows and the keys, so they are from the same moment. #}
 {% macro with_absent_sql(request, plan, source_rows, open_rows) %}
     {% set keys, kept = elt_dbt.source_keys_sql(request, plan), "(" ~ open_rows ~ ") as kept" %}
     select *
@@ -41,7 +41,10 @@
     from ({{ elt_dbt.rows_by_key_sql(kept, plan.key, "(" ~ keys ~ ")", is_in=false) }}) as gone
 {% endmacro %}
 
-{# As under a full load, a row that is skipped counts as absent. Of a bare key, nothing is known. #}
+{#
+    The source's keys. A skipped row counts as absent, as in a full load. A bare key has no values
+    to test, so it is kept.
+#}
 {% macro source_keys_sql(request, plan, condition=none) %}
     select
         {% for column in plan.key -%}
@@ -64,14 +67,14 @@
     {% set count, keys = elt_dbt.warehouse_facts().count, elt_dbt.source_keys_sql(request, plan) %}
     {% set found = elt_dbt.fetch_rows(select.format(count, open_rows, keys))[0] %}
     {% do elt_dbt.check_deletes(request, plan, counts, found.open_count | int) %}
-    {# A row that met either condition is rightly missing, and its key does not say so. #}
+    {# Rows that met either condition are rightly absent, and their keys alone cannot show that. #}
     {% if request.settings.deleted_when or request.settings.skip_when %} {{ return([]) }}
     {% elif found.key_count <= found.open_count + counts.new - counts.deleted %} {{ return([]) }}
     {% endif %}
     {{ return(elt_dbt.missed_key_notes(request, plan, diff, open_rows)) }}
 {% endmacro %}
 
-{# A row that came with an old watermark is never read, but its key is. #}
+{# Warns of rows that arrived with an old watermark. Such a row is never read, but its key is. #}
 {% macro missed_key_notes(request, plan, diff, open_rows) %}
     {% if request.landing %} {% set is_behind = "_elt_key_only = 1" %}
     {% else %}

@@ -10,7 +10,7 @@
         {% set rows = elt_dbt.with_absent_sql(
             request, dict(plan, key=join_key), source_rows, open_rows
         ) %}
-        {# Stored, so that the planner sees how few they are. #}
+        {# The rows are stored, so that the planner sees how few they are. #}
         {% set source_rows = "select * from " ~ elt_dbt.work_table(request, rows) %}
     {% endif %}
     {% set diff, counts, in_halves = elt_dbt.store_diff(
@@ -43,7 +43,10 @@
     }}
 {% endmacro %}
 
-{# The key, with plain forms in each column that has such forms and no NULL among the open rows. #}
+{#
+    The key for joins. A column with no NULL among the open rows is compared by its plain form,
+    which joins faster.
+#}
 {% macro key_for_joins(key, open_rows) %}
     {% set conditions, columns = {}, [] %}
     {% for column in key if open_rows %}

@@ -1,4 +1,7 @@
-{# Exact, NULL-safe comparison. Each column carries `forms`: templates from exact_forms. #}
+{#
+    Exact, NULL-safe comparison. Each column has `forms`, from exact_forms: SQL templates that are
+    all equal for two values only if the values are identical, whatever the collation.
+#}
 {# Expressions that are equal for two rows exactly when the columns are. #}
 {% macro identity_of(columns, alias=none) %}
     {% set expressions = [] %}
@@ -32,7 +35,10 @@
     {{ return(elt_dbt.forms_agree(sides[0], sides[1], joining)) }}
 {% endmacro %}
 
-{# Joins `incoming` to the open rows. In halves, none has a NULL in its key, so a plain = is exact. #}
+{#
+    The condition that joins `incoming` to the open rows. In a split join no open key is NULL, so =
+    is exact.
+#}
 {% macro meets_open_row(identity, kept, in_halves) %}
     {% if not in_halves %}
         {{ return(elt_dbt.rows_agree(identity, "incoming", kept, joining=true)) }}

@@ -1,4 +1,7 @@
-{# The user's conditions on a source's rows. Each has a select of its own, with only those columns in scope. #}
+{#
+    The settings deleted_when and skip_when. Each has a select of its own, so that only the source's
+    columns are in scope.
+#}
 {% macro marked_source_sql(request, plan, select) %}
     select unmarked.*, {{ elt_dbt.condition_sql(request, plan, "deleted_when") }} as _elt_is_marked
     from ({{ "\n" ~ select ~ "\n" }}) as unmarked

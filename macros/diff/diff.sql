@@ -1,7 +1,7 @@
 {#
-    Compares every incoming row with the open rows in one statement, so the source is read once.
-    Besides N, C, D and I, the indicator X marks a delete of a key that is not open. `open_rows` is
-    none if there are none. store.sql explains `packed` and `in_halves`.
+    Compares every incoming row with the open rows in one statement, so the source is read once. The
+    indicator is N (new), C (changed), D (deleted), I (identical), or X for a delete of a key that
+    is not open. `open_rows` is none if there are none. store.sql explains `packed` and `is_split`.
 #}
 {% macro diff_sql(request, plan, incoming_rows, open_rows, packed=[], in_halves=false) %}
     {% set carried = [] %}
@@ -41,7 +41,7 @@
     from ({{ compared }}) as judged
 {% endmacro %}
 
-{# The columns that an identical row does not keep, since the check for duplicates needs none. #}
+{# The columns that are stored as NULL for an identical row, because no later step reads them. #}
 {% macro blanked_columns(request, plan) %}
     {% if request.settings.keep_identical %} {{ return([]) }} {% endif %}
     {{ return(plan.columns | rejectattr("roles") | list if plan.key else plan.columns) }}
@@ -58,7 +58,7 @@
     {% elif not plan.columns | selectattr("type.no_full_join") | list %}
         {{ elt_dbt.compared_rows_sql(plan, incoming_rows, "full", open_rows, carried) }}
     {% else %}
-        {# Stored, so that both joins see one reading of the source. #}
+        {# The source is stored, so that both joins see the same rows. #}
         {% set reading = "select * from " ~ elt_dbt.work_table(request, incoming_rows) %}
         {{ elt_dbt.compared_rows_sql(plan, reading, "left", open_rows, carried) }}
         union all
@@ -109,7 +109,9 @@
     from ({{ incoming_rows }}) as incoming
 {% endmacro %}
 
-{# Without a key, the nth copy of a row in the source meets the nth oldest open one. #}
+{#
+    Without a key, the nth copy of a row in the source is matched with its nth oldest open version.
+#}
 {% macro number_copies_sql(request, plan, rows, order, filter="") %}
     select
         copies.*,

@@ -26,7 +26,10 @@
     {{ return(elt_dbt.fetch_rows(elt_dbt.count_duplicates_sql(rows, identity))[0].total > 0) }}
 {% endmacro %}
 
-{# Returns a work table with one row per identity, and notes. Refuses if nothing says which row. #}
+{#
+    Returns a work table with one row per identity, and notes. Refuses if no setting decides between
+    two rows.
+#}
 {% macro resolve_duplicates(request, plan, work, identity, own_columns=[]) %}
     {% set ranked %}
         select candidates.*, rank() over ({{ elt_dbt.precedence_sql(plan, identity) }}) as _elt_place

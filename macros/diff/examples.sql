@@ -1,4 +1,7 @@
-{# The `total` of keys that are on at least so many of `rows`, and the first few as `examples`. #}
+{#
+    Finds the keys that are on at least `least` rows. Returns their `total` and the first few as
+    `examples`.
+#}
 {% macro first_keys(rows, identity, most, least=1) %}
     {% set text = elt_dbt.standard_type("text") %}
     {% set select %}

@@ -1,7 +1,7 @@
 {#
-    Whether a row has a match in another table. That is an EXISTS, or a left join where the planner
-    may not take one that is correlated NULL-safely. So a match has two parts: its `join` ends the
-    FROM clause, and `found` is a condition.
+    Tests whether a row has a match in another table. That is an EXISTS, or a left join on a
+    warehouse that rejects a NULL-safe correlated subquery. So each test has two parts: `join`,
+    which goes at the end of the FROM clause, and the condition `found`.
 #}
 {# `rows` has the key of the row `kept`. Two matches in one FROM clause need an `alias` each. #}
 {% macro has_key_in(key, rows, kept="kept", alias="_elt_keys") %}
@@ -35,7 +35,10 @@
     {{ return(elt_dbt.match_by_join(keys, alias, elt_dbt.forms_agree(ours, names, true))) }}
 {% endmacro %}
 
-{# One of `rows` meets any condition. This join repeats a row with several, so negate `found`. #}
+{#
+    Some row of `rows` meets `condition`. This join repeats a row with several matches, so use only
+    `not found`.
+#}
 {% macro match_in(rows, alias, condition) %}
     {% if not elt_dbt.warehouse_facts().joins_for_exists %}
         {{ return(elt_dbt.match_by_exists(rows ~ " as " ~ alias, condition)) }}
@@ -57,7 +60,7 @@
     {{ return({"join": join, "found": "(" ~ alias ~ "._elt_found is not null)"}) }}
 {% endmacro %}
 
-{# Those of `rows`, a table or subquery that goes by `kept`, whose key is in `keys`, or is not. #}
+{# The rows of `rows` whose key is (or is not) in `keys`. `kept` is the alias of `rows`. #}
 {% macro rows_by_key_sql(rows, key, keys, kept="kept", is_in=true) %}
     {% set match = elt_dbt.has_key_in(key, keys, kept) %}
     {% set columns = kept ~ ".*" if match.join else "*" %}

@@ -32,7 +32,10 @@
     {{ return(elt_dbt.read_as(source, elt_dbt.standard_type("timestamp"))) }}
 {% endmacro %}
 
-{# The rows of one role's table, which may not have been altered yet, and some of our columns. #}
+{#
+    The rows of the target, diff or log table as the plan types them, with our columns `own_names`.
+    The table may not have been altered yet.
+#}
 {% macro stored_rows_sql(stored, plan, role, own_names) %}
     {% set holders = elt_dbt.holding_columns(plan.columns, stored.tables[role]) %}
     select

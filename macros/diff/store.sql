@@ -1,6 +1,6 @@
 {#
-    Stores the diff in the way that is quickest on this warehouse. Returns it, its counts and
-    whether it was made in halves.
+    Stores the diff in the way that is quickest on this warehouse. Returns the work table, its
+    counts, and whether the join was split.
 #}
 {% macro store_diff(request, plan, source_rows, open_rows) %}
     {% set facts = elt_dbt.warehouse_facts() %}
@@ -9,7 +9,10 @@
     {% if total is not none %}
         {{ return(elt_dbt.store_diff_in_halves(request, plan, source_rows, open_rows, total)) }}
     {% endif %}
-    {# Packed into one value, an identical row's columns take one NULL and not one each. #}
+    {#
+        With its columns packed into one value, an identical row stores one NULL instead of one per
+        column.
+    #}
     {% set blanked = elt_dbt.blanked_columns(request, plan) if open_rows and facts.packing %}
     {% set packed = blanked | rejectattr("type.family", "in", ["nested", "other"]) | list %}
     {% set select = elt_dbt.diff_sql(request, plan, source_rows, open_rows, packed) %}
@@ -18,7 +21,7 @@
     {{ return((diff, elt_dbt.count_diff(diff, plan.key), false)) }}
 {% endmacro %}
 
-{# How many rows are open, or none if the diff cannot be made in halves. #}
+{# How many rows are open, or none if the join cannot be split. #}
 {% macro count_for_halves(plan, source_rows, open_rows) %}
     {% if not plan.key or not elt_dbt.is_plain_scan(source_rows) %} {{ return(none) }} {% endif %}
     {% set has_null = elt_dbt.identity_of(plan.key) | join(" is null or ") ~ " is null" %}
@@ -28,8 +31,8 @@
 {% endmacro %}
 
 {#
-    The planner's settings for halves reach the model's own SQL. Run in parallel, a model that leaves
-    ties open would give other rows each time, and the history would record those as changes.
+    The planner settings for a split join also apply to the model's SQL. In parallel, a model with
+    an ambiguous order could return other rows each time, which the history would record as changes.
 #}
 {% macro is_plain_scan(select) %}
     {% set planner = elt_dbt.warehouse_facts().diff_in_halves %}
@@ -42,8 +45,8 @@
 {% endmacro %}
 
 {#
-    Where one core does all of a full join, a left join compares the incoming rows. The open rows
-    that it has not met are then looked for only if the counts say that there are some.
+    For a warehouse that runs a full join on one core. A parallel left join compares the incoming
+    rows, and deleted rows are looked for only if the counts show that there are some.
 #}
 {% macro store_diff_in_halves(request, plan, source_rows, open_rows, open_count) %}
     {% set planner = elt_dbt.warehouse_facts().diff_in_halves %}
@@ -52,7 +55,7 @@
         request, elt_dbt.diff_sql(request, plan, source_rows, open_rows, in_halves=true)
     ) %}
     {% set counts = elt_dbt.count_diff(diff, plan.key) %}
-    {# With no key twice, each of these has met another open row. #}
+    {# Without duplicates, each of these rows has matched a different open row. #}
     {% if counts.duplicates or counts.changed + counts.deleted + counts.identical != open_count %}
         {% do elt_dbt.run_sql(elt_dbt.add_absent_sql(plan, diff, open_rows)) %}
         {% set gone = elt_dbt.count_diff(
@@ -77,7 +80,10 @@
         )
 {% endmacro %}
 
-{# Where the diff is stored in halves or packed, each of the writes would wade through these. #}
+{#
+    The diff without its identical rows, if they are so many that scanning them in every write would
+    cost more.
+#}
 {% macro without_identical(request, result) %}
     {% set counts = result.counts %}
     {% set pays = counts.identical > 10 * (counts.new + counts.changed + counts.deleted) + 10000 %}
@@ -90,7 +96,7 @@
         request, "select * from " ~ result.diff ~ " where indicator <> 'I'"
     ) %}
     {% if result.in_halves %}
-        {# Taken for a single row, they would be joined to the history in a loop. #}
+        {# Without statistics, the planner would expect one row and choose a nested loop. #}
         {% do elt_dbt.run_sql(elt_dbt.warehouse_facts().diff_in_halves.analyze.format(changes)) %}
     {% endif %}
     {{ return(changes) }}

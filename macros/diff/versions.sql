@@ -27,8 +27,10 @@
     {{ return(elt_dbt.resolve_duplicates(request, plan, feed, plan.key + [time], own)) }}
 {% endmacro %}
 
-{# One row for each change that altered its key's state, deletes included, with its interval.
-   A change `later` that meets the condition `always` counts as one. #}
+{#
+    One row for each change that altered its key's state, deletes included, with its validity.
+    `always` is a condition on the alias `later`, for changes that count even if they alter nothing.
+#}
 {% macro versions_sql(plan, feed, always=none) %}
     with
         ordered as (

@@ -1,9 +1,12 @@
-{# A history's diff table. dbt clone brings the history alone, whose diff is then the deferred one. #}
+{#
+    A history's diff table. dbt clone copies only the history, and then the deferred target's diff
+    table is used.
+#}
 {% macro diff_of(history) %}
     {% set diff = elt_dbt.companion(history, "_diff") %}
     {% set is_running = execute and "nodes" in graph and not elt_dbt.is_only_compiling() %}
     {% set is_view = is_running and (load_cached_relation(history) or {}).is_view %}
-    {# Beside a view, a diff table is left from an earlier history. #}
+    {# If the history is a view, any diff table here is left over from an earlier history. #}
     {% if not is_running or (not is_view and elt_dbt.is_there(diff)) or not elt_dbt.is_there(
         history
     ) %}
@@ -22,7 +25,7 @@
     {{ return(diff) }}
 {% endmacro %}
 
-{# dbt's cache lacks a table that a run at the same time has made, so a miss is asked again. #}
+{# dbt's cache lacks a table that a concurrent run has made, so a miss is checked in the catalog. #}
 {% macro is_there(relation) %}
     {% if load_cached_relation(relation) %} {{ return(true) }} {% endif %}
     {% set names = list_relations_without_caching(relation.without_identifier()) | map(

@@ -1,7 +1,7 @@
 {# Checks that a history, its audit and its model still belong together. #}
 {#
-    Discovery makes a name from the source table's, and two tables may come to the same one. Its stubs
-    therefore say which table they were written for, unless the user has stated the name.
+    Two source tables can get the same generated name. So a stub records its source table, unless
+    the user chose the name, and a history of another table is refused.
 #}
 {% macro check_source_table(request, stored) %}
     {% set ours, theirs = request.settings.source_table, stored.last and stored.last.get(
@@ -27,8 +27,9 @@
 {% endmacro %}
 
 {#
-    A table that is restored without its audit lacks changes that only a full load would bring. One
-    whose latest rows were deleted by hand looks the same. Returns notes, if the load may go on.
+    A history that was restored from a backup without its audit lacks changes that only a full load
+    would bring back. So does one whose latest rows were deleted by hand. Refuses the load, or
+    returns notes.
 #}
 {% macro check_history_is_current(request, stored) %}
     {% set settings, lacking = request.settings, stored.last and elt_dbt.lacking_loads_sql(
@@ -37,7 +38,10 @@
     {% set lacking = lacking and elt_dbt.lacking_loads_sql(
         request, elt_dbt.after_rewrites(request, stored)
     ) %}
-    {# An emptied table reads its whole source, which is all that can be done unless the lake has deltas. #}
+    {#
+        An emptied history reads its whole source again. That is the best we can do, unless the lake
+        has the deltas.
+    #}
     {% set is_anew = (
         not stored.versions
         and settings.load == "incremental"
@@ -55,7 +59,7 @@
     {% do elt_dbt.refuse(request, "history_behind", model.name, statement) %}
 {% endmacro %}
 
-{# The condition on the audit's rows of which the table shows no trace, or none. #}
+{# A condition that selects the audited loads whose changes the history lacks, or none. #}
 {% macro lacking_loads_sql(request, stored) %}
     {% set was_feed, is_feed = (
         stored.last.load_mode == "events",
@@ -67,7 +71,9 @@
     {% set audited = stored.last.get("changed_until") %}
     {% if is_log_behind and (is_feed or stored.log_marks) %}
         {{ return("load_number > " ~ stored.last_logged) }}
-    {# A feed derives an emptied history again, and an empty one may become a feed as a new one does. #}
+    {#
+        A feed rebuilds an emptied history from its log, and any empty history may start as a feed.
+    #}
     {% elif audited and not stored.last_change and not is_feed %} {{ return("load_number > 0") }}
     {% elif was_feed or not stored.last_change %} {{ return(none) }}
     {% endif %}
@@ -76,7 +82,10 @@
     {{ return("as_of > " ~ elt_dbt.time_literal(elt_dbt.time_reached(request, stored))) }}
 {% endmacro %}
 
-{# The as-of time of the load that made the last change. A captured one dates its changes earlier. #}
+{#
+    The as-of time of the load that made the last change. A captured load dates its changes before
+    that time.
+#}
 {% macro time_reached(request, stored) %}
     {% set select %}
         select min(as_of) as as_of, min(case when load_mode = 'capture' then as_of end) as captured
@@ -92,7 +101,10 @@
     }}
 {% endmacro %}
 
-{# The runner names what elt.yml forbids and a stub may not know of: some columns, or the whole table. #}
+{#
+    The runner passes what elt.yml now excludes, in case the stub is out of date: some columns, or
+    the whole table.
+#}
 {% macro check_forbidden(request, plan) %}
     {% set forbidden = var("_elt_forbidden", {}).get(model.name, []) %}
     {% if forbidden is string %}

@@ -12,7 +12,10 @@
     {% set stored = elt_dbt.with_blank_mark(
         request, dict(stored, pruned_until=row.get("pruned_until"))
     ) %}
-    {# A log names its loads by number, so none may be given again after the audit is lost. #}
+    {#
+        A feed's log refers to loads by number, so numbers must not start again after the audit is
+        lost.
+    #}
     {{ return(dict(stored, number=[stored.number, stored.last_logged + 1] | max)) }}
 {% endmacro %}
 
@@ -24,7 +27,7 @@
     {{ return(elt_dbt.with_idle_log(elt_dbt.inspect_tables(request, ["diff"]))) }}
 {% endmacro %}
 
-{# For the runner, where the audit has no load of a history that exists. #}
+{# For the runner, when a history exists but the audit has no load of it. #}
 {% macro report_last_change(report) %}
     {% set request = elt_dbt.history_request(report) %}
     {% set extent = elt_dbt.extent_sql(request, elt_dbt.table_columns([request.target])[0]) %}
@@ -66,7 +69,10 @@
     {% if columns %} from {{ request.target }} {% endif %}
 {% endmacro %}
 
-{# How many versions there are, how many are dated as we date them or are open, and the last change. #}
+{#
+    Counts all versions, those with valid dates and the open ones, and finds the last change. It
+    scans the whole history, because nothing cheaper shows that a row was edited by hand.
+#}
 {% macro versions_extent_sql(versions) %}
     {% set open_end, count = elt_dbt.open_end(), elt_dbt.warehouse_facts().count %}
     select

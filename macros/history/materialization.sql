@@ -61,7 +61,7 @@
     {{ return(state) }}
 {% endmacro %}
 
-{# How many open rows a load has met no row of the source for. #}
+{# How many open versions had no matching row in what the load read. #}
 {% macro unreceived_rows(stored, result) %}
     {% set counts = result.counts %}
     {{ return(stored.open_versions - counts.changed - counts.deleted - counts.identical) }}

@@ -1,4 +1,4 @@
-{# A history as it is, for the commands that read or mend it and have no source to ask. #}
+{# Reads a stored history without its source, for the commands that show or repair it. #}
 {% macro history_request(report) %}
     {{ return(dict(elt_dbt.new_request("ods_history", report), settings=elt_dbt.new_settings())) }}
 {% endmacro %}
@@ -76,7 +76,7 @@
     {{ return(elt_dbt.exact_forms(type, elt_dbt.type_facts(record.type) if is_other else type)) }}
 {% endmacro %}
 
-{# The versions that meet a condition, as the diff expects a history's. #}
+{# The versions that meet a condition, in the shape that diff_sql takes for open rows. #}
 {% macro versions_where_sql(stored, plan, condition, own=["valid_from", "valid_to"]) %}
     {{ elt_dbt.stored_rows_sql(stored, plan, "target", own) }} where {{ condition }}
 {% endmacro %}
@@ -89,7 +89,9 @@
     where {{ condition }}
 {% endmacro %}
 
-{# A work table of the versions that such rows give. `keys` is as derive_after_past takes it. #}
+{#
+    A work table of the versions that those change rows produce. derive_after_past explains `keys`.
+#}
 {% macro derive_logged(request, stored, plan, changes, keys) %}
     {% if not stored.spell %}
         {{ return(elt_dbt.derive_versions(request, plan, changes)[0]) }}

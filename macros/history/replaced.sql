@@ -1,7 +1,7 @@
 {#
-    A history that `replaces` a snapshot must adopt it before its first load, or it would lack that
-    past for good. The runner adopts it first, and plain dbt cannot.
-    Returns a result if the load is skipped, and notes for one that goes on.
+    A history that `replaces` a snapshot must adopt it before its first load, or it would lack the
+    snapshot's past for good. The runner does that, and plain dbt cannot. Returns a result if the
+    load is skipped, and otherwise notes.
 #}
 {% macro await_adoption(request, stored) %}
     {% set name = request.settings.replaces %}
@@ -20,7 +20,10 @@
     {{ return((elt_dbt.skipped("awaits_adoption", message), [])) }}
 {% endmacro %}
 
-{# Returns that table if it has rows here, whether the name is surely no slip, and a hint if not. #}
+{#
+    Returns the replaced table if it has rows here, whether its name is known to be right, and
+    otherwise a hint.
+#}
 {% macro replaced_table(name) %}
     {# Macros cannot see a disabled snapshot, so the runner tells them of it. #}
     {% set paths = [var("_elt_replaced", {}).get(model.name)] %}
@@ -34,7 +37,7 @@
     {{ return((table if has_rows else none, known or table, hint)) }}
 {% endmacro %}
 
-{# For the runner, which asks only of a history that the audit has no load of. #}
+{# For the runner, which calls this only for a history with no load in the audit. #}
 {% macro report_awaited_adoption(report) %}
     {% set request = elt_dbt.with_settings(elt_dbt.new_request("ods_history", report)) %}
     {% set name = request.settings.replaces %}

@@ -42,7 +42,7 @@
     {{ return([{"sql": update, "expected": expected, "written": written}]) }}
 {% endmacro %}
 
-{# Without a key, only all that is stored of a row, exactly as it is stored, tells it apart. #}
+{# Without a key, a version is identified by all of its stored values. #}
 {% macro stored_row_identity(plan) %}
     {% set identity = [
         elt_dbt.own_column("valid_from", "timestamp"),
@@ -64,7 +64,10 @@
     {{ return([elt_dbt.copy_rows(plan, diff, request.target, own, "indicator in ('N', 'C')")]) }}
 {% endmacro %}
 
-{# Gives the keys that are in `keys` the versions that are in `versions`, short of a frozen past. #}
+{#
+    Replaces the versions of `keys` with `versions`. Those from before the table became a feed are
+    kept.
+#}
 {% macro replace_versions(request, stored, plan, versions, keys) %}
     {% set validity = {"valid_from": "valid_from", "valid_to": "valid_to"} %}
     {% set insert = elt_dbt.copy_rows(

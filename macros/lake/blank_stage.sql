@@ -1,7 +1,7 @@
 {#
-    Where nothing is staged, as in CI, a table without rows stands in for the stage. It has the
-    columns and types that discovery has listed in the source's YAML. Those are only near the real
-    ones, so the table stays until the first load, as a sign that the history's types are open.
+    Where nothing is staged, as in CI, an empty table takes the stage's place. It has the columns
+    and types that discovery listed in the source's YAML. Those types are approximate, so the table
+    stays until the first load, as a sign that the history's types may still change freely.
 #}
 {% macro blank_stage(request) %}
     {{ return(elt_dbt.service_table(request.audited, "blank")) }}
@@ -57,7 +57,10 @@
     {{ return(found.declared or elt_dbt.warehouse_facts().text) }}
 {% endmacro %}
 
-{# An earlier empty build has left them, and dbt would read them in place of the deferred ones. #}
+{#
+    Drops the tables that an earlier --empty build has left, which dbt would read instead of the
+    deferred ones.
+#}
 {% macro without_blank_tables(request, stored) %}
     {% for role, relation in stored.relations.items() if stored.tables[role] %}
         {% do adapter.drop_relation(relation) %}

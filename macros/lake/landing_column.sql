@@ -1,6 +1,6 @@
 {#
-    A stage names its landing in a column that is always NULL. The name is swapped in with the
-    rows, costs no query, and is there when the stage is empty.
+    A stage records its landing in the name of an extra column, which is always NULL. That name is
+    replaced atomically with the rows, costs no query, and is there even if the stage is empty.
 #}
 {% macro landing_column(landing) %}
     {% set parts = [landing.id, (landing.follows or "")[-8:], landing.holds] %}
@@ -8,8 +8,8 @@
 {% endmacro %}
 
 {#
-    By what a landing says that it `holds`: how it is loaded whatever the model's settings are today,
-    and the columns that it has beside the source's.
+    For each kind of rows that a landing `holds`: the settings that it is loaded with, whatever the
+    model's are today, and the columns that it has in addition to the source's.
 #}
 {% macro landing_contents() %}
     {% set as_committed = {

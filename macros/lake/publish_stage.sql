@@ -58,7 +58,9 @@
     {{ return(columns) }}
 {% endmacro %}
 
-{# Where names are in upper case, a plain one would otherwise need quotes for ever. #}
+{#
+    Where unquoted names are upper case, a lower-case column would have to be quoted in every query.
+#}
 {% macro staged_name(name) %}
     {{
         return(
@@ -97,7 +99,9 @@
     {{ return(none) }}
 {% endmacro %}
 
-{# Comes before the threads start, which would race to create a schema and to fill dbt's cache. #}
+{#
+    Runs before the threads start, since they would race to create a schema and to fill dbt's cache.
+#}
 {% macro prepare_stages(stages) %}
     {% for stage in stages | unique(true, "schema") %}
         {% do elt_dbt.require_schema(stage) %} {% do load_cached_relation(stage) %}

@@ -5,7 +5,11 @@
     {# The landing that the runner has staged: none if nothing waits, and false if it could not. #}
     {% set expected = var("_elt_staged", {}).get(model.name, "") %}
     {% if expected is false %}
-        {# So dbt skips its dependents, and tells hooks and run_results.json. #}
+        {#
+            The node fails, so that dbt skips its dependents and shows the failure to hooks and in
+            run_results.json. With --exclude it would be hidden, and dbt runs no hook if nothing is
+            left.
+        #}
         {% do exceptions.raise_database_error(
             "Not loaded: its extract was refused or failed. The output of elt-dbt says why."
         ) %}
@@ -51,7 +55,7 @@
     {{ return(code.lower().split() == ("select * from " ~ request.stage).lower().split()) }}
 {% endmacro %}
 
-{# An incremental extract, or one of changes, is only enough on top of the landing that it follows. #}
+{# An incremental or captured extract is complete only on top of the landing that it follows. #}
 {% macro is_enough(request, stored, plan) %}
     {% set follows = request.landing and request.landing.follows %}
     {% set may_follow = request.settings.load == "capture" or plan.last_watermark is not none %}
@@ -62,7 +66,10 @@
     }}
 {% endmacro %}
 
-{# The runner may take one all the same, and then reads all rows next. Never as a full load, though. #}
+{#
+    Refuses an extract after a gap, unless the runner accepts the gap and reads all rows next. It is
+    never loaded as a full load.
+#}
 {% macro check_incremental_extract(request, stored, plan) %}
     {% set may_load = (
         elt_dbt.is_enough(request, stored, plan)
@@ -103,17 +110,22 @@
     {{ return({"landing": request.landing.id, "holds": request.landing.holds, "chain": chain}) }}
 {% endmacro %}
 
-{# From the runner: the manifest's `record` of hash_columns, and whether that `rekeys` the rows. #}
+{#
+    From the runner: the manifest's `record` of hash_columns, and `rekeys` if a key's hashing has
+    changed.
+#}
 {% macro hashing_of_landing() %}
     {{ return(var("_elt_hashing", {}).get(model.name, {})) }}
 {% endmacro %}
 
 {#
-    What the history's rows rest on after this load, for the lake to keep with the landing.
+    Which landings the history depends on after this load. The runner writes this to the manifest
+    only when it archives the landing, since until then an earlier one may be refused or undone.
     - load: that setting.
     - previous: the time of the load before.
     - since: the time of the load from which on every landing is needed to arrive at these rows.
-      That is this load's own if its landing held every open key, and was not appended.
+      That is this load's own if its landing held every open key, and was not appended. The load
+      counts this, because no kind of source promises it.
     - reached: where the audit tells neither, the time of the history's last change.
 #}
 {% macro chain_of(request, stored, result) %}

@@ -6,7 +6,7 @@
     Each of `extracts` has the `node` that loads it, a digest of that `model`, the `landing` as
     landing_column takes it, the id of the one that it comes `after`, and whether it `is_empty`.
 #}
-{# In the state of a load: what must still hold, if the next one is to rest on it. #}
+{# For a load's state: what must still be true for the next load to take the shortcut. #}
 {% macro shortcut_state(request, stored, result) %}
     {% set settings, digest = request.settings, var("_elt_models", {}).get(model.name) %}
     {# A condition may read the clock or another table, and a note may be due again. #}
@@ -32,7 +32,10 @@
     {{ return({"shortcut": shortcut}) }}
 {% endmacro %}
 
-{# For the runner: the places of those extracts whose tables are as their last loads left them. #}
+{#
+    For the runner: the indexes of the extracts whose tables are still as their last loads left
+    them.
+#}
 {% macro find_unchanged(extracts) %}
     {% set listed, candidates, places = {}, [], [] %}
     {% for extract, audited in zip(extracts, elt_dbt.loads_to_rest_on(extracts)) %}
@@ -56,7 +59,7 @@
 {# More would strain a planner, or a server's table of locks. #}
 {% macro tables_at_once() %} {{ return(200) }} {% endmacro %}
 
-{# For each extract, the audit's row of the load that it can rest on, or none. #}
+{# For each extract, the audit row of the last load if its result can be reused, or none. #}
 {% macro loads_to_rest_on(extracts) %}
     {% set categories = [
         "in_effect",
@@ -79,7 +82,10 @@
             and audited.format_version <= elt_dbt.audit_format_version()
             and not rows | selectattr("recorded_at", "gt", audited.recorded_at) | list
         ) %}
-        {# By its number too, since another machine's clock may have dated the rewrite. #}
+        {#
+            The load number is checked too, since another machine's clock may have dated the
+            rewrite.
+        #}
         {% set edit = rows | selectattr("category", "eq", "rewrite") | first %}
         {% set fits = (
             is_last

@@ -1,6 +1,8 @@
 {#
-    The package's on-run-start hook, for the extracts that find_unchanged has passed. It leaves each
-    one's `counts` and `chain` in the var, which dbt shares with the nodes. If it raises, the runner stages them.
+    Records the loads of the extracts that find_unchanged has passed. It runs in the on-run-start
+    hook, where the batch is known and no node has read a diff table yet. It leaves each load's
+    `counts` and `chain` in the var, which dbt shares with the nodes. If it raises, the runner
+    stages the extracts after all.
 #}
 {% macro record_unchanged() %}
     {% set extracts = var("_elt_unchanged", {}).values() if execute else [] %}
@@ -36,7 +38,7 @@
     {{ return("") }}
 {% endmacro %}
 
-{# To the nodes, and to the runner in case they never start. #}
+{# Gives the results to the nodes, and to the runner in case the nodes never start. #}
 {% macro hand_on(extracts, results) %}
     {% set recorded = {} %}
     {% for extract, result in zip(extracts, results) %}
@@ -96,7 +98,10 @@
     {{ return(dict(result, state=dict(state, **own))) }}
 {% endmacro %}
 
-{# What is left for the node of such a load. It opens no connection unless its config needs one. #}
+{#
+    The node of a load that record_unchanged has recorded. It connects only for hooks, grants or
+    docs.
+#}
 {% macro finish_unchanged(request, extract) %}
     {% set request = dict(request, as_of=elt_dbt.unchanged_landing(extract).as_of) %}
     {% if not extract.counts %} {% do elt_dbt.refuse(request, "came_between") %} {% endif %}

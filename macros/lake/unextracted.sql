@@ -1,7 +1,8 @@
 {#
-    Plain dbt extracts nothing, so it mostly has nothing to load into an external table's history.
-    CI must test that table all the same: under --empty and --state, its settings are tried on the
-    best stage at hand. Returns what prepare_load does, with a plan if empty tables are to be made.
+    Plain dbt extracts nothing, so it usually has nothing to load into an external table's history.
+    CI must still test that table, so under --empty, --state and --defer its settings are checked
+    against the best stage available. Returns what prepare_load does, with a plan if empty tables
+    must be created.
 #}
 {% macro try_unextracted(request, stored, skip) %}
     {% set is_empty = elt_dbt.partial_source() %}
@@ -67,7 +68,7 @@
 
 {# Compares as for a first load, since the history may have these very rows. Nothing is written. #}
 {% macro try_rows(request, stored, plan) %}
-    {# Such a landing is no set of whole rows. #}
+    {# These landings do not consist of whole rows. #}
     {% if request.landing and request.landing.holds in ["keys", "changes"] %}
         {{ return(none) }}
     {% endif %}

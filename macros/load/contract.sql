@@ -1,11 +1,11 @@
 {#
-    The values that the steps of a load hand to each other. Each is always held in a variable of
-    its own name, by which a test finds a field that is not declared here. No step changes one: it
-    returns a copy, as in dict(plan, notes=notes).
+    The dicts that the steps of a load pass to each other. Each is always held in a variable of the
+    same name, so that a test can find any use of a field that is not declared here. A step never
+    changes one of them. It returns a copy, as in dict(plan, notes=notes).
 #}
 {#
-    `request`: what is asked.
-    - materialization: what sets this model's materialization apart.
+    `request`: the load that is to be made.
+    - materialization: see new_materialization.
     - settings: the model's settings, or none until they have been checked.
     - select: the model's SQL.
     - as_of: the time of the load, in UTC.
@@ -13,15 +13,16 @@
     - target: the table to write.
     - target_model: the id of the model that builds a mapped write's target, if one does.
     - lock_subject: the relation after which the lock table is named, if that is not the target.
-    - audit: the table elt_loads, or what stands in for it.
+    - audit: the table elt_loads, or an empty subquery if a read-only command finds none.
     - audited: the relation under whose name the load is audited.
     - stage: the table that holds an external source's rows.
-    - landing: the landing in that stage, with its `id`, its `as_of`, the one that it `follows`, what
-      it `holds`, the `settings` that this overrides, and the stage's `columns` that are not the source's.
+    - landing: the landing in that stage. It has its `id` and `as_of`, the landing that it `follows`
+      if it is incremental, the kind of rows that it `holds`, the `settings` that this kind
+      overrides, and the names of our own `columns` in the stage.
     - checks_time: false if the source is only compared, so that any as-of time will do.
     - uses_watermark: false if all rows must be read.
-    - report: for one of the runner's commands, the dict that takes a refusal in the audit's place.
-    - outcome: for a load outside dbt's build, the dict that takes its outcome in the log's place.
+    - report: for a command of the runner, the dict that receives a refusal instead of the audit.
+    - outcome: for a load outside dbt build, the dict that receives the outcome instead of the log.
     - work_tables: the names given to work tables so far. This list grows.
 #}
 {% macro new_request(name, report=none) %}
@@ -51,14 +52,14 @@
 {% endmacro %}
 
 {#
-    `materialization`: what sets a history, a dimension and a mapped write apart.
+    `materialization`: what differs between a history, a dimension and a mapped write.
     - noun: what messages call its table.
     - setting_names: the settings that it takes.
     - modes: the values of the setting `load`, with the default first.
     - needs_key: whether unique_key is required.
     - overwrites: whether it changes rows in place, and keeps no versions.
     - owns_tables: false if it only writes to a table that someone else has made.
-    - reserved: the names that a source's column cannot keep.
+    - reserved: our own column names. A source column with such a name is stored with a prefix.
     - configure: (request) returns the request with its settings.
     - inspect: (request) returns the stored state.
     - plan_columns: (request, stored, the source's columns) returns the column plan.
@@ -94,15 +95,15 @@
     - tables: the columns of each role's table. The list is empty if there is no such table yet.
     - versions: how many rows the target has.
     - open_versions: how many of them are open, in a history.
-    - is_blank: whether the tables were made from a blank stage, and their types are still open.
+    - is_blank: whether the tables were made from a blank stage, so that any type may still change.
     - last_change: the latest time at which a version began or ended.
     - last_logged: the number of the last load that has rows in a feed's log, or 0.
-    - log_marks: the numbers of the last loads that have `begun` and `ended` a spell of the feed, and
-      of the last that brought a row since `corrected`, or 0. It is none if there is no log.
+    - log_marks: the numbers of the last loads in which the table has `begun` and `ended` being a
+      feed, and of the last whose rows were `corrected` later, or 0. It is none without a log.
     - pruned_until: the time up to which a feed's log has been pruned, or none.
     - complete_from: for a command, the time up to which a history has been pruned, or none.
-    - spell: for a feed on a past that it did not write, the number of the load `since` which it
-      has been one, and the time `after` which it derives the history. Otherwise none.
+    - spell: if the table became a feed when it already had versions, the number of the load `since`
+      which it is a feed, and the time `after` which versions come from the log. Otherwise none.
     - last: the audit's row of the last load that has not been undone, with its state; or none.
     - number: the load_number that this load gets.
     - undone_landings: the ids of the landings whose loads were undone.
@@ -193,7 +194,7 @@
     - open_rows: the SQL of the rows that it was compared with, or none if there were none.
     - in_halves: whether it was made in halves, which shows that no open key has a NULL.
     - join_key: the key in the forms in which the diff has met the open rows, or none.
-    - work: whatever else `compare` leaves for `list_writes`.
+    - work: anything else that `compare` leaves for `list_writes`.
     - writes: the statements of the load's one transaction, as write_atomically takes them.
 #}
 {% macro new_result() %}

@@ -1,4 +1,7 @@
-{# A model whose schema, database or alias has changed begins a second table, and must say so. #}
+{#
+    When a model's schema, database or alias changes, it starts a second table. The load warns of
+    that.
+#}
 {# The other tables that this model has loaded. Older rows of the audit name no model. #}
 {% macro former_places_sql(request) %}
     {% set name = elt_dbt.audit_name(request.audited) %}
@@ -44,7 +47,7 @@
     {{ return([]) }}
 {% endmacro %}
 
-{# For a table that the runner has stopped before any load could say so. #}
+{# The same warning, for a table whose extract stopped before its load could give it. #}
 {% macro report_former_place(report) %}
     {% set request = elt_dbt.with_settings(elt_dbt.new_request("ods_history", report)) %}
     {% set rows = elt_dbt.fetch_rows(elt_dbt.former_places_sql(request)) %}
@@ -61,7 +64,10 @@
     {{ return(false) }}
 {% endmacro %}
 
-{# A second table is put aside and not dropped, so that no statement here can lose a version. #}
+{#
+    The statements that move the former table here. A second table is renamed rather than dropped,
+    so that they cannot lose a version.
+#}
 {% macro bring_over_sql(request, former, begins) %}
     {% set table, statements = request.audited, [] %}
     {% set aside = table.incorporate(
@@ -77,7 +83,7 @@
     {% for old, new in ([(table, aside)] if begins else []) + [(former, table)] %}
         {% do statements.extend(elt_dbt.move_table_sql(old, new)) %}
         {% set suffix = elt_dbt.catalog_name("_log") %}
-        {# A history that is only now to become a feed has no log. #}
+        {# A history that is about to become a feed has no log yet. #}
         {% set path = [old.database, old.schema, elt_dbt.companion(old, suffix).identifier] %}
         {% if request.settings.load == "events" and (old is not sameas former or elt_dbt.find_table(path)[0]) %}
             {% do statements.extend(

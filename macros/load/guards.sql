@@ -14,7 +14,10 @@
     {% endif %}
 {% endmacro %}
 
-{# For plain dbt, in the on-run-start hook. The runner has its own, and knows which sources are live. #}
+{#
+    For plain dbt, in the on-run-start hook. The runner gives its own warning, since it knows which
+    sources are live.
+#}
 {% macro warn_of_past_as_of() %}
     {% set as_of = elt_dbt.run_as_of() if execute and elt_dbt.load_is_selected() else none %}
     {% if as_of and (elt_dbt.utc_now() - as_of).days %}
@@ -31,7 +34,10 @@
     {% if examples %} {% do elt_dbt.refuse(request, "open_rows_clash", examples) %} {% endif %}
 {% endmacro %}
 
-{# Only a load that detects deletes says how many rows are open, since its counts lack the unread ones. #}
+{#
+    Applies max_deleted. An incremental load that detects deletes passes `open_count`, because its
+    counts leave out the rows that it did not read.
+#}
 {% macro check_deletes(request, plan, counts, open_count=none) %}
     {% set is_guarded = request.settings.load == "full" or open_count is not none %}
     {% set limit = request.settings.max_deleted %}
@@ -42,14 +48,14 @@
     {% endif %}
     {% set open_rows = open_count or counts.changed + counts.deleted + counts.identical %}
     {#
-        A key that is hashed anew replaces every row. Without a key, so does a column that comes or
-        goes. Only the shortfall is lost then.
+        When a key's hashing changes, or a keyless table gains or loses a column, every row is
+        deleted and added again. Only the difference counts as lost then.
     #}
     {% set replaces = elt_dbt.hashing_of_landing().get("rekeys") or (
         not plan.key and plan.schema_changes
     ) %}
     {% set lost = counts.deleted - (counts.new if replaces else 0) %}
-    {# The source had the rows that an erasure has taken from the landing. #}
+    {# Rows that an erasure removed from the landing were in the source, so they still count. #}
     {% set erased = var("_elt_erased", {}).get(model.name, 0) %}
     {% if counts.deleted == open_rows and not counts.new and not erased %}
         {% do elt_dbt.refuse(request, "empty_source", elt_dbt.counted(open_rows, "open row")) %}
@@ -58,7 +64,10 @@
     {% endif %}
 {% endmacro %}
 
-{# With a lock table, nothing has held the source still since it was described. #}
+{#
+    With a lock table there is no transaction that keeps the source's columns from changing during
+    the load.
+#}
 {% macro check_source_unchanged(request, plan) %}
     {% if elt_dbt.select_columns(request.select) != plan.source_columns %}
         {% do elt_dbt.refuse(request, "source_changed") %}

@@ -26,23 +26,27 @@
     {% endif %}
 {% endmacro %}
 
-{# For the commands that rewrite a table. Through a clone's view, they would rewrite the original. #}
+{#
+    For the commands that rewrite a table. Through a view made by dbt clone, they would rewrite the
+    original.
+#}
 {% macro check_not_cloned(request) %}
     {% if (load_cached_relation(request.target) or {}).is_view %}
         {% do elt_dbt.refuse(request, "cloned_view", model.name) %}
     {% endif %}
 {% endmacro %}
 
-{# Where tables cannot be cloned, dbt clone makes a view of the other target's. #}
+{# On a warehouse without zero-copy clones, dbt clone makes a view of the other target's table. #}
 {% macro looks_cloned(request, names) %}
     {% set is_dimension = request.materialization.noun == "dimension" %}
     {{ return((elt_dbt.surrogate_name(model) | lower if is_dimension else "valid_to") in names) }}
 {% endmacro %}
 
 {#
-    Adds the last accepted load to the stored state, and in the same round trip reads the one row
-    of `extent`. Returns the state, and that row with all that the last load recorded.
-    `soundness` says in words which rows `extent` counts as sound, for a table that is ours.
+    Adds the last accepted load to the stored state. The same round trip runs `extent`, a query that
+    sums the table up in one row. Returns the state, and the last load's record or else that row.
+    `soundness` describes, for a refusal, which rows `extent` counts as sound. It is none for a
+    table that we do not own.
 #}
 {% macro inspect_rows(request, stored, extent, soundness=none) %}
     {% set is_new = not stored.tables.target %}

@@ -1,8 +1,8 @@
 {#
-    Where DDL cannot share a transaction with the writes, no lock lasts for a whole load. Each table
-    then has a lock table of one row, whose column `mark` holds a token: a batch and how far it got.
-    A load reads the token before anything else, and starts each later transaction with a
-    compare-and-swap of it. So an overtaken load writes nothing, and a killed one holds nothing.
+    On a warehouse where DDL commits, no lock can last for a whole load. There each table has a lock
+    table of one row, whose column `mark` holds a token: an invocation's id and its progress. A load
+    reads the token first, and starts each later transaction with a compare-and-swap on it. So a
+    load that another has overtaken writes nothing, and a killed load leaves no lock behind.
 #}
 {#
     `lock`: this load's view of the lock table. It is the one value that steps change.
@@ -20,12 +20,12 @@
         elt_dbt.service_table(request.lock_subject or request.target, "lock")
     ) %}
     {% if not load_cached_relation(lock.table) %} {{ return(lock) }} {% endif %}
-    {# A second try is for the load that committed while this one waited. #}
+    {# The retries are for another load that committed while this one waited. #}
     {% for _ in range(3) if elt_dbt.read_token(request, lock) %} {{ return(lock) }} {% endfor %}
     {% do elt_dbt.refuse(request, "came_between") %}
 {% endmacro %}
 
-{# Returns whether the token is one on which this load can build. #}
+{# Reads the token, and returns whether this load can go ahead with it. #}
 {% macro read_token(request, lock) %}
     {% set rows = elt_dbt.fetch_rows("select mark from " ~ lock.table) %}
     {% if rows | length != 1 %}
@@ -33,7 +33,10 @@
     {% endif %}
     {% do lock.update(token=rows[0].mark) %}
     {% if elt_dbt.is_claimed(lock.token) %}
-        {# Its holder may be dead or alive. A swap waits for its writes, or shuts them out. #}
+        {#
+            The load that claimed it may be dead or alive. Our swap either waits for its writes or
+            makes them fail.
+        #}
         {% if elt_dbt.advance_lock(lock, "clearing") %} {{ return(false) }} {% endif %}
         {% do elt_dbt.drop_service_tables(request.target, "next_") %}
         {{ return(not elt_dbt.advance_lock(lock, "cleared")) }}
@@ -45,7 +48,7 @@
 
 {% macro is_claimed(token) %} {{ return(token.endswith(("claimed", "clearing"))) }} {% endmacro %}
 
-{# take_lock for many tables that have been loaded. Returns their locks, or none if one is in use. #}
+{# take_lock for many loaded tables at once. Returns their locks, or none if any is in use. #}
 {% macro take_idle_locks(relations) %}
     {% do elt_dbt.lock_tables(relations) %}
     {% set facts, locks, selects = elt_dbt.warehouse_facts(), [], [] %}
@@ -65,8 +68,8 @@
 {% endmacro %}
 
 {#
-    Comes before the first change that others could see ahead of the load's commit. It commits, so
-    even a later rollback leaves the token swapped.
+    Must come before any change that others can see ahead of the load's commit, such as DDL. It
+    commits, so the token stays swapped even after a rollback.
 #}
 {% macro claim_lock(request, lock) %}
     {% if not lock.token %}
@@ -83,7 +86,7 @@
     {{ return(elt_dbt.advance_locks([lock], progress, writes)) }}
 {% endmacro %}
 
-{# No token is used twice, so a transaction that a driver sends again finds its token gone. #}
+{# No token is used twice, so a transaction that a driver repeats fails its compare-and-swap. #}
 {% macro advance_locks(locks, progress, writes) %}
     {% set tokens = [] %}
     {% for lock in locks %}

@@ -1,4 +1,4 @@
-{# A load that writes, with what dbt expects around it. commands/plan.sql is the dry run. #}
+{# One load, with the hooks and grants that dbt expects. commands/plan.sql is the dry run. #}
 {% macro materialize(name, outcome=none) %}
     {% set request = dict(elt_dbt.new_request(name), outcome=outcome) %}
     {% set unchanged = var("_elt_unchanged", {}).get(model.name) %}
@@ -13,7 +13,10 @@
     {% set request, stored, plan, result = elt_dbt.prepare_load(request) %}
     {% if plan %} {% do elt_dbt.write_load(request, stored, plan, result, lock) %} {% endif %}
     {% set result = elt_dbt.with_contract_warnings(request, stored, plan, result) %}
-    {# A load with a lock table has committed by now, whatever becomes of the steps below. #}
+    {#
+        With a lock table the rows are already committed, so report them before a later step can
+        fail.
+    #}
     {% if lock %} {% do elt_dbt.announce(request, result) %} {% endif %}
 
     {% set relations = elt_dbt.finish_tables(request, stored, plan) %}
@@ -23,18 +26,18 @@
     {% if not lock %} {% do elt_dbt.announce(request, result) %} {% endif %}
     {{ run_hooks(post_hooks, inside_transaction=false) }}
 
-    {# For dbt's cache, in which a later model may look for the lock table. #}
+    {# The lock table goes into dbt's cache too, since a later model may look for it. #}
     {{ return({"relations": relations + ([lock.table] if lock and lock.token else [])}) }}
 {% endmacro %}
 
-{# For the runner, between two of dbt's builds. #}
+{# The same load, called by the runner outside dbt build. A backfill does this for each file. #}
 {% macro load_directly(report) %}
     {% for relation in elt_dbt.materialize(model.config.materialized, report).relations %}
         {% do adapter.cache_added(relation) %}
     {% endfor %}
 {% endmacro %}
 
-{# Grants, indexes and docs. Returns our tables that now exist. #}
+{# Applies grants, indexes and persist_docs. Returns the tables of this model that now exist. #}
 {% macro finish_tables(request, stored, plan) %}
     {% set relations, table = [], request.target %}
     {% for role, relation in stored.relations.items() if request.materialization.owns_tables and (plan or stored.tables[role]) %}

@@ -1,15 +1,13 @@
 {#
-    A model's `contract`. A table follows its source whatever that says, since the changes of a
-    refused load could be lost for good. So a breach is a warning in the load's message.
+    Checks a model's `contract`. A breach is only a warning in the load's message, because the
+    changes that a refused load would have recorded could be lost for good.
 #}
 {% macro with_contract_warnings(request, stored, plan, result) %}
     {% set has_table = request.materialization.owns_tables and (plan or stored.tables.target) %}
     {% if not (has_table and model.config.contract and model.config.contract.enforced) %}
         {{ return(result) }}
     {% endif %}
-    {#
-        The graph has the types as they were written, and `model` with sizes that the adapter adds.
-    #}
+    {# The graph has the types as the user wrote them. In `model`, the adapter has added sizes. #}
     {% set node, notes = graph.nodes[model.unique_id], [] %}
     {% set columns = elt_dbt.select_columns("select * from " ~ request.target) %}
     {% set breaches = elt_dbt.contract_breaches(node.columns, columns) %}
@@ -34,8 +32,8 @@
 {% endmacro %}
 
 {#
-    How a table's `columns` differ from the `promised` ones, in words. Our hidden ones need no
-    promise.
+    How a table's `columns` differ from the `promised` ones, in words. Our `_elt_` columns are
+    ignored.
 #}
 {% macro contract_breaches(promised, columns) %}
     {% set types = dict(
@@ -60,8 +58,8 @@
 {% endmacro %}
 
 {#
-    By their text, since a cast to a misspelt type would fail the load. Sizes count where both have
-    one.
+    Compares two type names as text, since a cast to a misspelt type would fail the load. Sizes are
+    compared only if both names have them.
 #}
 {% macro names_same_type(one, other) %}
     {% set synonyms, read = elt_dbt.type_synonyms(), [] %}

@@ -1,6 +1,7 @@
 {#
-    All that a load does before it writes, and so all of a dry run. Returns the request as it has
-    become, the stored state, the plan and the result. Without a plan there is nothing to write.
+    Everything that a load does before it writes, which is all that a dry run does. Returns the
+    updated request, the stored state, the plan and the result. The plan is none if there is nothing
+    to write.
 #}
 {% macro prepare_load(request) %}
     {% set materialization = request.materialization %}
@@ -25,7 +26,10 @@
     {{ return((request, stored, plan, elt_dbt.accepted(request, stored, plan, result))) }}
 {% endmacro %}
 
-{# The same for a load that is skipped. Under --empty, models downstream need tables. #}
+{#
+    What prepare_load returns for a skipped load. Under --empty, downstream models still need
+    tables.
+#}
 {% macro without_load(request, stored, skip) %}
     {% if request.settings.staged and model.name not in var(
         "_elt_staged", {}
@@ -66,7 +70,7 @@
     {{ return(elt_dbt.skipped("already_loaded", "Already loaded as of " ~ as_of ~ " UTC.")) }}
 {% endmacro %}
 
-{# The flag of dbt's that hides rows of the source, or none. #}
+{# The dbt flag that hides rows of the source in this run, or none. #}
 {% macro partial_source() %}
     {% set is_sample = invocation_args_dict.get("sample") %}
     {{ return("--empty" if flags.EMPTY else "--sample" if is_sample else none) }}
@@ -81,13 +85,13 @@
     {{ return(elt_dbt.select_columns(request.select)) }}
 {% endmacro %}
 
-{# From here on, the audit spells the key as the table does. #}
+{# From here on the key is spelled as in the table, which is how the audit records it. #}
 {% macro with_key_of(request, plan) %}
     {% set settings = dict(request.settings, key=plan.key | map(attribute="name") | list) %}
     {{ return(dict(request, settings=settings)) }}
 {% endmacro %}
 
-{# Completes a result with what the earlier steps have found for the audit. #}
+{# Completes a result with the notes and the state that go into the audit. #}
 {% macro accepted(request, stored, plan, result) %}
     {% set notes = plan.schema_changes + stored.notes + plan.notes + result.notes %}
     {% set rebuilt = [] %}

@@ -1,6 +1,7 @@
 {#
-    `settings`: the model's `unique_key` as `key`, and its entries under `meta` less their `elt_`.
-    docs/reference/settings.md, docs/reference/dimensions.md and docs/guides/mapped-writes.md explain each.
+    `settings`: the model's `unique_key` as `key`, and its `meta` entries without their `elt_`
+    prefix. docs/reference/settings.md, docs/reference/dimensions.md and
+    docs/guides/mapped-writes.md explain them.
 #}
 {% macro new_settings() %}
     {% set fields = {
@@ -37,7 +38,7 @@
     {{ return(dict(fields, **kwargs)) }}
 {% endmacro %}
 
-{# Those that histories and dimensions both take. #}
+{# The settings that both histories and dimensions take. #}
 {% macro shared_settings() %}
     {% set names = (
         "ignore exclude_columns dedupe_by load deleted_when watermark lookback renamed"

@@ -1,7 +1,8 @@
 {#
     Creates or alters our tables to hold the planned columns. Where DDL commits, a load may stop
-    after any statement. The history decides names and types, so it changes after its companions and
-    gains columns before them: from each of those states, the next load arrives at the same plan.
+    after any statement, and the next load plans from the history's columns. So columns are changed
+    in the history last and added to it first: from every state in between, the next load arrives at
+    the same plan.
 #}
 {% macro shape_tables(request, stored, plan, lock) %}
     {% set steps = [] %}
@@ -52,7 +53,10 @@
     {% endfor %}
 {% endmacro %}
 
-{# For a change that the warehouse cannot make in place: a successor is filled, then swapped in. #}
+{#
+    For a change that the warehouse cannot make in place: fills a new table, the successor, and
+    swaps it in.
+#}
 {% macro rebuild_table(request, stored, role, changes, design, lock) %}
     {% set relation, columns = stored.relations[role], [] %}
     {% set successor = elt_dbt.service_table(

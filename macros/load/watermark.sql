@@ -4,14 +4,17 @@
         elt_dbt.read_lookback(request, plan.watermark.source),
         request.settings,
     ) %}
-    {# A stage's rows were chosen as they were extracted, with a watermark for each extract. #}
+    {# The runner has already applied the watermark when it extracted a stage's rows. #}
     {% if plan.last_watermark is none or settings.load == "full" or settings.staged %}
         {{ return(rows) }}
     {% endif %}
     {% set bound = elt_dbt.lower_bound_sql(plan.watermark.source, plan.last_watermark, lookback) %}
     {% set is_recent = "_elt_watermark >= " ~ bound ~ " or _elt_watermark is null" %}
     {% if settings.load == "incremental" and plan.dedupe_by and "watermark" not in plan.dedupe_by.roles %}
-        {# A recent row must meet the older ones that outrank it, so its whole key is read. #}
+        {#
+            An older row may outrank a recent one under dedupe_by, so all rows of a recent key are
+            read.
+        #}
         select *
         from
             (
@@ -31,7 +34,7 @@
     {% set type = source.type %}
     {% set value = "cast(" ~ elt_dbt.text_literal(previous) ~ " as " ~ type.name ~ ")" %}
     {% if not lookback %}
-        {# The source's own type may round otherwise than the one that we keep it in. #}
+        {# The source's type may round differently from the type in which we store the value. #}
         {% set may_round = type.family == "timestamp" and source.declared != type.name %}
         {{ return("cast({} as {})".format(value, source.declared) if may_round else value) }}
     {% elif type.family not in ["date", "timestamp", "instant"] %}
@@ -54,13 +57,19 @@
     {% if must_read_all or is_edited or not stored.last or not stored.versions %}
         {{ return(none) }}
     {% endif %}
-    {# The runner has chosen a stage's rows. A key that is spelled anew would count as deleted. #}
+    {#
+        The runner decides this for a stage. After a key's type has changed, its old spelling would
+        count as deleted.
+    #}
     {% if not request.settings.staged and (
         elt_dbt.is_on("elt_full") or plan.key_retyped and elt_dbt.detects_deletes(request)
     ) %}
         {{ return(none) }}
     {% endif %}
-    {# A change to or from a feed moves changed_at. For a stage, the runner sees to that. #}
+    {#
+        Switching to or from a feed changes the role changed_at. For a stage, the runner handles
+        that.
+    #}
     {% set roles = ["watermark", "key", "ignore", "dedupe_by"] + (
         [] if request.settings.staged else ["changed_at"]
     ) %}
@@ -70,7 +79,10 @@
     {% set read_since = plan.columns | selectattr("source") | map(attribute="since") | list %}
     {% set is_retyped = plan.watermark.last.type != plan.watermark.source.type.name %}
     {% set is_new = stored.number in read_since + [plan.deleted_when_since] %}
-    {# For a stage, the runner sees to this, and a landing that was refused for a bad row must still load. #}
+    {#
+        For a stage, the runner handles a new skip_when. A landing that was refused for a bad row
+        must still load once that row is skipped.
+    #}
     {% set skips_others = (
         not request.settings.staged
         and stored.last.get("skip_when") != request.settings.skip_when

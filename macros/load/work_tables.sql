@@ -4,7 +4,7 @@
     {{ return(elt_dbt.create_work_table(request.work_tables[-1], select)) }}
 {% endmacro %}
 
-{# A planner that refuses a window over a constant cannot see one in a work table. #}
+{# Some planners reject a window over a constant column. A work table hides that it is constant. #}
 {% macro window_input(request, select) %}
     {% if not elt_dbt.warehouse_facts().refuses_constant_windows %} {{ return(select) }} {% endif %}
     {{ return("select * from " ~ elt_dbt.work_table(request, select)) }}

@@ -18,7 +18,7 @@
     {% endif %}
 {% endmacro %}
 
-{# Runs the result's writes together with its row of the audit, which a skipped load has not. #}
+{# Runs the writes in one transaction with the audit row. A skipped load has no audit row. #}
 {% macro write_rows(request, result, lock) %}
     {% set audit = [{"sql": elt_dbt.audit_insert_sql(request, result)}] if result.number else [] %}
     {% if lock %} {% set mismatch = elt_dbt.advance_lock(lock, "done", result.writes + audit) %}
@@ -36,7 +36,7 @@
     {% do elt_dbt.refuse(request, "other_writer", expected, mismatch.found) %}
 {% endmacro %}
 
-{# The write that inserts the data columns of `rows`, and `own`: our columns with the SQL for each. #}
+{# An insert of the data columns of `rows`. `own` maps each of our own columns to its SQL. #}
 {% macro copy_rows(plan, rows, relation, own, condition="1 = 1") %}
     {% set columns = elt_dbt.column_list(plan.columns) %}
     {% set insert %}

@@ -62,7 +62,10 @@
     {{ return(elt_dbt.fetch_rows(elt_dbt.duckdb_keys_query(database, schema))) }}
 {% endmacro %}
 
-{# Another file is attached for reading only. It may well have the same name as the target's own. #}
+{#
+    Another target's file is attached read-only, under an alias since it may have the same name as
+    ours.
+#}
 {% macro duckdb__reach_database(profile) %}
     {% if profile.get("path") == target.path %} {{ return(profile.database) }} {% endif %}
     {% set attached = elt_dbt.fetch_rows("select database_name from duckdb_databases()") | map(

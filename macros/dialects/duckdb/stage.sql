@@ -5,7 +5,7 @@
 {% macro duckdb__fill_stage(fresh, columns, landing) %}
     {% set paths = [] %}
     {% for file in landing.files %}
-        {# A path is read as a pattern, in which brackets make a character stand for itself. #}
+        {# DuckDB reads a path as a glob, so its special characters are escaped with brackets. #}
         {% do paths.append(elt_dbt.text_literal(modules.re.sub("[*?[]", "[\\g<0>]", file.url))) %}
     {% endfor %}
     {% set files = "[" ~ paths | join(", ") ~ "], hive_partitioning = false" %}

@@ -4,7 +4,7 @@
 {% endmacro %}
 
 {% macro duckdb__create_work_table(name, select) %}
-    {# It ends with the model's connection. #}
+    {# The table is dropped when the model's connection closes. #}
     {% do elt_dbt.run_sql("create or replace temporary table " ~ name ~ " as\n" ~ select) %}
     {{ return(name) }}
 {% endmacro %}
@@ -62,7 +62,7 @@
     {% do elt_dbt.default__retype_column(relation, name, type, value) %}
 {% endmacro %}
 
-{# Dropping the index first does not help: until the commit, it still counts. #}
+{# DuckDB cannot alter an indexed table, even if the same transaction has dropped the index. #}
 {% macro duckdb_require_no_index(relation, change) %}
     {% set select %}
         select index_name from duckdb_indexes()

@@ -150,7 +150,10 @@
     {% elif type.family == "text" %} {{ return(["encode({0})"]) }}
     {% elif type.family == "float" %} {{ return(["{0}", "({0} = 0 and signbit({0}))"]) }}
     {% elif type.family in ["nested", "other"] %}
-        {# Each alone misses something: '1 day' equals '24 hours', and text drops a union's tag. #}
+        {#
+            Both forms are needed: as values '1 day' equals '24 hours', and as text a union loses
+            its tag.
+        #}
         {{ return(["{0}", "encode(cast({0} as varchar))"]) }}
     {% endif %}
     {{ return(["{0}"]) }}

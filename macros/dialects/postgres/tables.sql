@@ -15,8 +15,8 @@
 {% endmacro %}
 
 {#
-    TRUNCATE is far quicker. But it shuts readers out, and a trigger, a rule or a reader of the log
-    may not hear of it. So it is for a large table that has none of them.
+    TRUNCATE is far quicker than DELETE, but it blocks readers, and triggers, rules and logical
+    decoding may miss it. So it is used only on a large table that has none of those.
 #}
 {% macro postgres__empty_table_sql(relation) %}
     {% set block %}

@@ -17,9 +17,9 @@
 {% endmacro %}
 
 {#
-    BEGIN is repeated in case a hook committed. Compiling a wide comparison costs more than it
-    saves, and the planner, with no statistics for our join on arrays, would sort where hashing is
-    twice as fast.
+    BEGIN is repeated in case a hook has committed. JIT compilation of a wide comparison costs more
+    than it saves. The planner has no statistics for our join on arrays, and would choose a merge
+    join where a hash join is twice as fast.
 #}
 {% macro postgres_settings_sql() %}
     {% set statements = [

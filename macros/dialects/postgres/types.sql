@@ -1,7 +1,12 @@
 {% macro postgres__warehouse_facts() %}
-    {# IS NOT DISTINCT FROM cannot drive a hash join. Arrays can, and their NULLs are equal. #}
-    {# An unquoted OFFSET 0 is a cast, which keeps the subquery from parallel workers. #}
-    {# Not by way of the epoch, which to_timestamp rounds. The coalesce makes a time of a date. #}
+    {#
+        joins_null_safely: a join on IS NOT DISTINCT FROM runs as a nested loop. Comparing arrays of
+        one element is NULL-safe too, and can be hashed.
+        evaluate_once: a volatile column, which nothing reads, stops the planner from repeating the
+        row comparison for each output column. OFFSET 0 would too, but rules out parallel workers.
+        to_utc: it avoids the epoch, which to_timestamp rounds. The coalesce turns a date into a
+        time.
+    #}
     {% set to_utc = (
         "case when pg_typeof({0}) = cast('timestamptz' as regtype)"
         ~ " then cast({0} at time zone 'UTC' as timestamp) else cast({0} as timestamp) end"

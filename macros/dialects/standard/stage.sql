@@ -14,7 +14,7 @@
     {{ return({"declared": names.get(column.type) or usual.get(column.type, column.type)}) }}
 {% endmacro %}
 
-{# Within the transaction that is open. #}
+{# Runs in the open transaction. #}
 {% macro default__replace_stage(stage, fresh, exists) %}
     {% do elt_dbt.drop_table_if_there(stage) %}
     {% do elt_dbt.run_sql("alter table " ~ fresh ~ " rename to " ~ elt_dbt.bare_name(stage)) %}

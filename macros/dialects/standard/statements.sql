@@ -1,4 +1,4 @@
-{# The pieces in this folder are those on which most warehouses agree. #}
+{# This folder has the default implementations, which suit most warehouses. #}
 {# Not every version of adapter.quote doubles a quote inside the name. #}
 {% macro default__quote_name(name) %}
     {{ return('"' ~ name.replace('"', '""') ~ '"') }}
@@ -56,7 +56,10 @@
 
 {% macro default__lock_tables(relations) %} {% endmacro %}
 
-{# Within the transaction that is open. A script ends at each write whose row count matters. #}
+{#
+    Runs in the open transaction. Writes are sent together as one script, up to each write whose row
+    count must be checked.
+#}
 {% macro default__write_atomically(writes, lock_tables) %}
     {% set script, one_by_one = [], not elt_dbt.warehouse_facts().takes_scripts %}
     {% for write in writes %}
@@ -83,7 +86,7 @@
 
 {% macro default__nestable(select) %} {{ return(select) }} {% endmacro %}
 
-{# A model's SELECT may end in a comment, and name its columns as only a subquery may. #}
+{# The line breaks are for a SELECT that ends in a comment. #}
 {% macro wrapped(select) %}
     {{ return("select * from (\n" ~ select ~ "\n) as source_rows") }}
 {% endmacro %}

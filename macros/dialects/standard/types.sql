@@ -117,8 +117,8 @@
 {% endmacro %}
 
 {#
-    Forms that are never NULL, for a warehouse that can hash only a plain `=`. `filler` is any
-    value of the type, and the second form tells it from NULL.
+    Two forms that are never NULL, for a warehouse that can hash-join only on a plain `=`. `filler`
+    is any value of the type, and the second form tells a real `filler` from NULL.
 #}
 {% macro never_null_forms(form, filler) %}
     {{

@@ -48,7 +48,7 @@ class Pipeline:
         self._store: Store = open_lake(config.lake, dbt.root)
 
     def run(self, names: list[str], scope: BuildScope | None = None) -> Build:
-        """Takes these tables along. With a `scope`, the last build has that, and not only them."""
+        """Extracts and loads these tables. With a `scope`, the last dbt build covers all of it."""
         if names and self._options.loads:
             with self._dbt.session() as session:
                 self._stages(session).check_lake()
@@ -102,7 +102,7 @@ class Pipeline:
                 table.needs_log = needs_log(pending, table.entry.settings)
 
     def _extract_all(self, planner: TablePlanner, tables: list[TableRun]) -> list[str]:
-        """Source by source, so that no lock is kept idle. Returns warnings."""
+        """Reads one source after another, so that no source is kept locked. Returns warnings."""
         meter, options = RowMeter(self._options.progress, self._stop), self._options
         with ExitStack() as cleanup:  # after Ctrl+C, some tables never start
             instants = {}
@@ -152,7 +152,7 @@ class Pipeline:
         return replace(built, as_of=as_of, errors=list(dict.fromkeys(errors)))
 
     def _catch_up(self, rounds: Rounds, tables: list[TableRun], left: int) -> Iterator[Build]:
-        """Until each table has that many steps left. dbt builds a run's first and last rounds."""
+        """Loads until each table has `left` steps. Only the first and last rounds use dbt build."""
         total = max((len(table.steps) for table in tables), default=0)
 
         def next_round(left: int) -> list[TableRun]:
@@ -167,7 +167,7 @@ class Pipeline:
         if behind := next_round(left):
             yield rounds.load(behind, None)
         far_behind = [table for table in tables if len(table.steps) > 1]
-        # Only a build keeps to the order of models that refer to others.
+        # Only dbt build runs models in the order of their refs.
         needs_dbt = self._options.dry_run or any(self._dbt.model(t.name).refs for t in far_behind)
         if far_behind and not needs_dbt:
             with rounds.without_builds(far_behind) as load:
@@ -203,7 +203,7 @@ class Pipeline:
                     )
 
     def _audit_stops(self, tables: list[TableRun], batch: str) -> list[str]:
-        """A load is audited in dbt's build, and these never came to one. Returns warnings."""
+        """Audits the tables that stopped before a load could audit them. Returns warnings."""
         if not (stopped := [table for table in tables if table.needs_audit]):
             return []
         warnings = []
@@ -226,7 +226,7 @@ class Pipeline:
             session.report("audit_stopped_extract", node, status=status, message=message)
 
     def _expire(self, tables: list[TableRun]) -> None:
-        stale = self._lock.stale_sources(self._config)  # elt.yml may keep more than they know of
+        stale = self._lock.stale_sources(self._config)  # their retention in elt.lock may be outdated
         for table in [each for each in tables if not each.end and each.source not in stale]:
             with table.working("Expired batches could not be removed. "):
                 days, pending = self._config.lake.retention_days, table.pending
@@ -234,7 +234,7 @@ class Pipeline:
                 pending.warnings.extend([] if self._options.dry_run else warnings)
 
     def _read_sources(self, work: Callable[[TableRun], None], tables: list[TableRun]) -> None:
-        """At once where the source allows it, and then the others in this thread."""
+        """Works in parallel where the source allows it, and then on the others in this thread."""
         alone = [
             t for t in tables if t.pending.lander and not t.pending.lander.connector.is_concurrent
         ]

@@ -34,7 +34,7 @@ class Rounds:
         self.warnings: list[str] = []
 
     def load(self, tables: list[TableRun], scope: BuildScope | None) -> Build:
-        """In one dbt build. Without a scope, they are a batch of their own, and others follow."""
+        """Loads in one dbt build. Without a scope, this is an earlier batch of the run."""
         progress, unchanged = self._options.progress if scope else None, {}
         if staged := [table for table in tables if table.staged]:
             with self._dbt.session() as session:
@@ -47,7 +47,7 @@ class Rounds:
 
     @contextmanager
     def without_builds(self, tables: list[TableRun]) -> Iterator[Callable[[list[TableRun]], Build]]:
-        """Gives a stand-in for `load`, since to start a build takes longer than most loads."""
+        """Yields a `load` that skips dbt build, whose start takes longer than most loads."""
         with self._dbt.session() as session:
             yield partial(self._load_directly, session, self._prepared(session, tables))
 
@@ -173,7 +173,7 @@ def _check_hashing(tables: list[TableRun]) -> None:
 
 
 def _archive(table: TableRun, result: TableResult, built: Build) -> None:
-    """Takes in what dbt made of the table, and archives its landing if that is loaded."""
+    """Records dbt's result for the table, and archives its landing if that was loaded."""
     table.seconds += result.seconds
     outcome = built.outcomes.get(table.name, {})
     if not (landing := table.staged):

@@ -40,7 +40,7 @@ class Stages:
         if not (stage := self._stage(entry.node)):
             raise RefusedError(f"{entry.node} must read one source, its stage. Correct the model.")
         manifest = landing.manifest
-        # The model is asked, since its stub may be the user's own.
+        # The key comes from the model and not from elt.lock, since the stub may have been edited.
         config = self._session.model(entry.node).config
         check_key(landing, ColumnRules(entry, None), config.unique_key)
         if config.meta.get("elt_load") == "append" and not manifest.dated_file:
@@ -99,7 +99,7 @@ class Stages:
         }
 
     def _stage(self, name: str) -> Any:
-        """The model's source, wherever the user's own files may have put it."""
+        """The stage is the model's one source, which the user's own YAML may have moved."""
         sources, dry_run = self._session.manifest.sources, self._options.dry_run
         read = [sources[id] for id in self._session.model(name).depends_on_nodes if id in sources]
         stage = self._session.relation(read[0]) if len(read) == 1 else None

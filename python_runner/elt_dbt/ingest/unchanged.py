@@ -1,6 +1,7 @@
 """Finds the extracts that equal their table's last loaded one, and so need no stage.
 
-macros/lake/unchanged.sql has the warehouse's side of the rule.
+Extracts are compared by their manifests and not by a digest in the audit table, because an erasure
+rewrites the manifests. macros/lake/unchanged.sql then checks the tables in the warehouse.
 """
 
 import hashlib
@@ -19,7 +20,7 @@ from elt_dbt.warehouse.dbt import Dbt
 
 
 def model_digests(dbt: Dbt, names: Iterable[str], options: RunOptions) -> dict[str, str]:
-    """Of each model whose load depends on nothing but its extract and what is digested here."""
+    """A digest of each model whose load depends only on its extract, its SQL and its config."""
     nodes = dbt.manifest.nodes.values()
     tested = {id for node in nodes if node.resource_type == "test" for id in node.depends_on_nodes}
     digests, release = {}, version("elt-dbt")
@@ -34,14 +35,14 @@ def model_digests(dbt: Dbt, names: Iterable[str], options: RunOptions) -> dict[s
 
 
 def _is_preceded(node: Any, tested: set[str]) -> bool:
-    """Whether anything must come before its load, which then cannot be recorded early."""
+    """Whether a hook, test or parent must run first, so the load cannot be recorded early."""
     config, parents = node.config, node.depends_on_nodes
     has_steps = config.pre_hook or config.get("sql_header") or config.contract.enforced
     return bool(has_steps or len(parents) != 1 or parents[0] in tested)
 
 
 def describe_if_unchanged(table: TableRun, node: str, model: str) -> dict[str, Any] | None:
-    """The table's next landing as the macros take it, if it adds nothing to the one before."""
+    """Describes the table's next landing for the macros, if it equals the one before."""
     landing, pending = table.staged, table.pending
     before = table.loads[-1][0] if table.loads else pending.last_landing()
     if not (landing and before and _is_intact(landing) and _is_intact(before)):

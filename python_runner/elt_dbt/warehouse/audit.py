@@ -67,14 +67,14 @@ def read_records(session: Session, nodes: Sequence[Any], most: int = 1) -> dict[
 
 
 def read_loads(session: Session, nodes: Sequence[Any], **most: int | None) -> dict[str, list[Load]]:
-    """Without their state. `most` has limits for each category of the macros."""
+    """The rows without their state. `most` limits each category of audit/reading.sql."""
     relations = list(map(session.relation, nodes))
     answers = session.call("audit_rows", relations=relations, most=most, with_state=False)
     return {node.name: list(map(_load, rows)) for node, rows in zip(nodes, answers, strict=True)}
 
 
 def read_rewrites(session: Session, nodes: Sequence[Any]) -> dict[str, list[Load]]:
-    """Oldest first, and also those of a table that is gone."""
+    """The erasures, prunes and corrections, oldest first, even if the table is gone."""
     relations = list(map(session.relation, nodes))
     answers = session.call("audit_rows", relations=relations, most={"rewrite": None})
     return {n.name: list(map(_load, rows[::-1])) for n, rows in zip(nodes, answers, strict=True)}

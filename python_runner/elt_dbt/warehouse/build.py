@@ -18,9 +18,9 @@ from elt_dbt.warehouse.session import Session
 
 @dataclass(frozen=True)
 class BuildScope:
-    tables: Sequence[str]  # ours, for a dry run, which does without dbt build
-    flags: Sequence[str] = ()  # that select them, with any parents and tests
-    snapshots: Collection[str] = ()  # those of dbt's own that count as our tables
+    tables: Sequence[str]  # our models, for a dry run, which does not call dbt build
+    flags: Sequence[str] = ()  # dbt's flags that select them, with any parents and tests
+    snapshots: Collection[str] = ()  # dbt snapshots that are reported as our tables
 
 
 @dataclass
@@ -28,11 +28,11 @@ class Build:
     batch: str = ""
     as_of: datetime | None = None  # of the loads, if there was one
     tables: list[TableResult] = field(default_factory=list)
-    outcomes: dict[str, dict[str, Any]] = field(default_factory=dict)  # the macros', by table
+    outcomes: dict[str, dict[str, Any]] = field(default_factory=dict)  # from the macros, by table
     errors: list[str] = field(default_factory=list)  # of other nodes
     warnings: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # selectors
-    from_the_past: list[str] = field(default_factory=list)  # tables not read as they are now
+    from_the_past: list[str] = field(default_factory=list)  # loaded from files or the lake
     nodes: int = 0  # how many were selected
 
 

@@ -28,12 +28,12 @@ _registered: list[Any] = [None]  # the manifest for which dbt has last set its a
 
 @dataclass
 class Command:
-    """What all calls of dbt for one of our commands share. The first prepares the others."""
+    """The state that all dbt invocations of one elt-dbt command share."""
 
-    may_upgrade: bool = False  # the project's copy of the dbt package
-    builds: bool = False  # so it leaves the artifacts that dbt build would
+    may_upgrade: bool = False  # whether the project's copy of the dbt package may be replaced
+    builds: bool = False  # whether it must leave the same artifacts as dbt build
     has_started: bool = False
-    stand_in: StandIn | None = None  # for a project whose package does not fit
+    stand_in: StandIn | None = None  # used if the project's package is out of date
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,12 @@ class Dbt:
     target: str | None = None
     threads: int | None = None
     variables: Mapping[str, Any] = field(default_factory=dict)
-    # Read only as nodes run. A parse goes without them, since each change would cost a full one.
+    # Vars that are read only when nodes run. The parse omits them, since any change to its vars
+    # makes dbt parse the whole project again.
     late: Mapping[str, Any] = field(default_factory=dict)
     manifest: Any = None  # once the project is parsed
     command: Command = field(default_factory=Command)
-    # Of a temporary project: the one whose profile it borrows. dbt runs there, and logs there.
+    # For a temporary project: the real one, whose profile, working folder and log it uses.
     home: Path | None = None
 
     def with_late(self, **variables: Any) -> "Dbt":
@@ -58,7 +59,8 @@ class Dbt:
         return self if self.manifest else replace(self, manifest=self._parse())
 
     def _parse(self) -> Any:
-        # Plugins write theirs only after a parse. A later one would replace the build's manifest.
+        # Plugins write their artifacts only after a parse that writes the manifest. A later parse
+        # must not write, since it would replace the build's manifest.
         writes = self.command.builds and not self.command.has_started
         return replace(self, late={}).invoke(["parse"] if writes else ["parse", "--no-write-json"])
 
@@ -108,7 +110,7 @@ class Dbt:
         return answers[0]
 
     def invoke(self, arguments: Sequence[str], listener: Listener | None = None) -> Any:
-        """dbt's result. Nodes that fail are part of it; anything worse is raised."""
+        """Returns dbt's result, which includes failed nodes. Any other failure is raised."""
         if not (self.profiles_dir / "profiles.yml").is_file():
             raise ConfigError(
                 f"There is no profiles.yml in {self.profiles_dir}. Put one beside"
@@ -168,7 +170,7 @@ def published(event: Any) -> Any:
 
 
 def _log_speedups(event: Any) -> None:
-    """As dbt's first line goes by, since its log file is not open before."""
+    """Waits for dbt's first event, since its log file is not open before that."""
     if event.info.name == "MainReportVersion":
         from dbt_common.events.functions import fire_event
         from dbt_common.events.types import Note
@@ -188,6 +190,10 @@ def _dbt_to_ourselves(root: Path) -> Iterator[None]:
 
 
 def _release_database_file() -> None:
-    """dbt-duckdb holds its file's lock until the process ends, which shuts out everyone else."""
+    """dbt-duckdb holds its file's lock until the process ends, which shuts out everyone else.
+
+    The profile's `keep_open: false` would release it too often: another process could then take
+    the file between two tables of one run.
+    """
     if connections := sys.modules.get("dbt.adapters.duckdb.connections"):
         connections.DuckDBConnectionManager.close_all_connections()

@@ -21,7 +21,7 @@ class ParseError(ConfigError):
 
 
 def tidy(message: str) -> str:
-    """A dbt message on one line, less its headings, macro stack and quotes from files."""
+    """A dbt message on one line, without its headings, macro stack and quotes from files."""
     lines = (line.strip() for line in message.splitlines())
     return " ".join(line for line in lines if line and not _NOISE.fullmatch(line))
 

@@ -14,7 +14,7 @@ _inherited: set[str] = set()
 
 @contextmanager
 def working_in(root: Path) -> Iterator[None]:
-    """For dbt and a project's functions. Other threads wait, since a process has one folder."""
+    """Runs dbt or a project's function in its folder. Other threads wait, since they share it."""
     with _one_at_a_time, chdir(root), redirect_stdout(sys.stderr):
         yield
 

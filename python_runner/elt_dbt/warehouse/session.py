@@ -28,7 +28,7 @@ class Session:
         return self._adapter.Relation.create_from(self._adapter.config, node, type="table")
 
     def are_there(self, relations: Sequence[Any]) -> list[bool]:
-        """From one listing of each schema, which also fills dbt's cache before threads start."""
+        """Lists each schema once, which also fills dbt's cache before any threads start."""
         with self._connected("listing"):
             listed = {
                 place: {each.identifier.lower() for each in self._adapter.list_relations(*place)}
@@ -41,7 +41,7 @@ class Session:
         self._adapter.config.cli_vars = {**self._adapter.config.cli_vars, **variables}
 
     def begin_batch(self) -> str:
-        """Under a new invocation_id, as a command of dbt's would."""
+        """Starts a batch under a new invocation_id, as a dbt command would."""
         from dbt_common.invocation import get_invocation_id, reset_invocation_id
 
         reset_invocation_id()
@@ -49,18 +49,18 @@ class Session:
         return get_invocation_id()
 
     def forget_tables(self) -> None:
-        """After a macro has created some."""
+        """Clears dbt's cache of relations, after a macro has created some."""
         self._adapter.cache.clear()
 
     def call(self, macro: str, **arguments: Any) -> Any:
-        """On a connection of its own, which is rolled back unless the macro commits."""
+        """Calls a macro on a connection of its own, which is rolled back unless it commits."""
         with self._connected(macro):
             return self._adapter.execute_macro(macro, project="elt_dbt", kwargs=arguments)
 
     def report(
         self, macro: str, node: Any, report: Report | None = None, **arguments: Any
     ) -> Report:
-        """The same for a macro that works on one model, and sees what its materialization would."""
+        """Calls a macro in a model's context, as its materialization. The macro fills `report`."""
         from dbt.context.providers import generate_runtime_model_context
 
         report = {} if report is None else report

@@ -11,9 +11,9 @@ _HERE = Path(__file__).parents[2]
 # A wheel carries the dbt package. An editable install finds it at the repository's root.
 BUNDLE = _HERE / "bundle" if (_HERE / "bundle").is_dir() else _HERE.parents[1]
 _CONTRACT = "macros/common/runner_contract.sql"
-# Every release must find this file in, and compute the same lines for, every other's copy.
+# Releases check each other's copies by this file, so its name and its lines must never change.
 _SEAL = "checksums.txt"
-_FIRST_RELEASE = Path(__file__).with_name("first_release.txt")  # which had no such file
+_FIRST_RELEASE = Path(__file__).with_name("first_release.txt")  # 0.1.0 wrote no checksums
 # What dbt reads of a copy. Any other file, such as .DS_Store or load.sql.bak, is no edit.
 _PART = re.compile(r"dbt_project\.yml|macros/(.*/)?[^.#~/][^/]*\.(sql|ya?ml|md)")
 
@@ -35,7 +35,7 @@ class Copy:
     @classmethod
     @cache
     def own(cls) -> "Copy":
-        """The runner's."""
+        """The copy that comes with this runner."""
         files = cls.read(BUNDLE).files
         return cls(files, b"".join(_checksums(files)))
 
@@ -47,18 +47,18 @@ class Copy:
 
     @property
     def release(self) -> tuple[int, ...]:
-        """Greater for a later one."""
+        """A value that is greater for a later release."""
         found = re.search(rb"(?m)^version:(.*)", self.files.get("dbt_project.yml", b""))
         return self.contract, *map(int, re.findall(rb"\d+", found[1])[:3] if found else [])
 
     @cached_property
     def is_unedited(self) -> bool:
-        """Whether each file is some release's. git and rsync can leave a mixture of two."""
+        """Whether each file is from some release. git and rsync can leave a mixture of two."""
         released = b"".join([self.seal, Copy.own().seal, _FIRST_RELEASE.read_bytes()])
         return {line.strip() for line in _checksums(self.files)} <= {*released.splitlines()}
 
     def write(self, folder: Path) -> None:
-        """In place of any copy that is there. Until this has ended, dbt finds no package."""
+        """Replaces any copy there. dbt_project.yml comes last, so dbt never reads half a copy."""
         for name in ["dbt_project.yml", *Copy.read(folder).files]:
             (folder / name).unlink(missing_ok=True)
         for emptied in sorted(folder.glob("macros/**/"), reverse=True):

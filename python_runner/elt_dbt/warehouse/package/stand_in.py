@@ -14,7 +14,7 @@ from elt_dbt.warehouse.package.copy import Copy
 
 
 class StandIn:
-    """dbt has no flag for the folders that it reads, so this is a project of links to the real."""
+    """A project of symbolic links to the real one, since no flag changes what dbt reads."""
 
     def __init__(self, layout: Layout, package: Copy | None = None) -> None:
         self._settings = read_mapping(layout.root / "dbt_project.yml")

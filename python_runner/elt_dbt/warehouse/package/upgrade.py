@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from elt_dbt.config.layout import Layout, listed_packages, packages_file, read_mapping
+from elt_dbt.config.schema_copy import refresh_schema_copy
 from elt_dbt.errors import ConfigError
 from elt_dbt.warehouse.package.copy import Copy
 from elt_dbt.warehouse.package.stand_in import StandIn
@@ -59,7 +60,7 @@ def _outdated_copies(layout: Layout, folders: list[Path], own: Copy) -> tuple[Co
     first, outdated = next(iter(copies.values()), own), []
     wanted = own if first.is_unedited and first.release <= own.release else first
     for folder, copy in copies.items():
-        # Edits of the vendored copy wait for dbt deps, as long as the installed one fits.
+        # Edits of the vendored copy are left to dbt deps, while the installed copy is compatible.
         is_due = wanted.is_unedited or copy.contract != own.contract
         name = layout.relative(folder)
         if not copy.is_unedited:
@@ -93,3 +94,4 @@ def _refresh(layout: Layout) -> None:
             wanted.write(folder)
             commit = " Commit it." * (folder == layout.root / VENDORED)
             _log.warning(f"{layout.relative(folder)} was refreshed for this elt-dbt.{commit}")
+        refresh_schema_copy(layout.root)

@@ -13,7 +13,7 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
-Replacement = tuple[Any, str, Any]  # a class or a module, a name in it, and what stands in
+Replacement = tuple[Any, str, Any]  # a class or a module, a name in it, and its replacement
 
 # The parts are private to these libraries, so any other release is left as it is.
 TRIED = {
@@ -38,7 +38,7 @@ def applied() -> Iterator[None]:
 
 
 def replacements() -> Iterator[Replacement]:
-    """A module is imported only once the parts of those before it are in place."""
+    """Lazy, so that each module is imported with the earlier replacements already in place."""
     for name in MODULES if not why_off() else []:
         yield from import_module(f"{__name__}.{name}").REPLACEMENTS
 

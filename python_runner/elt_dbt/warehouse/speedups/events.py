@@ -8,7 +8,7 @@ _parse_dict = vars(base_types)["ParseDict"]
 
 
 def _fill_event(fields: dict[str, Any], event: Any) -> Any:
-    """By protobuf's constructor, which is in C. It takes all that JSON does but a time as text."""
+    """Uses protobuf's constructor, which is in C. It takes the same fields, except for times."""
     try:
         if "info" not in fields:
             return type(event)(**fields)
