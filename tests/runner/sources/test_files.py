@@ -234,7 +234,7 @@ REFUSED = {
     ),
     "broken.jsonl": ('{"a": 1}\n{"a": \n', {}, "line 2 is not valid JSON"),
     "listed.jsonl": ("[1]\n", {}, "line 1 is not an object"),
-    "twice.jsonl": ('{"a": 1, "a": 2}\n', {}, "the name a stands twice"),
+    "twice.jsonl": ('{"a": 1, "a": 2}\n', {}, "the name a appears twice"),
     "cased.jsonl": ('{"a": 1, "A": 2}\n', {}, "has the columns a and A"),
     "sheets.xlsx": (workbook(a=[["v"]], b=[["v"]]), {}, "has several sheets: a, b. Set sheet"),
     "cell.xlsx": (workbook(a=[["v"], [1], [], ["x"]]), typed(v="int"), "row 4: column v holds 'x'"),

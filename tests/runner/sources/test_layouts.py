@@ -250,7 +250,7 @@ REFUSED = [
     ("t.json", '[{"a": 1},]', {}, "item 2 is not valid JSON"),
     ("t.json", '[{"a": 1}]\n[{"a": 2}]', {}, "ends the array, but not the file"),
     ("t.json", '[{"a": 1}, 2]', {}, "item 2 is not an object"),
-    ("t.json", '[{"a": 1, "a": 2}]', {}, "the name a stands twice"),
+    ("t.json", '[{"a": 1, "a": 2}]', {}, "the name a appears twice"),
     ("t.json", b'[{"a": 1}, {"a": "\xe9"}]', {}, "item 2 is not UTF-8"),
     ("t.json", '[{"a": 1}, {"a": "x"}]', {"columns": {"a": "int"}}, "item 2: column a holds 'x'"),
 ]
