@@ -86,7 +86,7 @@ class SourceInstant:
         """Record an error of the change log, which fails the captured tables and no others."""
         try:
             yield
-        # Including Ctrl+C, or the tables would load without their changes.
+        # Catch Ctrl+C too, or the tables would load without their changes.
         except BaseException as error:
             self._capture_error = error
             if not isinstance(error, Exception):

@@ -229,7 +229,7 @@ class PendingLoads:
         return due
 
     def _or_erased_batch(self, step: Step) -> Step:
-        """Replace a dated file with its batch if that was erased from, since the file was not."""
+        """Load the batch instead of a dated file that still holds what was erased from the batch."""
         batch = self._catch_up.ahead.get(step) if isinstance(step, datetime) else None
         if not (batch and batch.is_whole and batch.erased is not None):
             return step

@@ -151,8 +151,8 @@ class Selection:
         rule, met = self.rule, self._matches_filters()
         id = self._comparable("id")
         if rule.is_keyed and rule.filtered:
-            # If a key matched only in a landing that was never loaded, the history keeps the key,
-            # so the loaded batches must keep it too.
+            # The history keeps a key whose rows matched the filters only in the lake, so the
+            # batches that it has loaded must keep that key too.
             counts = _IS_OURS if view.is_loaded else "found is distinct from 'kept'"
             met = f"({met} or {id} in (select value from selected where {counts}))"
         if self.spares_witnesses:

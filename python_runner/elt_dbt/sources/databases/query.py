@@ -31,7 +31,7 @@ class QueryReader(Reader):
         super().__init__()
         self._connection, self._vendor = connection, vendor
         self.origin = f"The table {table}" if table else "The query"
-        # Unreadable columns, an error only if they are wanted.
+        # The columns that cannot be read. That is an error only if one of them is wanted.
         self._denied: dict[str, sa.exc.DBAPIError] = {}
         self._rows = _rows_of(vendor, schema, table, extract)
         self._unread = ExitStack()

@@ -133,7 +133,7 @@ class Folder(Connector):
         for name, own in self._source.tables.items():
             for extract in self._source.settings_for(own, name)[0].all_extracts().values():
                 if extract.files or self._naming(name, extract) != self._usual:
-                    # Reported when the table is read.
+                    # A refused or missing table is reported when it is read.
                     with suppress(RefusedError, MissingTableError):
                         found = self._file_set(name, extract)
                         stated.setdefault(name, []).append(found)

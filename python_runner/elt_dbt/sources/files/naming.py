@@ -54,7 +54,7 @@ class NamedFile:
     stored: StoredFile
     stem: str  # the name without its date and ending
     format: str | None  # None if it is not one that we read
-    # What the ending suggests. A .txt or .json file may be data, or a note or a manifest.
+    # Whether the ending suggests data. A .txt or .json file may also be a note or a manifest.
     ending: Literal["data", "txt", "json", "other"]
     times: frozenset[datetime]  # several if the pattern finds more than one
     is_part: bool
