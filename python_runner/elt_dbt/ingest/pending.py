@@ -229,7 +229,7 @@ class PendingLoads:
         return due
 
     def _or_erased_batch(self, step: Step) -> Step:
-        """Load the batch instead of a dated file that still holds what was erased from the batch."""
+        """Use the batch in place of a dated file that still holds what was erased from it."""
         batch = self._catch_up.ahead.get(step) if isinstance(step, datetime) else None
         if not (batch and batch.is_whole and batch.erased is not None):
             return step
