@@ -71,6 +71,8 @@ def examples():
     for path in files:
         yield str(path.relative_to(REPOSITORY)), path.read_text("utf-8")
     for path in [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]:
+        if path.name == "testing.md":
+            continue  # its YAML shows test cases
         text = path.read_text("utf-8")
         for block in re.finditer(r"(?ms)^ *```ya?ml\n(.*?)^ *```", text):
             line = text.count("\n", 0, block.start()) + 1
