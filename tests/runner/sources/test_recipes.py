@@ -1,14 +1,21 @@
-"""The settings of docs/guides/dms-and-debezium.md, on files as those tools write them."""
+"""The guides to external sources work as printed.
+
+The recipes of docs/guides/dms-and-debezium.md run on files in the form that those tools write.
+"""
 
 import json
+import os
 import re
+from pathlib import Path
 
 import pytest
 import yaml
 
 from remedies.contents import parquet
-from support.projects import OPEN, REPOSITORY
+from support.newcomer import install_wheel, play
+from support.projects import OPEN, PROGRAMS, REPOSITORY
 from support.sources import put
+from support.warehouses import find_initdb
 
 pytestmark = [pytest.mark.duckdb, pytest.mark.needs("time")]
 
@@ -100,3 +107,25 @@ def test_each_recipe_gives_the_same_history(sandbox):
         )
         assert sandbox.project.backfill(name).ok
         assert sandbox.warehouse.rows(select) == rows, name
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return install_wheel(tmp_path_factory.mktemp("wheel"))
+
+
+def test_the_guide_to_vendor_files_runs_as_printed(tmp_path, wheel):
+    assert play("docs/guides/vendor-files.md", tmp_path, **wheel) == ["elt-dbt run"]
+
+
+def test_the_guide_to_a_live_database_runs_as_printed(tmp_path, wheel, logical_port):
+    folders = [PROGRAMS, Path(find_initdb()).parent, os.environ["PATH"]]  # the second has psql
+    variables = {
+        "PATH": os.pathsep.join(map(str, folders)),
+        "PGHOST": "127.0.0.1",
+        "PGPORT": str(logical_port),
+        "PGUSER": "postgres",
+        "PSQLRC": os.devnull,
+    }
+    failed = play("docs/guides/live-database.md", tmp_path, **variables, **wheel)
+    assert failed == ["elt-dbt verify --source"]
