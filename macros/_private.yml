@@ -164,7 +164,7 @@ macros:
   - {name: count_captured, config: {docs: {show: false}}}
   - {name: count_diff, config: {docs: {show: false}}}
   - {name: count_duplicates_sql, config: {docs: {show: false}}}
-  - {name: count_for_halves, config: {docs: {show: false}}}
+  - {name: count_for_split, config: {docs: {show: false}}}
   - {name: count_fresh_changes, config: {docs: {show: false}}}
   - {name: count_in_source, config: {docs: {show: false}}}
   - {name: count_mapped_rows, config: {docs: {show: false}}}
@@ -276,7 +276,6 @@ macros:
   - {name: fresh_stage, config: {docs: {show: false}}}
   - {name: give_up_shortcut, config: {docs: {show: false}}}
   - {name: grouping_of, config: {docs: {show: false}}}
-  - {name: hand_on, config: {docs: {show: false}}}
   - {name: has_all_tables, config: {docs: {show: false}}}
   - {name: has_audit, config: {docs: {show: false}}}
   - {name: has_bare_keys, config: {docs: {show: false}}}
@@ -284,6 +283,7 @@ macros:
   - {name: has_ended_by, config: {docs: {show: false}}}
   - {name: has_forms_in, config: {docs: {show: false}}}
   - {name: has_key_in, config: {docs: {show: false}}}
+  - {name: has_no_gap, config: {docs: {show: false}}}
   - {name: has_overlaps, config: {docs: {show: false}}}
   - {name: has_role, config: {docs: {show: false}}}
   - {name: has_text_sql, config: {docs: {show: false}}}
@@ -324,7 +324,6 @@ macros:
   - {name: is_data_sql, config: {docs: {show: false}}}
   - {name: is_dimension, config: {docs: {show: false}}}
   - {name: is_early_sql, config: {docs: {show: false}}}
-  - {name: is_enough, config: {docs: {show: false}}}
   - {name: is_from_log, config: {docs: {show: false}}}
   - {name: is_member_sql, config: {docs: {show: false}}}
   - {name: is_mergeable_sql, config: {docs: {show: false}}}
@@ -380,7 +379,6 @@ macros:
   - {name: load_is_selected, config: {docs: {show: false}}}
   - {name: loaded_landing, config: {docs: {show: false}}}
   - {name: loads_in_effect, config: {docs: {show: false}}}
-  - {name: loads_to_rest_on, config: {docs: {show: false}}}
   - {name: lock_subject, config: {docs: {show: false}}}
   - {name: log_extent_sql, config: {docs: {show: false}}}
   - {name: log_fits, config: {docs: {show: false}}}
@@ -558,6 +556,7 @@ macros:
   - {name: respelled_rows_sql, config: {docs: {show: false}}}
   - {name: restored_state, config: {docs: {show: false}}}
   - {name: retired_members, config: {docs: {show: false}}}
+  - {name: reusable_loads, config: {docs: {show: false}}}
   - {name: revert_versions, config: {docs: {show: false}}}
   - {name: rewrite_history, config: {docs: {show: false}}}
   - {name: rewrite_state, config: {docs: {show: false}}}
@@ -583,6 +582,7 @@ macros:
   - {name: selects_whole_stage, config: {docs: {show: false}}}
   - {name: service_table, config: {docs: {show: false}}}
   - {name: shape_tables, config: {docs: {show: false}}}
+  - {name: share_recorded, config: {docs: {show: false}}}
   - {name: shared_columns, config: {docs: {show: false}}}
   - {name: shared_rows_sql, config: {docs: {show: false}}}
   - {name: shared_settings, config: {docs: {show: false}}}
@@ -631,7 +631,7 @@ macros:
   - {name: steps_after_sql, config: {docs: {show: false}}}
   - {name: steps_sql, config: {docs: {show: false}}}
   - {name: store_diff, config: {docs: {show: false}}}
-  - {name: store_diff_in_halves, config: {docs: {show: false}}}
+  - {name: store_split_diff, config: {docs: {show: false}}}
   - {name: stored_name, config: {docs: {show: false}}}
   - {name: stored_names, config: {docs: {show: false}}}
   - {name: stored_row_identity, config: {docs: {show: false}}}

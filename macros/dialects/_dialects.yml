@@ -56,7 +56,7 @@ macros:
 
       Optimizations:
 
-      - `diff_in_halves`: set where a full join is slower than a left join. It has the statements
+      - `split_join`: set where a full join is slower than a left join. It has the statements
         that `begin` and `end` the planner's settings for that, and the template to `analyze` a work
         table. A source qualifies if each line that `explain` gives for it matches `plain_step`.
       - `packing`: set where a NULL takes as much room as a value. It has a template that packs a

@@ -13,7 +13,7 @@
         {# The rows are stored, so that the planner sees how few they are. #}
         {% set source_rows = "select * from " ~ elt_dbt.work_table(request, rows) %}
     {% endif %}
-    {% set diff, counts, in_halves = elt_dbt.store_diff(
+    {% set diff, counts, is_split = elt_dbt.store_diff(
         request, dict(plan, key=join_key), source_rows, open_rows
     ) %}
     {% set has_duplicates, watermark = counts.pop("duplicates", 0), elt_dbt.next_watermark(
@@ -38,7 +38,7 @@
     {% set result = elt_dbt.new_result(counts=counts, notes=notes, watermark=watermark) %}
     {{
         return(
-            dict(result, diff=diff, open_rows=open_rows, in_halves=in_halves, join_key=join_key)
+            dict(result, diff=diff, open_rows=open_rows, is_split=is_split, join_key=join_key)
         )
     }}
 {% endmacro %}
@@ -73,7 +73,7 @@
             {% for indicator in "NCDI" -%}
                 {{ count }}(case when indicator = '{{ indicator }}' then 1 end) as rows_{{ loop.index }},
             {% endfor -%}
-            {{ elt_dbt.count_duplicates_sql(diff, key, in_aggregate=true) if key else 0 }} as repeats
+            {{ elt_dbt.count_duplicates_sql(diff, key, in_aggregate=true) if key else 0 }} as duplicates
         from {{ diff }}
     {% endset %}
     {% set names = ["new", "changed", "deleted", "identical"] + (["duplicates"] if key else []) %}

@@ -39,8 +39,8 @@
     The condition that joins `incoming` to the open rows. In a split join no open key is NULL, so =
     is exact.
 #}
-{% macro meets_open_row(identity, kept, in_halves) %}
-    {% if not in_halves %}
+{% macro meets_open_row(identity, kept, is_split) %}
+    {% if not is_split %}
         {{ return(elt_dbt.rows_agree(identity, "incoming", kept, joining=true)) }}
     {% endif %}
     {% set pairs = zip(

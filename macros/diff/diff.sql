@@ -3,7 +3,7 @@
     indicator is N (new), C (changed), D (deleted), I (identical), or X for a delete of a key that
     is not open. `open_rows` is none if there are none. store.sql explains `packed` and `is_split`.
 #}
-{% macro diff_sql(request, plan, incoming_rows, open_rows, packed=[], in_halves=false) %}
+{% macro diff_sql(request, plan, incoming_rows, open_rows, packed=[], is_split=false) %}
     {% set carried = [] %}
     {% if plan.dedupe_by and not plan.changed_at %} {% do carried.append("_elt_rank") %} {% endif %}
     {% if plan.watermark and not plan.changed_at %}
@@ -21,7 +21,7 @@
     {% set packed_names = packed | map(attribute="name") | list %}
     {% set own = ["indicator", "valid_from"] + carried + ([] if plan.key else ["_elt_copy"]) %}
     {% set compared = elt_dbt.all_compared_sql(
-        request, plan, incoming_rows, open_rows, carried, in_halves
+        request, plan, incoming_rows, open_rows, carried, is_split
     ) %}
     select
         {% for column in plan.columns if column.name not in packed_names -%}
@@ -38,7 +38,7 @@
             end as _elt_packed,
         {% endif -%}
         {{ own | join(", ") }}
-    from ({{ compared }}) as judged
+    from ({{ compared }}) as classified
 {% endmacro %}
 
 {# The columns that are stored as NULL for an identical row, because no later step reads them. #}
@@ -47,14 +47,14 @@
     {{ return(plan.columns | rejectattr("roles") | list if plan.key else plan.columns) }}
 {% endmacro %}
 
-{% macro all_compared_sql(request, plan, incoming_rows, open_rows, carried, in_halves) %}
+{% macro all_compared_sql(request, plan, incoming_rows, open_rows, carried, is_split) %}
     {% if not plan.key %}
         {% set open_rows = elt_dbt.number_copies_sql(
             request, plan, open_rows, "valid_from, _elt_copy"
         ) %}
     {% endif %}
-    {% if request.settings.load != "full" or in_halves %}
-        {{ elt_dbt.compared_rows_sql(plan, incoming_rows, "left", open_rows, carried, in_halves) }}
+    {% if request.settings.load != "full" or is_split %}
+        {{ elt_dbt.compared_rows_sql(plan, incoming_rows, "left", open_rows, carried, is_split) }}
     {% elif not plan.columns | selectattr("type.no_full_join") | list %}
         {{ elt_dbt.compared_rows_sql(plan, incoming_rows, "full", open_rows, carried) }}
     {% else %}
@@ -67,7 +67,7 @@
     {% endif %}
 {% endmacro %}
 
-{% macro compared_rows_sql(plan, incoming_rows, side, open_rows, carried, in_halves=false) %}
+{% macro compared_rows_sql(plan, incoming_rows, side, open_rows, carried, is_split=false) %}
     {% set once = elt_dbt.warehouse_facts().evaluate_once %}
     select
         {% for column in plan.columns -%}
@@ -95,7 +95,7 @@
     from ({{ incoming_rows }}) as incoming {{ side }}
     join
         ({{ open_rows }}) as kept
-        on {{ elt_dbt.meets_open_row(plan.key or plan.compared, "kept", in_halves) }}
+        on {{ elt_dbt.meets_open_row(plan.key or plan.compared, "kept", is_split) }}
         {% if not plan.key %} and incoming._elt_nth = kept._elt_nth {% endif %}
 {% endmacro %}
 

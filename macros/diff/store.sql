@@ -4,10 +4,10 @@
 #}
 {% macro store_diff(request, plan, source_rows, open_rows) %}
     {% set facts = elt_dbt.warehouse_facts() %}
-    {% set may_halve = facts.diff_in_halves and open_rows and request.settings.load == "full" %}
-    {% set total = elt_dbt.count_for_halves(plan, source_rows, open_rows) if may_halve else none %}
+    {% set may_split = facts.split_join and open_rows and request.settings.load == "full" %}
+    {% set total = elt_dbt.count_for_split(plan, source_rows, open_rows) if may_split else none %}
     {% if total is not none %}
-        {{ return(elt_dbt.store_diff_in_halves(request, plan, source_rows, open_rows, total)) }}
+        {{ return(elt_dbt.store_split_diff(request, plan, source_rows, open_rows, total)) }}
     {% endif %}
     {#
         With its columns packed into one value, an identical row stores one NULL instead of one per
@@ -22,7 +22,7 @@
 {% endmacro %}
 
 {# How many rows are open, or none if the join cannot be split. #}
-{% macro count_for_halves(plan, source_rows, open_rows) %}
+{% macro count_for_split(plan, source_rows, open_rows) %}
     {% if not plan.key or not elt_dbt.is_plain_scan(source_rows) %} {{ return(none) }} {% endif %}
     {% set has_null = elt_dbt.identity_of(plan.key) | join(" is null or ") ~ " is null" %}
     {% set conditions = {"total": "1 = 1", "with_null": has_null} %}
@@ -35,7 +35,7 @@
     an ambiguous order could return other rows each time, which the history would record as changes.
 #}
 {% macro is_plain_scan(select) %}
-    {% set planner = elt_dbt.warehouse_facts().diff_in_halves %}
+    {% set planner = elt_dbt.warehouse_facts().split_join %}
     {% for line in elt_dbt.fetch_rows(planner.explain.format(select)) %}
         {% if not modules.re.match(planner.plain_step, line.values() | first) %}
             {{ return(false) }}
@@ -48,11 +48,11 @@
     For a warehouse that runs a full join on one core. A parallel left join compares the incoming
     rows, and deleted rows are looked for only if the counts show that there are some.
 #}
-{% macro store_diff_in_halves(request, plan, source_rows, open_rows, open_count) %}
-    {% set planner = elt_dbt.warehouse_facts().diff_in_halves %}
+{% macro store_split_diff(request, plan, source_rows, open_rows, open_count) %}
+    {% set planner = elt_dbt.warehouse_facts().split_join %}
     {% do elt_dbt.run_sql(planner.begin) %}
     {% set diff = elt_dbt.work_table(
-        request, elt_dbt.diff_sql(request, plan, source_rows, open_rows, in_halves=true)
+        request, elt_dbt.diff_sql(request, plan, source_rows, open_rows, is_split=true)
     ) %}
     {% set counts = elt_dbt.count_diff(diff, plan.key) %}
     {# Without duplicates, each of these rows has matched a different open row. #}
@@ -76,7 +76,7 @@
     where
         not exists (
             select 1 from {{ diff }} as incoming
-            where {{ elt_dbt.meets_open_row(plan.key, "kept", in_halves=true) }}
+            where {{ elt_dbt.meets_open_row(plan.key, "kept", is_split=true) }}
         )
 {% endmacro %}
 
@@ -88,16 +88,16 @@
     {% set counts = result.counts %}
     {% set pays = counts.identical > 10 * (counts.new + counts.changed + counts.deleted) + 10000 %}
     {% if not pays or request.settings.keep_identical or not (
-        result.in_halves or elt_dbt.warehouse_facts().packing
+        result.is_split or elt_dbt.warehouse_facts().packing
     ) %}
         {{ return(result.diff) }}
     {% endif %}
     {% set changes = elt_dbt.work_table(
         request, "select * from " ~ result.diff ~ " where indicator <> 'I'"
     ) %}
-    {% if result.in_halves %}
+    {% if result.is_split %}
         {# Without statistics, the planner would expect one row and choose a nested loop. #}
-        {% do elt_dbt.run_sql(elt_dbt.warehouse_facts().diff_in_halves.analyze.format(changes)) %}
+        {% do elt_dbt.run_sql(elt_dbt.warehouse_facts().split_join.analyze.format(changes)) %}
     {% endif %}
     {{ return(changes) }}
 {% endmacro %}

@@ -42,7 +42,7 @@
                 ) as _elt_nth
             from {{ feed }} as feed
         ),
-        turns as (
+        transitions as (
             select later.*
             from ordered as later
             left join
@@ -69,5 +69,5 @@
             ),
             {{ elt_dbt.open_end() }}
         ) as valid_to
-    from turns
+    from transitions
 {% endmacro %}

@@ -33,7 +33,7 @@
     {% set conditions = [
         "incoming.indicator in ('C', 'D')",
         kept ~ ".valid_to = " ~ elt_dbt.open_end(),
-        elt_dbt.meets_open_row(identity, kept, result.in_halves),
+        elt_dbt.meets_open_row(identity, kept, result.is_split),
     ] %}
     {% set update = elt_dbt.joined_update_sql(
         request.target, {"valid_to": as_of}, diff, conditions

@@ -56,7 +56,7 @@
 {% endmacro %}
 
 {# An incremental or captured extract is complete only on top of the landing that it follows. #}
-{% macro is_enough(request, stored, plan) %}
+{% macro has_no_gap(request, stored, plan) %}
     {% set follows = request.landing and request.landing.follows %}
     {% set may_follow = request.settings.load == "capture" or plan.last_watermark is not none %}
     {{
@@ -72,7 +72,7 @@
 #}
 {% macro check_incremental_extract(request, stored, plan) %}
     {% set may_load = (
-        elt_dbt.is_enough(request, stored, plan)
+        elt_dbt.has_no_gap(request, stored, plan)
         or elt_dbt.is_on("elt_allow_gaps")
         or model.name in var("_elt_replayed", [])
     ) %}
@@ -93,7 +93,7 @@
         request.landing.follows and stored.last and stored.last.get("needs_all_rows")
     ) %}
     {% set is_short = (
-        true if was_short or not elt_dbt.is_enough(request, stored, plan) else false
+        true if was_short or not elt_dbt.has_no_gap(request, stored, plan) else false
     ) %}
     {% set state = dict(
         elt_dbt.loaded_landing(request, stored, result, is_short), needs_all_rows=is_short

@@ -38,7 +38,7 @@
 #}
 {% macro find_unchanged(extracts) %}
     {% set listed, candidates, places = {}, [], [] %}
-    {% for extract, audited in zip(extracts, elt_dbt.loads_to_rest_on(extracts)) %}
+    {% for extract, audited in zip(extracts, elt_dbt.reusable_loads(extracts)) %}
         {% if audited and elt_dbt.has_all_tables(graph.nodes[extract.node], listed) %}
             {% do candidates.append((loop.index0, extract, audited)) %}
         {% endif %}
@@ -60,7 +60,7 @@
 {% macro tables_at_once() %} {{ return(200) }} {% endmacro %}
 
 {# For each extract, the audit row of the last load if its result can be reused, or none. #}
-{% macro loads_to_rest_on(extracts) %}
+{% macro reusable_loads(extracts) %}
     {% set categories = [
         "in_effect",
         "undo",
@@ -100,12 +100,12 @@
     {{ return(found) }}
 {% endmacro %}
 
-{# As is_enough would find, for a landing whose columns and settings are those of the one before. #}
+{# As has_no_gap would find, for a landing whose columns and settings are those of the one before. #}
 {% macro may_follow(landing, audited) %}
     {% set state, mode = audited.state, landing.settings.get("load", audited.load_mode) %}
     {% set has_bound = audited.watermark is not none and state.shortcut.versions %}
-    {% set is_enough = mode == "capture" or (mode == "incremental" and has_bound) %}
-    {{ return(not state.needs_all_rows and (is_enough or not landing.follows)) }}
+    {% set has_no_gap = mode == "capture" or (mode == "incremental" and has_bound) %}
+    {{ return(not state.needs_all_rows and (has_no_gap or not landing.follows)) }}
 {% endmacro %}
 
 {% macro unchanged_landing(extract) %}

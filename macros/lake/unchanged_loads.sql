@@ -12,7 +12,7 @@
         {% set histories = elt_dbt.histories_of(some) %}
         {% do elt_dbt.begin_load() %}
         {% set locks = elt_dbt.take_idle_locks(histories) %}
-        {% set loads = elt_dbt.loads_to_rest_on(some) %}
+        {% set loads = elt_dbt.reusable_loads(some) %}
         {% if locks is none or none in loads %} {% do elt_dbt.give_up_shortcut() %} {% endif %}
 
         {% set writes, rows, results = [], [], [] %}
@@ -33,13 +33,13 @@
             {% do elt_dbt.give_up_shortcut() %}
         {% endif %}
         {% do elt_dbt.commit_load() %}
-        {% do elt_dbt.hand_on(some, results) %}
+        {% do elt_dbt.share_recorded(some, results) %}
     {% endfor %}
     {{ return("") }}
 {% endmacro %}
 
 {# Gives the results to the nodes, and to the runner in case the nodes never start. #}
-{% macro hand_on(extracts, results) %}
+{% macro share_recorded(extracts, results) %}
     {% set recorded = {} %}
     {% for extract, result in zip(extracts, results) %}
         {% set found = {"counts": result.counts, "chain": result.state.chain} %}

@@ -192,7 +192,7 @@
     - state: what the audit keeps for the next load. See audit/state.sql.
     - diff: the work table with each key's indicator, if the load has one.
     - open_rows: the SQL of the rows that it was compared with, or none if there were none.
-    - in_halves: whether it was made in halves, which shows that no open key has a NULL.
+    - is_split: whether its join was split (see diff/store.sql), which shows that no open key has a NULL.
     - join_key: the key in the forms in which the diff has met the open rows, or none.
     - work: anything else that `compare` leaves for `list_writes`.
     - writes: the statements of the load's one transaction, as write_atomically takes them.
@@ -210,7 +210,7 @@
         "state": {},
         "diff": none,
         "open_rows": none,
-        "in_halves": false,
+        "is_split": false,
         "join_key": none,
         "work": none,
         "writes": [],

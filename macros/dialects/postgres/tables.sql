@@ -86,7 +86,7 @@
             from resolved
             inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
         ),
-        judged as (
+        classified as (
             select
                 resolved.*,
                 own.typcategory,
@@ -113,7 +113,7 @@
             then 'text[]'
             else 'text'
         end as storable
-    from judged
+    from classified
     order by attnum
 {% endmacro %}
 

@@ -30,7 +30,7 @@
                 "binary_text": "encode({0}, 'hex')",
                 "evaluate_once": "clock_timestamp()",
                 "joins_null_safely": "array[{0}] = array[{1}]",
-                "diff_in_halves": {
+                "split_join": {
                     "begin": "set local enable_nestloop = off; set local parallel_tuple_cost = 0",
                     "end": "set local enable_nestloop to default; set local parallel_tuple_cost to default",
                     "analyze": "analyze {0} (indicator)",

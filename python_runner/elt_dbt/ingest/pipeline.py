@@ -226,7 +226,9 @@ class Pipeline:
             session.report("audit_stopped_extract", node, status=status, message=message)
 
     def _expire(self, tables: list[TableRun]) -> None:
-        stale = self._lock.stale_sources(self._config)  # their retention in elt.lock may be outdated
+        stale = self._lock.stale_sources(
+            self._config
+        )  # their retention in elt.lock may be outdated
         for table in [each for each in tables if not each.end and each.source not in stale]:
             with table.working("Expired batches could not be removed. "):
                 days, pending = self._config.lake.retention_days, table.pending

@@ -74,11 +74,11 @@ class Rounds:
             extracts = [found[name] for name in names]
             places = session.call("find_unchanged", extracts=extracts) if names else []
         except EltError as error:
-            self._warn_of_long_way(error)
+            self._warn_of_no_shortcut(error)
             return {}
         return {names[place]: extracts[place] for place in places}
 
-    def _warn_of_long_way(self, error: EltError) -> None:
+    def _warn_of_no_shortcut(self, error: EltError) -> None:
         self.warnings.append(
             f"The shortcut for unchanged extracts was given up, which only costs time. {error}"
         )
@@ -140,15 +140,15 @@ class Rounds:
         if dry_run:
             return dry_run.build(dbt, scope.tables if scope else names, applies=not scope)
 
-        def take_long_way(error: EltError, recorded: dict[str, Any]) -> Build:
+        def stage_after_all(error: EltError, recorded: dict[str, Any]) -> Build:
             with self._dbt.session() as session:
                 left = [table for table in tables if table.name in unchanged.keys() - recorded]
                 self._stage_all(session, left, None)
-            self._warn_of_long_way(error)
+            self._warn_of_no_shortcut(error)
             return self._build(tables, scope, {n: unchanged[n] | recorded[n] for n in recorded})
 
         dbt = dbt.with_late(_elt_unchanged=unchanged)
-        fallback = take_long_way if any("counts" not in e for e in unchanged.values()) else None
+        fallback = stage_after_all if any("counts" not in e for e in unchanged.values()) else None
         if scope:
             return build(dbt, scope, self._options.progress, fallback)
         flags = ["--select", *names, "--resource-type", "model"]

@@ -213,7 +213,7 @@
                 {% else %} 0
                 {% endif %} as _elt_is_stuck
             from ({{ sides.members }}) as members
-        ) as judged
+        ) as classified
     where {{ meets }} and _elt_is_stuck = {{ is_stuck }}
 {% endmacro %}
 
