@@ -72,7 +72,7 @@ keyless_with_nulls:
   history: [[null, null, 1, open], [null, null, 1, 3], [null, null, 2, 3], [1, null, 1, 2]]
 
 keyless_copies_merge_under_ignore:
-  tells_apart: {clouds: "No other case numbers stored copies anew."}
+  tells_apart: {clouds: "No other case renumbers stored identical rows."}
   settings: {key: []}
   loads: [[[1, a], [1, b]], {settings: {ignore: [v]}, rows: [[1, c], [1, d]], counts: {identical: 2}}, [[2, e]]]
   history: [[1, a, 1, 3], [1, b, 1, 3], [2, e, 3, open]]
@@ -161,7 +161,7 @@ columns_differ_in_case_alone:
   history: [[1, 2, 3, 1, 3], [1, 9, 4, 3, open]]
 
 full_load_with_soft_deletes:
-  tells_apart: {synapse: "A condition is no value in T-SQL, and this one ends in a comment."}
+  tells_apart: {synapse: "T-SQL cannot select a condition as a value, and this condition ends in a comment."}
   columns: id int, gone int
   settings: {deleted_when: gone = 1 -- set by the shop}
   loads: [[[1, 0], [2, null], [3, 1]], {rows: [[1, 1], [2, null]], diff: [[1, 0, D, 1]]}]
@@ -187,7 +187,7 @@ history_was_dropped:
   history: [[1, a, 2, open]]
 
 history_has_two_open_rows:
-  tells_apart: {snowflake: "Its joined UPDATE would pick one of the two in silence."}
+  tells_apart: {snowflake: "Its joined UPDATE would silently pick one of the two rows."}
   loads:
     - [[1, a]]
     - {sql: "insert into {history} select * from {history}", rows: [[1, b]], refused: [open rows, "id = 1"]}

@@ -27,7 +27,7 @@ watermark_stays_after_a_refusal:
   history: [[1, a, 1, 1, open], [2, a, 2, 3, open], [3, a, 5, 3, open]]
 
 lookback_in_time:
-  tells_apart: {clouds: "Each spells an instant, and goes back from it, in its own way."}
+  tells_apart: {clouds: "Each formats a zoned time, and subtracts the lookback, in its own way."}
   columns: id int, seen timestamptz
   settings: {load: incremental, watermark: seen, lookback: 2 Hours}
   loads:
@@ -44,7 +44,7 @@ lookback_in_numbers:
   history: [[1, 9007199254740995, 1, open], [2, 9007199254740993, 2, open]]
 
 lookback_needs_a_unit_for_times:
-  tells_apart: {synapse: "Its dateadd takes no seconds from a date."}
+  tells_apart: {synapse: "Its dateadd cannot subtract seconds from a date."}
   columns: id int, seen date
   settings: {load: incremental, watermark: seen, lookback: 2}
   loads:
@@ -150,7 +150,7 @@ events_keep_their_key_and_log:
   loads:
     - [[1, A, 2023-12-01]]
     - {settings: {key: [op]}, rows: [[1, B, 2023-12-02]], refused: [Another key]}
-    - {sql: "drop table {log}", settings: {key: [id]}, rows: [[1, B, 2023-12-02]], refused: [is gone]}
+    - {sql: "drop table {log}", settings: {key: [id]}, rows: [[1, B, 2023-12-02]], refused: [is missing]}
   damage: [table]
   history: [[1, A, 2023-12-01, 2023-12-01, open]]
 

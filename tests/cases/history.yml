@@ -16,9 +16,10 @@
 # A case whose `sql` leaves its tables damaged lists under `damage` the checks of verify that fail.
 # A case with `engine` needs something that only those engines have, and runs on them alone.
 #
-# The cases of this file run on every engine. One in another file runs on DuckDB and PostgreSQL,
-# and on the cloud warehouses that it names under `tells_apart`, each with the reason why it could
-# fail there alone. `clouds` names all three. `make test-long` runs every case everywhere.
+# The cases in this file run on every engine. A case in another file runs on DuckDB and PostgreSQL,
+# and on the cloud warehouses that it names under `tells_apart`. The text there says why the case
+# could fail on those warehouses only. `clouds` stands for all three. `make test-long` runs every
+# case on every engine.
 
 change_delete_return:
   loads:

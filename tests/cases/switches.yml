@@ -1,7 +1,7 @@
 # Histories that change to and from load: events. The format is described in history.yml.
 
 full_to_events_and_back:
-  tells_apart: {clouds: "No other case sends the SQL of a feed on a past, or marks a log."}
+  tells_apart: {clouds: "No other case sends the SQL of a feed that begins on existing versions."}
   columns: &columns id int, v varchar(9), seen timestamp
   settings: &settings {changed_at: seen, deleted_when: "v = 'gone'"}
   loads:

@@ -57,7 +57,7 @@ def declared_fields():
 
 
 def value_of(node):
-    """Which of the values an expression is, if any."""
+    """The name of the value in BUILDERS that an expression stands for, or None."""
     if isinstance(node, nodes.Name):
         return node.name if node.name in {*BUILDERS, "facts"} else None
     if isinstance(node, nodes.Getattr) and value_of(node.node):

@@ -1,4 +1,4 @@
-"""Recipes for the files that YAML cannot spell, each written as `{recipe: argument}`."""
+"""Recipes for the files that YAML cannot express, each written as `{recipe: argument}`."""
 
 import pyarrow as pa
 
@@ -11,12 +11,12 @@ def workbook(sheets):
 
 
 def parquet(rows):
-    """The first row has the names."""
+    """The first row has the column names."""
     return parquet_bytes(pa.table(list(map(list, zip(*rows[1:], strict=True))), names=rows[0]))
 
 
 def wide(count):
-    """A CSV file with id, v and further columns, so many in all."""
+    """A CSV file with id, v and further columns, `count` in all."""
     names = ",".join(f"c{number}" for number in range(2, count))
     return f"id,v,{names}\n1,a{',x' * (count - 2)}\n"
 

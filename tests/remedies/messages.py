@@ -21,7 +21,7 @@ DISCOVERING = {
 
 @cache
 def templates():
-    """Those of refusals.sql, by code."""
+    """The message templates of refusals.sql, by code."""
     found, text = {}, (MACROS / "audit/refusals.sql").read_text("utf-8")
     JINJA.from_string(text, {"return": found.update}).module.refusal_messages()
     return found
@@ -33,14 +33,14 @@ def is_message_of(code, message):
 
 
 def text_of(node):
-    """With {} for each value that is filled in."""
+    """The text of a string or f-string, with {} for each value that is filled in."""
     if isinstance(node, ast.JoinedStr):
         return "".join(map(text_of, node.values))
     return node.value if isinstance(node, ast.Constant) else "{}"
 
 
 def extract_refusals():
-    """Each that the runner words itself."""
+    """The messages of the refusals that the runner raises during an extract."""
     for path in sorted(path for pattern in REFUSING for path in RUNNER.glob(pattern)):
         for node in ast.walk(ast.parse(path.read_bytes())):
             is_call = isinstance(node, ast.Call) and isinstance(node.func, ast.Name)

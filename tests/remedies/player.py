@@ -1,4 +1,4 @@
-"""Plays trials in one project, day by day. Those that run with the same arguments share a call."""
+"""Plays trials in one project, day by day. Trials with the same arguments share one run."""
 
 import json
 import shlex
@@ -18,7 +18,7 @@ OLD_COLUMNS = "id int, v text, valid_from timestamp, valid_to timestamp"
 
 @dataclass
 class Story:
-    """What became of a trial, up to the first step that went otherwise than it should."""
+    """What happened in a trial, up to the first step with an unexpected status."""
 
     outcomes: dict = field(default_factory=dict)  # by day, the status and the message
     rows: list | None = None
@@ -82,7 +82,7 @@ def arrange(sandbox, before, step):
 
 
 def discover(sandbox, in_force, steps):
-    """Returns the outcomes of the trials of which it refuses a table."""
+    """Runs discover, and returns the outcomes of the trials in which it refused a table."""
     sources = {k: v for step in in_force.values() for k, v in step.get("sources", {}).items()}
     sandbox.write("elt.yml", {"sources": sources})
     refused = [table for table in sandbox.project.discover().tables if table.status == "refused"]

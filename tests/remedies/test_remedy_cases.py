@@ -13,7 +13,7 @@ from support.engines import engine_of, parameters
 
 @pytest.fixture(scope="module")
 def stories_of(request, engine, new_sandbox):
-    """Plays a file's trials on first use: only those that were selected, so that -k is quick."""
+    """Plays a file's trials on first use. Only selected trials are played, so -k is quick."""
     items = [item for item in request.session.items if item.module is request.module]
     trials = [parameters(item)["trial"] for item in items if engine_of(item) == engine]
     return cache(lambda file: play(new_sandbox(), [t for t in trials if t.file == file]))

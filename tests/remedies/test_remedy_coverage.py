@@ -24,7 +24,7 @@ def test_every_code_has_a_case():
     ],
 )
 def test_every_refusal_without_a_code_has_a_case(code, refusals):
-    """A case counts for the one message that has its words."""
+    """A case covers a message if its `says` words occur in that message and in no other."""
     texts, covered = set(refusals()), set()
     for _, name, case in all_cases():
         for words in listed(case.get("says", [])) if code_of(name) == code else []:

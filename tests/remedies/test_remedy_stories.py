@@ -1,6 +1,6 @@
-"""The remedies that take more than the steps of cases/: a race, a second package, a cloud's lake.
+"""Remedies that need more than cases/ can express, such as a race or a second package.
 
-Each is named under `followed_in` there.
+A case in cases/ names each of these tests under `followed_in`.
 """
 
 import re

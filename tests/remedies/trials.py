@@ -3,7 +3,7 @@
 A case is named `code` or `code/variant`. The code is one of refusals.sql, or `discover`.
     loads       steps that come first, and must succeed
     provoke     the step that is refused. Without one, the case is refused as it stands.
-    says        words of the message. Those of the runner's refusals must tell which one it is.
+    says        words of the message. For the runner's refusals, they must match only one.
     remedies    for the words of each remedy in the message, the step or steps that follow them
     engine      where it runs, if DuckDB cannot provoke it
     long        true if only `make test-long` has the time for it
@@ -25,10 +25,10 @@ A step is a day. It makes those changes, and then loads the model with its paren
     sql         runs first
     run         arguments of the run, or `threads` or `vars`. `as_of` is a day, a time or `now`.
     command     a command line in place of the run. If a remedy ends with one, a run follows.
-    status      what it must end as, if that is no success
+    status      the expected status, if the step is not meant to succeed
     says        words of its message
 
-{name} is the trial's own, and belongs in the name of whatever it creates.
+{name} is unique to the trial. Put it in the name of everything that the trial creates.
 """
 
 import re
@@ -53,7 +53,7 @@ class Trial:
     name: str
     engine: str
     is_long: bool
-    steps: dict  # by day, each with all that is in force
+    steps: dict  # by day, each with all the values that are in force
 
     @property
     def code(self):

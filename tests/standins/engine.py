@@ -10,7 +10,7 @@ import psycopg2
 
 from standins.statement import quoted
 
-# Sessions take turns, so that nothing can depend on the zone unnoticed.
+# Sessions use these zones in turn, so that any dependence on the zone shows up.
 ZONES = itertools.cycle(["America/Los_Angeles", "Asia/Kolkata"])
 DESCRIBE = """
     select attname, trim('"' from format_type(atttypid, atttypmod)),
@@ -51,7 +51,7 @@ class Engine:
         return connection
 
     def ask(self, sql, *parameters):
-        """Outside any session's transaction."""
+        """Runs a query outside any session's transaction."""
         with self._lock, self._admin.cursor() as cursor:
             cursor.execute(sql, parameters or None)
             return cursor.fetchall() if cursor.description else []

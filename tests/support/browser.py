@@ -6,7 +6,7 @@ from selenium import webdriver
 
 
 def chromium():
-    """With both programs named, Selenium neither downloads nor reports anything."""
+    """Names both programs, so that Selenium neither downloads a driver nor sends statistics."""
     program, driver = shutil.which("chromium"), shutil.which("chromedriver")
     if not (program and driver):
         raise RuntimeError("Chromium or its driver is not installed. Run: make test-all")

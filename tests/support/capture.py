@@ -11,7 +11,7 @@ TABLE = "create table {0} (id int primary key, v text); insert into {0} values (
 
 
 class App(Postgres):
-    """Each commit and run may get a name, by which `history` gives its time."""
+    """A source database. `history` shows each time as the name given to its commit or run."""
 
     def __init__(self, port, sandbox):
         super().__init__(port)
@@ -22,7 +22,7 @@ class App(Postgres):
         discover(self.sandbox, self.lake, **{"url": postgres_url(self), **settings})
 
     def start(self, sql="", usual="t", **settings):
-        """With two rows in each of the `usual` tables, as of the run named `start`."""
+        """Creates the `usual` tables with two rows each, and loads them in a run named `start`."""
         self.execute("".join(map(TABLE.format, usual.split())) + sql)
         self.configure(**{"capture": "log", **settings})
         assert self.capture("setup").ok

@@ -100,7 +100,7 @@ class Cloud(Warehouse):
             self.send(statement)
 
     def texts(self, rows):
-        """As Python spells them, since a warehouse's own text for a type may be inexact."""
+        """Converts the values to text in Python, since a warehouse's own text may be inexact."""
         return [
             (id, v if v is None else str(v)) for id, v in self.send(f"select id, v from {rows}")[1]
         ]
@@ -119,7 +119,7 @@ class Cloud(Warehouse):
         return self.send(sql)[1]
 
     def tables(self, schema):
-        """Less the lock tables, which are meant to stay."""
+        """Leaves out the lock tables, which are expected to remain after a load."""
         names = (self.test_name(name) for name, _ in self._listing(schema))
         return sorted(name for name in names if not re.fullmatch("_elt_.*_lock", name))
 
@@ -158,7 +158,7 @@ class Snowflake(Cloud):
         }
 
     def own_name(self, name):
-        """What is the default case in PostgreSQL is the default case here, and the reverse."""
+        """Swaps all-lower and all-upper names, since Snowflake folds the opposite way."""
         return name.swapcase() if re.fullmatch("[a-z_0-9]+|[A-Z_0-9]+", name) else name
 
     test_name = own_name

@@ -47,7 +47,7 @@ def pytest_generate_tests(metafunc):
 
 
 def belongs(item, account):
-    """Whether a test's cases are for its engine and, given an account, can run there."""
+    """Whether the test's parameters apply to its engine, and it can run on --account if given."""
     engine = engine_of(item)
     for value in parameters(item).values() if engine else []:
         if engine not in (getattr(value, "engine", None) or engine).split():

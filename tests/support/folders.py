@@ -25,7 +25,7 @@ class Files:
         return self.source.settings_for(own, table)[0].all_extracts()["default"]
 
     def tables(self):
-        """As a first discovery finds them."""
+        """The names of the tables that a first discovery finds."""
         found = list_external("s", self.source, None, self.root, self.warnings)
         return sorted(name for name, table in found.items() if not table.part_of)
 
@@ -41,7 +41,7 @@ class Files:
         return [each.awaited for each in self.connector.deliveries("t", self.extract()).values()]
 
     def rows(self):
-        """Of the newest delivery. It also notes the doubts."""
+        """Reads the rows of the newest delivery, and stores its doubts in `self.doubts`."""
         extract = self.extract()
         shape = Shape(extract, lambda names: set(names) - extract.of_table.excluded)
         with closing(Spool(Union(), "t")) as spool:

@@ -16,7 +16,7 @@ JINJA = jinja2.Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols
 class Macro:
     name: str
     path: str  # below macros/
-    comment: str  # the one just above it
+    comment: str  # the Jinja comment directly above the macro
     tree: nodes.Macro
 
     @property
@@ -29,7 +29,7 @@ class Macro:
         return [(call.node.attr, call) for call in calls if is_ours(call.node)]
 
     def references(self):
-        """The names of our macros that it calls or hands on."""
+        """The names of the package's macros that this macro calls or passes as values."""
         return {node.attr for node in self.tree.find_all(nodes.Getattr) if is_ours(node)}
 
 

@@ -19,7 +19,7 @@ def long_on(*engines):
 
 
 def clouds_not_told_apart(tells_apart):
-    """Those that a case's `tells_apart` does not name."""
+    """The cloud warehouses that a case's `tells_apart` does not name."""
     named = " ".join(tells_apart).replace("clouds", " ".join(CLOUDS)).split()
     assert set(named) <= set(CLOUDS), f"tells_apart names no cloud warehouse: {named}"
     return [name for name in CLOUDS if name not in named]

@@ -1,4 +1,7 @@
-"""A store on loopback for what moto and Azurite do not show: who asks, cuts and slow copies."""
+"""An object store on loopback that records requests, breaks downloads and delays copies.
+
+moto and Azurite can do none of these.
+"""
 
 import hashlib
 import threading
@@ -60,7 +63,7 @@ class _Handler(BaseHTTPRequestHandler):
         return None
 
     def do_POST(self):
-        """For a token."""
+        """Answers a request for a token."""
         self.rfile.read(int(self.headers["Content-Length"]))
         self.do_GET()
 
@@ -83,7 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def _advance_copy(self):
-        """One whose source has gone fails, and stays empty."""
+        """Moves a pending copy on. If its source is gone, the copy fails and stays empty."""
         if self.key in self.server.pending:
             source, polls = self.server.pending.pop(self.key)
             if polls:

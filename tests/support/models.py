@@ -1,4 +1,4 @@
-"""Cases for hand-written models. All of a file's are in one project, built together day by day.
+"""Plays the cases in tests/cases/models. They share one project, and are built day by day.
 
 A case and each of its loads may give any of these, which then stay in force:
     columns, config, meta   the source's columns, and the model's config and elt_ settings

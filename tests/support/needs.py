@@ -31,6 +31,6 @@ def needs_of(item):
 
 
 def lacking_in_quick_tier(item):
-    """The description of something that the test needs and `make test` has not, or None."""
+    """The description of something that the test needs and `make test` lacks, or None."""
     lacking = needs_of(item) - ({"postgres"} if find_initdb() else set())
     return DESCRIPTIONS[min(lacking, key=list(DESCRIPTIONS).index)] if lacking else None

@@ -37,7 +37,7 @@ class Sandbox:
     """Sources are in the schema raw, and history goes to ods."""
 
     def __init__(self, root, warehouse, is_new=True, package=None):
-        """With `package`, that folder is installed, and init vendors none."""
+        """With `package`, that folder is installed as elt_dbt, and init vendors no copy."""
         self.root, self.warehouse = root, warehouse
         if package:
             self.write("packages.yml", {"packages": [{"local": str(package)}]})
@@ -87,7 +87,7 @@ class Sandbox:
         return {self.warehouse.test_name(t.table): t for t in self.project.discover().tables}
 
     def run(self, number=None, **arguments):
-        """Loads as of that day, and returns each table's result by its name less s_ and _hist."""
+        """Loads as of that day, and returns each table's result by name, without s_ and _hist."""
         return by_name(self.project.run(as_of=number and day(number), **arguments))
 
     def plan(self, number=None, **arguments):
@@ -100,7 +100,7 @@ class Sandbox:
         return by_name(self.project.status())
 
     def versions(self, table, schema="ods"):
-        """Of a table with the columns id and v. Each has the days on which it began and ended."""
+        """A history's versions as (id, v, start day, end day). The end is None while open."""
         rows = self.warehouse.rows(
             f"select id, v, valid_from, valid_to from {schema}.s_{table}_hist"
         )
@@ -115,7 +115,7 @@ class Sandbox:
         return by_name(self.project.verify(select=select, source=source))
 
     def dbt(self, *command):
-        """Through the runner's client, with its speedups and ours. Returns results by node name."""
+        """Runs dbt in this process, through the runner. Returns the results by node name."""
         results = self.project._dbt.invoke(command).results
         return {result.node.name: result for result in results}
 
@@ -128,7 +128,7 @@ class Sandbox:
         return output
 
     def start_build(self, *flags):
-        """dbt build in a process of its own, which is spared a full parse."""
+        """Starts dbt build in another process. Parsing here first lets it skip a full parse."""
         self.project._dbt.invoke(["parse", *flags])
         return self.start("dbt", "build", *flags)
 
@@ -153,13 +153,13 @@ def by_name(result):
 
 
 def outcome(result):
-    """What a plan and a run must agree in."""
+    """The parts of a result in which a plan and a run must agree."""
     status = "loaded" if result.status == "planned" else result.status
     return status, counts(result), result.message
 
 
 def warnings_of(result):
-    """Less the one about an as-of time long past, which nearly every test gives."""
+    """The warnings, except that about an old as-of time, which nearly every test causes."""
     return [warning for warning in result.warnings if "is more than a day ago" not in warning]
 
 
@@ -167,12 +167,17 @@ def statuses(results):
     return {name: result.status for name, result in results.items()}
 
 
+def assert_built(results):
+    assert {n: r.message for n, r in results.items() if r.status != "success"} == {}
+
+
 def counts(result):
     return result.new, result.changed, result.deleted, result.identical
 
 
-def write_examples(sandbox, page):
-    """Writes each code block of a docs page that begins with a file's name into that file."""
+def write_examples(sandbox, page, *models):
+    """Writes a docs page's code blocks that begin with a file name: all, or those of `models`."""
     text = (REPOSITORY / "docs" / page).read_text()
     for path, content in re.findall(r"```\w+\n(?:--|#) (models/\S+)\n(.*?)```", text, re.S):
-        sandbox.write(path, content)
+        if not models or Path(path).stem in models:
+            sandbox.write(path, content)

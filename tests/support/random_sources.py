@@ -1,4 +1,4 @@
-"""Seeded sources, and a model of the law that shares no code with the package."""
+"""Seeded random sources, and a model of their histories that shares no code with the package."""
 
 import random
 from collections import Counter

@@ -53,14 +53,14 @@ FEED = Scenario("feed", {"elt_load": "events", "elt_changed_at": "seen"})
 
 @dataclass
 class State:
-    """All that is stored of a table, less what differs between batches."""
+    """Everything stored about a table, except what differs between batches."""
 
     tables: list
     audit: list
     schema_changes: list
 
     def values(self):
-        """The same, whichever of the load's schema changes have been made."""
+        """The rows and the audit, in a form that the load's schema changes do not affect."""
         rows = [
             Counter(
                 frozenset(
@@ -79,7 +79,7 @@ class State:
 def states(warehouse, names):
     tables = warehouse.read_schema("ods")
     loads = sorted(tables.get("elt_loads", []), key=lambda row: row["recorded_at"])
-    loads = [row for row in loads if row["status"] != "failed"]  # which is no state of the table
+    loads = [row for row in loads if row["status"] != "failed"]  # a failure changes no table
 
     def state(name):
         audit = [row for row in loads if row["relation"] == f"ods.{name}_hist"]

@@ -1,4 +1,4 @@
-"""Spares dbt work that it would repeat in each of hundreds of calls. No result changes."""
+"""Speeds dbt up by skipping work that it would repeat in hundreds of calls. No result changes."""
 
 import gc
 import os

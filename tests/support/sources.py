@@ -39,7 +39,7 @@ def wait_until(condition):
 
 
 def assert_keys_come_with_exact_rows(url, table="t", **extract):
-    """Of a table with the ids 1 and 2, as detect_deletes reads it from either one on."""
+    """Reads a table with the ids 1 and 2 as detect_deletes does, with each id as lower bound."""
     whole = read_table(url, table, **extract)[1]
     first, second = (
         read_table(url, table, LowerBound("id", "bigint", lowest, Column(), ("id",)), **extract)[1]
@@ -106,7 +106,7 @@ class LakeView:
         return sorted(key for key in keys if key.split("/")[2].startswith(state))
 
     def manifests(self, table, state=""):
-        """By their folders, oldest first."""
+        """The manifests by folder, oldest first."""
         found = {
             str(Path(key).parent): json.loads(self.store.read(key))
             for key in self.keys(table, state)

@@ -41,3 +41,11 @@ def intercepted(intercept):
         for manager in connection_managers():
             patch.setattr(manager, "add_query", wrap(manager.add_query))
         yield
+
+
+@contextmanager
+def recorded():
+    """Yields a list that receives each statement, with its whitespace collapsed."""
+    sent = []
+    with intercepted(lambda _, sql, __: sent.append(" ".join(sql.split()))):
+        yield sent

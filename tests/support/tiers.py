@@ -19,7 +19,7 @@ def pytest_addoption(parser):
         "--tier",
         choices=["quick", "rest", "all", "long"],
         default="all",
-        help="quick needs only Python, rest is all but quick, and long makes each sample whole",
+        help="quick needs only Python, rest is all but quick, and long runs every case and step",
     )
 
 
@@ -35,13 +35,13 @@ def runs_long(config):
 
 @pytest.fixture(scope="session")
 def is_long(request):
-    """Whether a sweep is to be whole, and not a sample."""
+    """Whether a test should run all of its steps, and not only a sample."""
     return runs_long(request.config)
 
 
 @pytest.fixture
 def sample(request, is_long):
-    """Cuts a sweep down to so many steps, unless it is to be whole. The test's name is the seed."""
+    """Picks `size` of the steps, or all of them in a long run. The test's name is the seed."""
 
     def sample(steps, size):
         if is_long or len(steps) <= size:
@@ -83,7 +83,7 @@ def pytest_testnodedown(node):
 
 
 def pytest_unconfigure(config):
-    """Here the lines come after pytest's own last one."""
+    """Says what was left out. This hook runs after pytest has printed its own summary."""
     left_out = config.stash.get(LEFT_OUT, {})
     if config.option.tier == "quick" and left_out and not hasattr(config, "workeroutput"):
         print(f"Left out {sum(left_out.values()):,} tests, which need more than Python:")
@@ -94,7 +94,7 @@ def pytest_unconfigure(config):
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_other_programs_in_the_quick_tier(request):
-    """So a test that does not say what it needs fails on every machine, not only on a bare one."""
+    """Hides other programs, so that a test with an undeclared need fails on every machine."""
     if request.config.option.tier == "quick":
         find_initdb()  # which remembers its answer
         os.environ["PATH"] = str(PROGRAMS)

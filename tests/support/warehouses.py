@@ -34,10 +34,10 @@ class Warehouse:
     prefix = table_options = ""
 
     def hold(self):
-        """Keeps it open between dbt's calls in this process."""
+        """Keeps the database open between dbt's calls in this process."""
 
     def release(self):
-        """Lets another process in."""
+        """Closes the database, so that another process can open it."""
 
     def localize(self, text):
         return text

@@ -89,7 +89,7 @@ deletes_turned_on_later:
     - [4, 3, a, 3, open, true, 1, false]
 
 deletes_by_a_flag:
-  tells_apart: {synapse: "A condition is no value in T-SQL."}
+  tells_apart: {synapse: "T-SQL cannot select a condition as a value."}
   meta: {deleted_when: "v = 'gone'"}
   loads: [[[1, a], [2, gone]], [[1, gone]], [[1, gone]]]
   rows: [[1, 1, a, 1, 2, false, 1, false], [2, 1, a, 2, open, true, 2, true]]

@@ -37,7 +37,7 @@ built_daily:
     - [6, 2, a, 4, open, true, 4, true]
 
 fed_with_every_option:
-  tells_apart: {clouds: "It sends the usual writes of a fed dimension, with those of each option."}
+  tells_apart: {clouds: "It sends the usual writes of a dimension fed from a history, with those of each option."}
   select: select * from {source}
   meta: {type1_columns: [other], unknown_member: true, backdate_first_version: true}
   loads: [[[null, a, 1]], [[null, a, 2]], [[null, b, 2], [1, a, 1]], [[null, b, 3], [1, a, 1]]]
@@ -48,7 +48,7 @@ fed_with_every_option:
     - [3, null, b, 3, 3, open, true, 2, false]
 
 a_late_change_splits_a_version:
-  tells_apart: {clouds: "It sends the UPDATE that dates versions anew."}
+  tells_apart: {clouds: "It sends the UPDATE that re-dates versions."}
   columns: id int, v varchar(9), seen date
   history: &feed {load: events, changed_at: seen}
   loads:

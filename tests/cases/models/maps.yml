@@ -46,7 +46,7 @@ one_input_row_for_many_target_rows:
   rows: [[1, b, 7], [2, b, 7], [null, b, 7], [4, b, 7]]
 
 input_rows_that_disagree:
-  tells_apart: {clouds: "A joined UPDATE could pick one of the rows in silence."}
+  tells_apart: {clouds: "A joined UPDATE could silently pick one of the rows."}
   meta: {action: update}
   loads:
     - {sql: *target, rows: [[1, b], [1, B], [2, b]], refused: ["id = 1 (2 rows)"]}

@@ -18,7 +18,7 @@ another key: {later: {key: other}, reads_all: true}
 a column that is no longer ignored: {settings: {ignore: [other]}, later: {ignore: []}, reads_all: true}
 a new dedupe_by: {later: {dedupe_by: w}, reads_all: true}
 a new deleted_when: {later: {deleted_when: other < 0}, reads_all: true}
-# A manifest has one digest of the settings, which cannot tell a harmless change.
+# A manifest has one digest of the settings, which cannot show that a change is harmless.
 another lookback: {later: {lookback: 0.5}, reads_all: false, extract_reads_all: true}
-# A recent row must meet the older ones of its key, and only the warehouse can pick those out.
+# A recent row must be compared with its key's older rows, which only the warehouse can select.
 duplicates ranked by another column: {settings: {dedupe_by: other}, reads_all: false, extract_reads_all: true}

@@ -138,7 +138,7 @@ class Stages:
         self.scheme = SCHEMES[self.warehouse.name]
 
     def call(self, macro, **arguments):
-        """As a new run would, which knows no tables."""
+        """Calls a macro with an empty relation cache, as a new run would."""
         set_invocation_context({})
         self.adapter.cache.clear()
         with self.adapter.connection_named("stage"):
@@ -450,7 +450,7 @@ def test_a_kill_at_each_statement(stages):
 
 @pytest.mark.synapse
 def test_a_stage_that_was_set_aside_is_replaced(stages):
-    """As a kill between the two renames leaves it."""
+    """A kill between the two renames leaves the stage under its retired name."""
 
     def first_rename_only(_node, sql, _connection):
         if renames := re.findall("rename object [^;]+", sql):

@@ -1,4 +1,4 @@
-"""Redshift's own ways: policies that the loader cannot see, COPY, and joins on the key."""
+"""What is specific to Redshift: policies that the loader cannot see, COPY, and joins on the key."""
 
 import re
 
@@ -9,7 +9,7 @@ from elt_dbt.errors import StoreError
 from elt_dbt.lake.storage.store import Store
 from support.projects import counts, day, history_model
 from support.sources import discover, put
-from support.statements import intercepted
+from support.statements import intercepted, recorded
 from support.warehouses import Postgres, table_sql
 
 pytestmark = [pytest.mark.redshift, pytest.mark.standin]
@@ -22,7 +22,10 @@ MASK = (
 
 @pytest.fixture
 def as_admin(sandbox, postgres_port):
-    """Has a plain user do the loads. Runs PostgreSQL's SQL, in which {loader} is that user."""
+    """Makes a plain user do the loads. Returns a function that runs SQL as the administrator.
+
+    The SQL is PostgreSQL's, and {loader} in it stands for the plain user.
+    """
     loader = f"{sandbox.warehouse.prefix}loader"
 
     def run(sql):
@@ -121,8 +124,7 @@ def test_a_loader_that_sees_policies_refuses_or_keeps_nothing(sandbox, as_admin)
 
 def sent_by(call, pattern):
     """The call's result, and the statements of it that match."""
-    sent = []
-    with intercepted(lambda _, sql, __: sent.append(" ".join(sql.split()))):
+    with recorded() as sent:
         result = call()
     return result, [sql for sql in sent if re.search(pattern, sql)]
 

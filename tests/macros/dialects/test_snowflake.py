@@ -1,4 +1,4 @@
-"""The types that Snowflake's CAST hardly knows, and the joins that it gets in place of EXISTS."""
+"""Types that Snowflake's CAST does not fully support, and the joins that replace EXISTS there."""
 
 import json
 
@@ -98,7 +98,7 @@ def test_a_whole_number_in_a_variant_is_one_value_however_it_is_stored(sandbox):
 
 
 def test_a_key_that_repeats_in_a_maps_target_repeats_no_row(sandbox):
-    """Nor is NULL missed. The rows of the key 2 disagree, but an update leaves them out."""
+    """NULL keys match too. The rows of key 2 conflict, but an update does not write them."""
     columns = "id int, v int"
     sandbox.warehouse.execute(
         table_sql("raw.t", columns, [[None, 5], [1, 6], [2, 7], [2, 8]])

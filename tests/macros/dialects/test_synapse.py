@@ -1,22 +1,14 @@
-"""What a dedicated pool limits, and the forms that are sent where its manual is silent."""
+"""The limits of a Synapse dedicated pool, and the SQL that is sent where its manual is silent."""
 
 import re
-from contextlib import contextmanager
 
 import pytest
 
 from support.projects import OPEN, counts, day, history_model
-from support.statements import intercepted
+from support.statements import recorded
 from support.warehouses import table_sql
 
 pytestmark = pytest.mark.synapse
-
-
-@contextmanager
-def recorded():
-    sent = []
-    with intercepted(lambda _, sql, __: sent.append(" ".join(sql.split()))):
-        yield sent
 
 
 def load(sandbox, number, columns, rows):
@@ -57,7 +49,7 @@ def test_a_rebuild_copies_outside_a_transaction_unless_a_deny_must_come_first(sa
 
 
 def test_a_first_load_is_minimally_logged_and_its_diff_may_be_truncated(sandbox):
-    """Rows that meet a further index would be logged in full, as the DELETE of the diff is."""
+    """With a secondary index in place, inserts would be fully logged, as the diff's DELETE is."""
     meta = {"elt_index_on": ["key"]}
     sandbox.write(
         "models/t_hist.sql", history_model("select * from raw.t", unique_key="id", meta=meta)

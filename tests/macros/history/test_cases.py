@@ -46,7 +46,7 @@ class Case:
         }
 
     def format_version(self, number):
-        """The first release must keep off a feed that has followed other loads."""
+        """A feed that follows other loads gets format 2, which the first release refuses."""
         loads = [self.load(each) for each in range(1, number + 1)]
         *earlier, last = [e for e in loads if "refused" not in e or e is loads[-1]]
         has_past = any(e["rows"] and e["settings"].get("load") != "events" for e in earlier)

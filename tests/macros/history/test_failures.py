@@ -21,7 +21,7 @@ INNER_WRITE = re.compile(r"\b(?:insert into|update|delete from|rename object) (?
 
 
 def ways_to_fail(sql, failure):
-    """The statement as a failure and, if it holds several writes, with each of those as one."""
+    """Versions of a statement that fail: as a whole, and at each write that it contains."""
     if len(parts := sql.split(SCRIPT_SEPARATOR)) > 1:
         return [
             SCRIPT_SEPARATOR.join([*parts[:n], failure, *parts[n + 1 :]]) for n in range(len(parts))
@@ -33,7 +33,7 @@ def ways_to_fail(sql, failure):
 
 @contextmanager
 def failing_statements(engine):
-    """Model error7 meets the seventh way to fail, and cut7 loses its connection at statement 7."""
+    """Model error7 fails in the seventh way, and cut7 loses its connection at statement 7."""
     sent, ways = defaultdict(list), defaultdict(list)
 
     def intercept(name, sql, connection):
@@ -83,7 +83,7 @@ def test_failure_at_each_statement(scenario, new_sandbox, engine, sample):
         for n, sql in enumerate(sent[plain], 1)
         if scenario is DRIFT and leaves_a_trace(sql)
     ]
-    if engine in CLOUDS:  # the last write is the one that must take all the others back
+    if engine in CLOUDS:  # the last write is the one that must roll all the others back
         last = max(n for n, (sql, _) in enumerate(ways[plain], 1) if "(load_number, " in sql)
         errors = list(dict.fromkeys([*sample(errors, 3), f"error{last}"]))
         cuts = sample(cuts, 2)

@@ -54,7 +54,7 @@ def test_a_load_is_overtaken_at_each_statement(scenario, new_sandbox, sample):
     fast = new_sandbox(slow.warehouse)
     scenario.prepare(slow, names)
     scenario.write_models(fast, names)
-    fast.project._dbt.parsed()  # which spares its process a full parse
+    fast.project._dbt.parsed()  # so that its process can skip a full parse
     slow.connect(threads=len(names))
     sent, stopped, go_on = Counter(), threading.Semaphore(0), threading.Event()
 

@@ -1,4 +1,4 @@
-"""Seeded random loads, checked against a model of the law that shares no code with the package."""
+"""Seeded random loads, checked against a model that shares no code with the package."""
 
 import random
 from collections import Counter
@@ -13,7 +13,7 @@ from support.random_sources import FEED_COLUMNS, FEED_SETTINGS, Source, content,
 from support.warehouses import table_sql
 
 DAYS = range(1, 8)
-SEEDS = range(12)  # each six have every kind of key in every mode
+SEEDS = range(12)  # six consecutive seeds cover every kind of key in every mode
 
 
 @pytest.fixture(scope="module")

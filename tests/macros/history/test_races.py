@@ -11,19 +11,13 @@ import pytest
 
 from support.marks import on_real_engines
 from support.projects import history_model, model
+from support.sources import wait_until
 
 pytestmark = pytest.mark.needs("time")
 
 ROWS = int(os.environ.get("ELT_RACE_ROWS", 20_000))
 ROUNDS = int(os.environ.get("ELT_RACE_ROUNDS", 1))
 GATE = "select pg_advisory_xact_lock_shared(1)"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, "the load never got that far"
-        time.sleep(0.01)
 
 
 def waiting(warehouse):
@@ -65,7 +59,7 @@ def test_a_killed_load_then_two_racing_ones(pair, is_long):
     for number in range(1, max(ROUNDS, 3 if is_long else 1) + 1):
         warehouse.execute(f"update raw.t set v = {number} where id % 2 = 0")
         victim = pair[0].start_build()
-        wait_for(lambda victim=victim: warehouse.value(is_loading) or victim.poll() is not None)
+        wait_until(lambda victim=victim: warehouse.value(is_loading) or victim.poll() is not None)
         time.sleep(chance.uniform(0, 2 * duration))
         victim.kill()
         victim.communicate()
@@ -118,9 +112,9 @@ def test_the_loser_waits_for_the_winner(pair, second_day):
     with warehouse.cursor() as gate:
         gate.execute("select pg_advisory_lock(1)")
         first = pair[0].start_build("--vars", "elt_as_of: 2024-01-02")
-        wait_for(lambda: waiting(warehouse) == 1)
+        wait_until(lambda: waiting(warehouse) == 1)
         second = pair[1].start_build("--vars", f"elt_as_of: 2024-01-0{second_day}")
-        wait_for(lambda: waiting(warehouse) == 2 or second.poll() is not None)
+        wait_until(lambda: waiting(warehouse) == 2 or second.poll() is not None)
     assert "1 new" in finish(first)
     assert ("1 identical" if second_day == 3 else "Another load came between") in finish(second)
     assert warehouse.value("select count(*) from ods.t_hist") == 1
@@ -145,10 +139,10 @@ def test_racing_dimensions_and_maps_give_each_key_once(pair):
     with warehouse.cursor() as gate:
         gate.execute("select pg_advisory_lock(1)")
         first = pair[0].start_build("--vars", "elt_as_of: 2024-01-02")
-        wait_for(lambda: waiting(warehouse) == 3)
+        wait_until(lambda: waiting(warehouse) == 3)
         warehouse.execute("insert into raw.t values (0)")
         second = pair[1].start_build("--vars", "elt_as_of: 2024-01-03")
-        wait_for(lambda: waiting(warehouse) == 6 or second.poll() is not None)
+        wait_until(lambda: waiting(warehouse) == 6 or second.poll() is not None)
     assert [finish(racer).count("1 new") for racer in (first, second)] == [3, 3]
     for name in ("dimension_t1", "dimension_t2"):
         keys = warehouse.rows(f"select {name}_sk, id from ods.{name} order by 1")
@@ -167,7 +161,7 @@ def test_two_first_loads_at_once(pair):
     with warehouse.cursor() as gate:
         gate.execute("select pg_advisory_lock(1)")
         racers = [sandbox.start_build() for sandbox in pair]
-        wait_for(lambda: waiting(warehouse) == 2)
+        wait_until(lambda: waiting(warehouse) == 2)
     for racer in racers:
         finish(racer)
     assert warehouse.value("select count(*) from ods.t_hist") == 1
@@ -204,7 +198,7 @@ def test_a_kill_before_the_commit(sandbox):
     sandbox.warehouse.execute("update raw.t set v = 1")
     victim = sandbox.start_build("--vars", "stall: true")
     try:
-        wait_for(mark.exists)
+        wait_until(mark.exists)
     finally:
         victim.kill()
         victim.communicate()

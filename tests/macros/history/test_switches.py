@@ -1,4 +1,4 @@
-"""Seeded histories that keep changing `load`, against a model with no code of the package's."""
+"""Seeded histories that keep changing `load`, checked against an independent model."""
 
 import random
 from collections import Counter, namedtuple
@@ -42,7 +42,7 @@ class Model:
         return rows
 
     def change(self, key, today):
-        """Often one that was sent before, or that is dated exactly as a load is."""
+        """A change row. It often repeats an earlier row, or has exactly the time of a load."""
         seen = day(today) + timedelta(hours=12 * self.chance.randint(-5, 1))
         value = self.chance.choice(["a", "b", "c", "gone"])
         return self.changes.setdefault((key, seen), Row(key, value, seen))

@@ -282,7 +282,7 @@ CHANGES = [
 
 @pytest.fixture(scope="module")
 def roles_of(engine, is_long):
-    """A change is to a plain column and to the key. A stand-in sees one, unless the run is long."""
+    """Each change is tested on a plain column and on the key. Short stand-in runs test one."""
     roles, is_whole = ["id", "v"], is_long or engine not in CLOUDS.split()
     return lambda change: roles if is_whole else [roles[CHANGES.index(change) % 2]]
 

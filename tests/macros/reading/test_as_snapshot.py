@@ -1,6 +1,5 @@
 """as_snapshot, against real dbt snapshots and their adoption."""
 
-import re
 from collections import Counter
 from datetime import datetime
 
@@ -8,7 +7,7 @@ import pytest
 
 from support.clouds import CLOUDS
 from support.marks import on_real_engines
-from support.projects import REPOSITORY, day, history_model, model
+from support.projects import assert_built, day, history_model, model, write_examples
 from support.warehouses import table_sql
 
 pytestmark = pytest.mark.needs("time")
@@ -23,7 +22,7 @@ SECOND = [[1, "a", "y", 5, "2024-01-02", day(2)], [3, "c", "z", 7, "2024-01-02",
 
 
 def strategy(engine):
-    """A stand-in's clock changes its zone, so it cannot date what is to be adopted."""
+    """A stand-in's clock changes its zone, so its snapshots take their times from a column."""
     return {"strategy": "timestamp", "updated_at": "seen_at"} if engine in CLOUDS else CHECK
 
 
@@ -35,10 +34,6 @@ def reading(history, arguments="", materialized="table"):
 def write_snapshot(sandbox, name, **config):
     body = model("select * from raw.t", **config)
     sandbox.write(f"snapshots/{name}.sql", f"{{% snapshot {name} %}}{body}{{% endsnapshot %}}")
-
-
-def assert_built(results):
-    assert {n: r.message for n, r in results.items() if r.status != "success"} == {}
 
 
 def take_snapshots(sandbox, *states):
@@ -98,9 +93,7 @@ def test_the_example_in_the_docs(sandbox, engine):
     sandbox.project.discover()
     adopt(sandbox, "shop_orders_hist", "orders_snapshot")
     (sandbox.root / "snapshots/orders_snapshot.sql").unlink()
-    page = (REPOSITORY / "docs/guides/querying-history.md").read_text()
-    example = re.search(r"(?s)-- models/orders_snapshot.sql\n(.*?)```", page)[1]
-    sandbox.write("models/orders_snapshot.sql", example)
+    write_examples(sandbox, "guides/querying-history.md", "orders_snapshot")
     assert_built(sandbox.dbt("run"))
     assert rows_of(sandbox, "reader") == before == rows_of(sandbox, "orders_snapshot")
 

@@ -1,7 +1,6 @@
 """join_over_time, against as_of and against a model in Python."""
 
 import random
-import re
 from collections import Counter
 from datetime import datetime, timedelta
 
@@ -9,7 +8,7 @@ import pytest
 
 from support.clouds import CLOUDS
 from support.marks import long_on, on_real_engines
-from support.projects import OPEN, REPOSITORY, day, history_model, model
+from support.projects import OPEN, assert_built, day, history_model, model, write_examples
 from support.warehouses import table_sql
 
 pytestmark = pytest.mark.needs("time")
@@ -115,10 +114,6 @@ def declare_sources(sandbox, names):
     )
 
 
-def assert_built(results):
-    assert {n: r.message for n, r in results.items() if r.status != "success"} == {}
-
-
 @pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.long) for n in (2, 3))])
 def test_random_histories(sandbox, seed):
     warehouse, histories = sandbox.warehouse, random_histories(seed)
@@ -149,13 +144,6 @@ def test_random_histories(sandbox, seed):
     assert warehouse.columns("ods", "by_text") == ["w", "city", "valid_from", "valid_to"]
 
 
-def write_examples(sandbox, *names):
-    page = (REPOSITORY / "docs/guides/querying-history.md").read_text()
-    examples = dict(re.findall(r"(?s)```sql\n-- models/(\w+).sql\n(.*?)```", page))
-    for name in names:
-        sandbox.write(f"models/{name}.sql", examples[name])
-
-
 @long_on("postgres", *CLOUDS)
 def test_the_examples_in_the_docs(sandbox):
     warehouse = sandbox.warehouse
@@ -175,7 +163,8 @@ def test_the_examples_in_the_docs(sandbox):
         sandbox.run(number, allow_deletes=True)
     warehouse.execute(table_sql("raw.days", "date_day date", [[day(n).date()] for n in (2, 4, 5)]))
     sandbox.write("models/days.sql", "select * from raw.days")
-    write_examples(sandbox, "order_timeline", "order_dim", "order_days")
+    examples = ["order_timeline", "order_dim", "order_days"]
+    write_examples(sandbox, "guides/querying-history.md", *examples)
     assert_built(sandbox.dbt("run", "--exclude", "*_hist"))
 
     timeline = [("Oslo", day(1), day(3)), (None, day(3), day(5)), ("Molde", day(5), OPEN)]

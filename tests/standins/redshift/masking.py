@@ -23,7 +23,7 @@ class Masking:
         self._engine, self._policies, self._schemas = engine, {}, set()
 
     def define(self, statement):
-        """Whether this is a statement about a policy, which is then done."""
+        """Executes a statement about a policy. Returns whether the statement was one."""
         if parts := statement.match(CREATE):
             self._policies[parts[1]] = parts[2], statement.restore(parts[3])
         elif parts := statement.match(ATTACH):

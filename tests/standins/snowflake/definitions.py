@@ -55,7 +55,7 @@ def create(session, statement, replaces, kind, name):
 
 
 def take_clone(session, statement, is_transient):
-    """Makes a copy of a clone."""
+    """Turns a CLONE into a plain copy."""
     if clone := re.search(rf" clone ({NAME})", statement.code):
         asked = "select 1 from transients where id = to_regclass(%s)"
         if not is_transient and session.engine.ask(asked, statement.restore(clone[1])):

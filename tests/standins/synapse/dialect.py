@@ -77,7 +77,7 @@ def check(statement):
 
 
 def check_window(statement, window):
-    """Only what the text shows. The manual neither allows nor forbids these two."""
+    """Rejects two forms that the manual neither allows nor forbids, if the text shows them."""
     order = window.partition("order by ")[2]
     for name in re.findall(r"(?:^|, )(\w+)(?=,|$| desc)", order.strip()):
         if len(set(re.findall(rf"(?:select|,) (\d+) as {name}\b", statement.code))) == 1:

@@ -104,7 +104,7 @@ class Session:
         return statement
 
     def evaluate(self, expression):
-        """What reads no table is still evaluated in a transaction that has failed."""
+        """An expression that reads no table is evaluated even in a failed transaction."""
         reads = re.search(r"\b(select|object_id)\b", expression.code)
         sql = "select " + self.prepare(expression).restore()
         if not reads:
