@@ -92,6 +92,6 @@
         {% do request.materialization.explain_duplicates(request, plan, examples) %}
     {% endif %}
     {% set keeps_key = plan.changed_at or model.config.materialized == "dimension_t2" %}
-    {% set caveat = " Once loaded, this table takes another key only under another name." %}
+    {% set caveat = " Once this table is loaded, another key needs another table name." %}
     {% do elt_dbt.refuse(request, "clashing_rows", shared, examples, caveat if keeps_key else "") %}
 {% endmacro %}

@@ -96,7 +96,7 @@
 {% endmacro %}
 
 {% macro sound_validity() %}
-    {{ return("valid_from before valid_to, and open rows end at 2999-12-31") }}
+    {{ return("valid_from before valid_to, and a valid_to of at most 2999-12-31") }}
 {% endmacro %}
 
 {# How many of valid_from and valid_to are among these columns. Refuses any that cannot serve. #}

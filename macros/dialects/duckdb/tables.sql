@@ -41,13 +41,9 @@
         {% endset %}
         {% if select %} {% do parts.append(part) %} {% endif %}
     {% endfor %}
-    {{
-        return(
-            elt_dbt.described_columns(
-                parts and elt_dbt.fetch_rows(parts | join("union all")), selects | length
-            )
-        )
-    }}
+    {# From the cursor, since adapter.execute takes longer to build its table than DuckDB to answer. #}
+    {% set rows = parts and elt_dbt.cursor_rows(adapter.add_query(parts | join("union all"))[1]) %}
+    {{ return(elt_dbt.described_columns(rows, selects | length)) }}
 {% endmacro %}
 
 {% macro duckdb__rename_column(relation, old, new) %}

@@ -24,8 +24,7 @@
 {% endmacro %}
 
 {% macro redshift__fetch_rows(select) %}
-    {% set cursor = elt_dbt.redshift_cursor(select) %}
-    {{ return(elt_dbt.named_rows(cursor.description | map("first"), cursor.fetchall())) }}
+    {{ return(elt_dbt.cursor_rows(elt_dbt.redshift_cursor(select))) }}
 {% endmacro %}
 
 {% macro redshift__lock_tables(relations) %}

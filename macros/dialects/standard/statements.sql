@@ -27,6 +27,10 @@
     {{ return(elt_dbt.named_rows(table.column_names, table.rows)) }}
 {% endmacro %}
 
+{% macro cursor_rows(cursor) %}
+    {{ return(elt_dbt.named_rows(cursor.description | map("first"), cursor.fetchall())) }}
+{% endmacro %}
+
 {% macro named_rows(names, rows) %}
     {% set names, named = names | map("lower") | list, [] %}
     {% for row in rows %} {% do named.append(dict(zip(names, row))) %} {% endfor %}

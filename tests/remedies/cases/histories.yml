@@ -259,7 +259,7 @@ clashing_rows/feed:
   remedies:
     Correct the source: {rows: [[1, b, 2023-01-02]], holds: [[1, a], [1, b]]}
     set dedupe_by: {meta: {dedupe_by: v}, holds: [[1, b]]}
-    another key only under another name:
+    another key needs another table name:
       {config: {unique_key: [id, v]}, model: "{name}_second_hist", holds: [[1, b]]}
 
 rank_became_text:
@@ -370,7 +370,7 @@ unsound_rows:
   loads: [{}]
   provoke: {rows: [[1, b]], sql: "update {table} set valid_to = '9999-12-31'"}
   remedies:
-    open rows end at 2999-12-31. Correct the rows:
+    at most 2999-12-31. Correct the rows:
       sql: update {table} set valid_to = '2999-12-31'
       holds: [[1, a], [1, b]]
     give this table another name: *second

@@ -52,7 +52,7 @@ clashing_rows/dimension:
   provoke: {rows: [[1, a], [1, b]]}
   holds: [[1, a], [1, b]]
   remedies:
-    another key only under another name: {config: {unique_key: [id, v]}, model: "{name}_second"}
+    another key needs another table name: {config: {unique_key: [id, v]}, model: "{name}_second"}
     set dedupe_by: {meta: {dedupe_by: v}}
 
 no_sequences:
