@@ -56,7 +56,7 @@ class Rounds:
         self._stage_all(session, tables, None, stages)
         staged = [table for table in tables if table.staged]
         session.tell_macros(**self._variables(tables))
-        built = load_directly(session, [table.name for table in staged])
+        built = load_directly(session, [table.name for table in staged], self._digests)
         self._archive_all(staged, built)
         for table in staged:  # as the package's on-run-end hook would
             table.needs_audit |= table.has_failed and not built.outcomes[table.name]

@@ -71,15 +71,18 @@ def build(
     return built
 
 
-def load_directly(session: Session, names: Sequence[str]) -> Build:
-    """A batch of loads with their models' hooks, but without the project's and without tests."""
+def load_directly(session: Session, names: Sequence[str], stubs: Collection[str]) -> Build:
+    """A batch of loads with their models' hooks, but without the project's and without tests.
+
+    Each model is compiled again, since its SQL may depend on the batch. That of `stubs` does not.
+    """
     built = Build(batch=session.begin_batch())
 
     def load(name: str) -> None:
         node, outcome, failure = session.model(name), dict[str, Any](), None
         started = time.monotonic()
         try:
-            session.compile(node, again=True)
+            session.compile(node, again=name not in stubs)
             session.report("load_directly", node, outcome)
         except EltError as error:
             failure = str(error)
