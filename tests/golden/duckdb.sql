@@ -77,7 +77,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from _elt_work_1;
 
 create table "warehouse"."ods"."t_hist" ("id" INTEGER, "title" VARCHAR, "price" INTEGER, valid_from TIMESTAMP, valid_to TIMESTAMP);
@@ -236,14 +236,14 @@ from (
         where valid_to = cast('2999-12-31' as TIMESTAMP)
     ) as kept
     on incoming."id" is not distinct from kept."id"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1);
 
 update "warehouse"."ods"."t_hist"
@@ -413,14 +413,14 @@ from (
         where valid_to = cast('2999-12-31' as TIMESTAMP)
     ) as kept
     on incoming."id" is not distinct from kept."id"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1);
 
 select index_name from duckdb_indexes()

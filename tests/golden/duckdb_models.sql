@@ -122,14 +122,14 @@ from (
         and _elt_deleted = 0
     ) as kept
     on incoming."id" is not distinct from kept."id"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from (select * exclude (_elt_packed), unnest(_elt_packed[1]) from _elt_work_1);
 
 create or replace temporary table _elt_work_2 as
@@ -383,7 +383,7 @@ ordered as (
     ) as _elt_nth
     from _elt_work_4 as feed
 ),
-turns as (
+transitions as (
     select later.*
     from ordered as later
     left join
@@ -411,7 +411,7 @@ coalesce(
     ),
     cast('2999-12-31' as TIMESTAMP)
 ) as valid_to
-from turns;
+from transitions;
 
 create or replace temporary table _elt_work_6 as
 select
@@ -728,7 +728,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-0 as repeats
+0 as duplicates
 from (
     select
     _elt_1_id,
@@ -774,7 +774,7 @@ from (
             from "warehouse"."raw"."copy"
         ) as kept
         on incoming._elt_1_id is not distinct from kept._elt_1_id
-    ) as judged
+    ) as classified
 ) as diff;
 
 update "warehouse"."raw"."copy"

@@ -41,7 +41,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -68,7 +68,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 select *
@@ -129,7 +129,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -156,7 +156,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 drop view pg_temp._elt_described;
@@ -182,7 +182,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from _elt_work_1;
 
 create table "dw"."ods"."t_hist" ("id" integer, "title" character varying(9), "price" integer, valid_from timestamp without time zone, valid_to timestamp without time zone);
@@ -267,7 +267,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -294,7 +294,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 select *
@@ -350,7 +350,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -377,7 +377,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 drop view pg_temp._elt_described;
@@ -462,14 +462,14 @@ from (
         where valid_to = cast('2999-12-31' as timestamp without time zone)
     ) as kept
     on incoming."id" = kept."id"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from _elt_work_1;
 
 insert into _elt_work_1 ("id", "title", "price", valid_from, indicator)
@@ -494,7 +494,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from (select * from _elt_work_1 where indicator= 'D') as gone;
 
 set local enable_nestloop to default; set local parallel_tuple_cost to default;
@@ -584,7 +584,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -611,7 +611,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 select *
@@ -667,7 +667,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -694,7 +694,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 drop view pg_temp._elt_described;
@@ -790,14 +790,14 @@ from (
         where valid_to = cast('2999-12-31' as timestamp without time zone)
     ) as kept
     on incoming."id" = kept."id"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from _elt_work_1;
 
 set local enable_nestloop to default; set local parallel_tuple_cost to default;

@@ -28,7 +28,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -55,7 +55,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 select *
@@ -111,7 +111,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -138,7 +138,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 drop view pg_temp._elt_described;
@@ -231,14 +231,14 @@ from (
         and _elt_deleted = 0
     ) as kept
     on incoming."id" = kept."id"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from _elt_work_1;
 
 insert into _elt_work_1 ("id", "title", "price", valid_from, indicator)
@@ -267,7 +267,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from (select * from _elt_work_1 where indicator= 'D') as gone;
 
 set local enable_nestloop to default; set local parallel_tuple_cost to default;
@@ -373,7 +373,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -400,7 +400,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 select *
@@ -460,7 +460,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -487,7 +487,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 drop view pg_temp._elt_described;
@@ -609,7 +609,7 @@ ordered as (
     ) as _elt_nth
     from _elt_work_4 as feed
 ),
-turns as (
+transitions as (
     select later.*
     from ordered as later
     left join
@@ -637,7 +637,7 @@ coalesce(
     ),
     cast('2999-12-31' as timestamp without time zone)
 ) as valid_to
-from turns;
+from transitions;
 
 create temporary table _elt_work_6 on commit drop as
 select
@@ -914,7 +914,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -941,7 +941,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 drop view pg_temp._elt_described;
@@ -997,7 +997,7 @@ resolved as (
     from resolved
     inner join pg_type on pg_type.oid = resolved.type_id and typtype = 'd'
 ),
-judged as (
+classified as (
     select
     resolved.*,
     own.typcategory,
@@ -1024,7 +1024,7 @@ when typcategory = 'A'
 then 'text[]'
 else 'text'
 end as storable
-from judged
+from classified
 order by attnum;
 
 drop view pg_temp._elt_described;
@@ -1065,7 +1065,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-0 as repeats
+0 as duplicates
 from (
     select
     _elt_1_id,
@@ -1111,7 +1111,7 @@ from (
             from "dw"."raw"."copy"
         ) as kept
         on array[incoming._elt_1_id] = array[kept._elt_1_id]
-    ) as judged
+    ) as classified
 ) as diff;
 
 update "dw"."raw"."copy"

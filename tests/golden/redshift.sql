@@ -106,7 +106,7 @@ count(case when indicator = 'I' then 1 end) as rows_4,
         group by coalesce("id", 0), case when "id" is null then 1 else 0 end
         having count(*) > 1
     ) as repeated
-) as repeats
+) as duplicates
 from _elt_work_1;
 
 create temporary table _elt_described_id as
@@ -320,14 +320,14 @@ from (
         where valid_to = cast('2999-12-31' as timestamp without time zone)
     ) as kept
     on incoming."id" = kept."id"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from _elt_work_1;
 
 create temporary table _elt_described_id as
@@ -530,14 +530,14 @@ from (
         where valid_to = cast('2999-12-31' as timestamp without time zone)
     ) as kept
     on incoming."id" = kept."id"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from _elt_work_1;
 
 select

@@ -138,14 +138,14 @@ from (
         and _elt_deleted = 0
     ) as kept
     on incoming."id" = kept."id"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as repeats
+count(*) - count(distinct "id") - coalesce(max(case when "id" is null then 1 end), 0) as duplicates
 from _elt_work_1;
 
 create temporary table _elt_work_2 as
@@ -431,7 +431,7 @@ ordered as (
     ) as _elt_nth
     from _elt_work_4 as feed
 ),
-turns as (
+transitions as (
     select later.*
     from ordered as later
     left join
@@ -462,7 +462,7 @@ coalesce(
     ),
     cast('2999-12-31' as timestamp without time zone)
 ) as valid_to
-from turns;
+from transitions;
 
 create temporary table _elt_work_6 as
 select
@@ -833,7 +833,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-0 as repeats
+0 as duplicates
 from (
     select
     _elt_1_id,
@@ -882,7 +882,7 @@ from (
         ) as kept
         on coalesce(incoming._elt_1_id, 0) = coalesce(kept._elt_1_id, 0)
         and case when incoming._elt_1_id is null then 1 else 0 end = case when kept._elt_1_id is null then 1 else 0 end
-    ) as judged
+    ) as classified
 ) as diff;
 
 create temporary table _elt_described_id as

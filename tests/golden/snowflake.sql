@@ -63,7 +63,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as repeats
+count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as duplicates
 from snowflake.ods._elt_work_1;
 
 select * from (
@@ -231,14 +231,14 @@ from (
         where valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6))
     ) as kept
     on incoming."ID" is not distinct from kept."ID"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as repeats
+count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as duplicates
 from snowflake.ods._elt_work_1;
 
 select * from (
@@ -407,14 +407,14 @@ from (
         where valid_to = cast('2999-12-31' as TIMESTAMP_NTZ(6))
     ) as kept
     on incoming."ID" is not distinct from kept."ID"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as repeats
+count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as duplicates
 from snowflake.ods._elt_work_1;
 
 select get_ddl('table', 'snowflake.ods.t_hist') as ddl;

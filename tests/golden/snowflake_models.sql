@@ -100,14 +100,14 @@ from (
         and _elt_deleted = 0
     ) as kept
     on incoming."ID" is not distinct from kept."ID"
-) as judged;
+) as classified;
 
 select
 count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as repeats
+count(*) - count(distinct "ID") - coalesce(max(case when "ID" is null then 1 end), 0) as duplicates
 from snowflake.ods._elt_work_1;
 
 create or replace temporary table snowflake.ods._elt_work_2 as
@@ -367,7 +367,7 @@ ordered as (
     ) as _elt_nth
     from snowflake.ods._elt_work_4 as feed
 ),
-turns as (
+transitions as (
     select later.*
     from ordered as later
     left join
@@ -395,7 +395,7 @@ coalesce(
     ),
     cast('2999-12-31' as TIMESTAMP_NTZ(6))
 ) as valid_to
-from turns;
+from transitions;
 
 create or replace temporary table snowflake.ods._elt_work_6 as
 select
@@ -715,7 +715,7 @@ count(case when indicator = 'N' then 1 end) as rows_1,
 count(case when indicator = 'C' then 1 end) as rows_2,
 count(case when indicator = 'D' then 1 end) as rows_3,
 count(case when indicator = 'I' then 1 end) as rows_4,
-0 as repeats
+0 as duplicates
 from (
     select
     _elt_1_id,
@@ -761,7 +761,7 @@ from (
             from "SNOWFLAKE"."RAW"."COPY"
         ) as kept
         on incoming._elt_1_id is not distinct from kept._elt_1_id
-    ) as judged
+    ) as classified
 ) as diff;
 
 select * from (

@@ -78,7 +78,7 @@ count_big(case when indicator = 'I' then 1 end) as rows_4,
         group by coalesce("id", 0), case when "id" is null then 1 else 0 end
         having count(*) > 1
     ) as repeated
-) as repeats
+) as duplicates
 from #_elt_work_1;
 
 exec sp_describe_first_result_set N'
@@ -258,7 +258,7 @@ from (
     ) as kept
     on coalesce(incoming."id", 0) = coalesce(kept."id", 0)
     and case when incoming."id" is null then 1 else 0 end = case when kept."id" is null then 1 else 0 end
-) as judged;
+) as classified;
 
 select
 count_big(case when indicator = 'N' then 1 end) as rows_1,
@@ -274,7 +274,7 @@ count_big(case when indicator = 'I' then 1 end) as rows_4,
         group by coalesce("id", 0), case when "id" is null then 1 else 0 end
         having count(*) > 1
     ) as repeated
-) as repeats
+) as duplicates
 from #_elt_work_1;
 
 exec sp_describe_first_result_set N'
@@ -467,7 +467,7 @@ from (
     ) as kept
     on coalesce(incoming."id", 0) = coalesce(kept."id", 0)
     and case when incoming."id" is null then 1 else 0 end = case when kept."id" is null then 1 else 0 end
-) as judged;
+) as classified;
 
 select
 count_big(case when indicator = 'N' then 1 end) as rows_1,
@@ -483,7 +483,7 @@ count_big(case when indicator = 'I' then 1 end) as rows_4,
         group by coalesce("id", 0), case when "id" is null then 1 else 0 end
         having count(*) > 1
     ) as repeated
-) as repeats
+) as duplicates
 from #_elt_work_1;
 
 select c.name

@@ -125,7 +125,7 @@ from (
     ) as kept
     on coalesce(incoming."id", 0) = coalesce(kept."id", 0)
     and case when incoming."id" is null then 1 else 0 end = case when kept."id" is null then 1 else 0 end
-) as judged;
+) as classified;
 
 select
 count_big(case when indicator = 'N' then 1 end) as rows_1,
@@ -141,7 +141,7 @@ count_big(case when indicator = 'I' then 1 end) as rows_4,
         group by coalesce("id", 0), case when "id" is null then 1 else 0 end
         having count(*) > 1
     ) as repeated
-) as repeats
+) as duplicates
 from #_elt_work_1;
 
 if object_id('tempdb..#_elt_work_2') is not null drop table #_elt_work_2;
@@ -451,7 +451,7 @@ ordered as (
     ) as _elt_nth
     from #_elt_work_4 as feed
 ),
-turns as (
+transitions as (
     select later.*
     from ordered as later
     left join
@@ -482,7 +482,7 @@ coalesce(
     ),
     cast('2999-12-31' as datetime2(6))
 ) as valid_to
-from turns;
+from transitions;
 
 if object_id('tempdb..#_elt_work_6') is not null drop table #_elt_work_6;
 
@@ -858,7 +858,7 @@ count_big(case when indicator = 'N' then 1 end) as rows_1,
 count_big(case when indicator = 'C' then 1 end) as rows_2,
 count_big(case when indicator = 'D' then 1 end) as rows_3,
 count_big(case when indicator = 'I' then 1 end) as rows_4,
-0 as repeats
+0 as duplicates
 from (
     select
     _elt_1_id,
@@ -907,7 +907,7 @@ from (
         ) as kept
         on coalesce(incoming._elt_1_id, 0) = coalesce(kept._elt_1_id, 0)
         and case when incoming._elt_1_id is null then 1 else 0 end = case when kept._elt_1_id is null then 1 else 0 end
-    ) as judged
+    ) as classified
 ) as diff;
 
 exec sp_describe_first_result_set N'
