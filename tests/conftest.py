@@ -31,7 +31,7 @@ from support.warehouses import DuckDb, Postgres, postgres_server
 
 
 def pytest_configure(config):
-    shortcuts.take()
+    shortcuts.apply()
     account = config.option.account
     if not account:  # an account's profile may need the machine's own credentials
         stores.configure_environment()
@@ -58,6 +58,15 @@ def logical_port():
     """A server of its own, since to make a slot waits for every database's transactions."""
     with postgres_server("fsync=off", "jit=off", *capture.SERVER) as port:
         yield port
+
+
+@pytest.fixture(scope="module")
+def mariadb():
+    """Each module gets a server of its own, because some of them change its global settings."""
+    from support.mariadb import mariadb_server  # make test does not install the driver
+
+    with mariadb_server() as server:
+        yield server
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ def erase_as_told(sandbox, warnings):
         assert result.exit_code == 0, result.output
 
 
-def traces(sandbox, *texts):
+def files_holding(sandbox, *texts):
     """The files that we have written, and that hold one of these."""
 
     def content(path):
@@ -96,7 +96,7 @@ def test_every_kind_of_source_gives_the_same_hashes_and_leaves_no_value(sandbox,
     for name in kinds:
         rows = sandbox.warehouse.rows(f"select id, v from ods.{name}_t_hist order by v")
         assert rows == [(h("7"), h(ANN)), (h("8"), None)]
-    assert traces(sandbox, ANN, SECRET) == []
+    assert files_holding(sandbox, ANN, SECRET) == []
     assert h(ANN) in str(spooled)
     assert ANN not in str(spooled)
 
@@ -149,7 +149,7 @@ def test_no_setting_leaves_a_column_in_clear_unnoticed(sandbox, spooled):
     assert set(statuses(sandbox.run(2)).values()) == {"loaded"}
     assert sandbox.versions("skips") == [("1", h(ANN), 2, None)]
     assert sandbox.versions("tests") == [("1", h(ANN), 1, None)]
-    assert traces(sandbox, ANN, ANN.upper()) == []
+    assert files_holding(sandbox, ANN, ANN.upper()) == []
     assert ANN not in str(spooled)
 
 
@@ -231,7 +231,7 @@ def test_hashing_is_turned_on_and_off_with_notice(sandbox, monkeypatch):
     rows = sandbox.warehouse.rows("select id, v, day(valid_from) from ods.s_t_hist")
     assert {(str(id), v, start) for id, v, start in rows} == {row[:3] for row in blanked}
     assert sandbox.warehouse.rows("select distinct length(id) from ods.s_k_hist") == [(64,)]
-    assert [path for path in traces(sandbox, ANN) if "s_t" in path.parts] == []
+    assert [path for path in files_holding(sandbox, ANN) if "s_t" in path.parts] == []
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
 
     discover(sandbox, url=url, include="t", tables={"t": recent})
@@ -259,7 +259,7 @@ def test_a_changed_secret_is_refused_until_its_version_is_raised(sandbox, monkey
     discover(sandbox, **source, hash_secret_version=2)
     assert "hash_secret has changed" in run(sandbox, 3)[1][0]
     assert {("1", h(ANN), 1, 3), ("1", h(ANN, OTHER), 3, None)} < {*sandbox.versions("t")}
-    assert traces(sandbox, SECRET, OTHER) == []
+    assert files_holding(sandbox, SECRET, OTHER) == []
 
 
 @pytest.mark.long
@@ -385,7 +385,7 @@ def test_captured_changes_are_hashed_before_they_are_kept(app, sandbox, spooled)
     app.configure(capture="log", tables=tables, **FROM_ENV)
     app.run()
     assert app.history("t", "id, mail")[-1] == (2, h(ANN), "renamed", None)
-    assert traces(sandbox, ANN, BOB) == []
+    assert files_holding(sandbox, ANN, BOB) == []
     assert h(BOB) in str(spooled)
     assert "@" not in str(spooled)
 
@@ -402,7 +402,7 @@ def test_a_misspelt_default_is_refused_where_no_columns_are_known(sandbox):
     tables["u"]["clear_columns"] = ["email"]
     discover(sandbox, key="id", hash_columns=["email"], tables=tables, **FROM_ENV)
     assert statuses(sandbox.run(2)) == {"t": "loaded", "u": "loaded"}
-    assert traces(sandbox, ANN) == []
+    assert files_holding(sandbox, ANN) == []
 
 
 @pytest.mark.long

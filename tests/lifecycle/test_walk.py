@@ -18,5 +18,6 @@ def test_every_history_stays_right_and_every_remedy_works(seed, sandbox, monkeyp
     for _ in range(STEPS):
         walker.step()
     walker.run()
-    assert walker.shortcuts
-    print(f"Remedies followed: {dict(walker.remedies)}. Shortcuts: {len(walker.shortcuts)}")
+    assert walker.unstaged_loads
+    print(f"Remedies followed: {dict(walker.remedies)}")
+    print(f"Unchanged extracts that needed no stage: {len(walker.unstaged_loads)}")

@@ -7,14 +7,13 @@ from elt_dbt.config import Source
 from elt_dbt.sources.connectors import connect
 from elt_dbt.sources.shape import Shape
 from elt_dbt.sources.spool import Spool, Union
+from support.sources import write_files
 
 
 class Files:
     def __init__(self, root, files, settings=None, **source):
         """`settings` are those of the table t."""
-        for name, content in files.items():
-            (path := root / "in" / name).parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        write_files(root / "in", files)
         tables = {} if settings is None else {"t": settings}
         self.root = root
         self.source = Source(**{"path": "in", "tables": tables, **source})

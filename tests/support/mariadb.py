@@ -17,9 +17,11 @@ class Server:
     def __init__(self, port):
         self.port = port
 
+    def connect(self, **options):
+        return closing(pymysql.connect(host="127.0.0.1", port=self.port, user="root", **options))
+
     def execute(self, statements):
-        login = {"host": "127.0.0.1", "port": self.port, "user": "root", "autocommit": True}
-        with closing(pymysql.connect(**login, client_flag=CLIENT.MULTI_STATEMENTS)) as connection:
+        with self.connect(autocommit=True, client_flag=CLIENT.MULTI_STATEMENTS) as connection:
             cursor = connection.cursor()
             cursor.execute(statements)
             while cursor.nextset():

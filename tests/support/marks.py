@@ -1,8 +1,10 @@
-"""Marks that say on which engines a test runs."""
+"""Marks that say on which engines and stores a test runs."""
 
 import pytest
 
 from support.clouds import CLOUDS
+
+on_every_store = pytest.mark.parametrize("scheme", ["file", "s3", "az"])
 
 
 def on_real_engines(test):

@@ -20,7 +20,7 @@ UNREAD_EVENTS = {
 }
 
 
-def take():
+def apply():
     gc.set_threshold(100_000)  # as the command line does
     enable_test_caching()  # parses each macro once
     os.environ["DBT_LOG_LEVEL_FILE"] = "info"

@@ -1,10 +1,12 @@
 """Sources outside the warehouse, and what the tests read of the lake."""
 
+import gc
 import io
 import json
 import sqlite3
 import time
-from contextlib import closing
+import warnings
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import openpyxl
@@ -38,6 +40,17 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+@contextmanager
+def nothing_printed(caplog, capfd):
+    """Asserts that the block, and the garbage that it leaves, logs and warns of nothing."""
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        yield
+        gc.collect()
+    printed = caplog.text, capfd.readouterr().err, [str(w.message) for w in warned]
+    assert printed == ("", "", []), printed
+
+
 def assert_keys_come_with_exact_rows(url, table="t", **extract):
     """Reads a table with the ids 1 and 2 as detect_deletes does, with each id as lower bound."""
     whole = read_table(url, table, **extract)[1]
@@ -50,8 +63,12 @@ def assert_keys_come_with_exact_rows(url, table="t", **extract):
 
 
 def put(sandbox, files):
+    write_files(sandbox.root, files)
+
+
+def write_files(root, files):
     for name, content in files.items():
-        path = sandbox.root / name
+        path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
 

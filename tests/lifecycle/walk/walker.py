@@ -12,8 +12,8 @@ from itertools import count
 import pytest
 
 from elt_dbt.lake.storage.store import Store
-from lifecycle.walk.estate import DAYS_AGO, TABLES, Estate, time_of
 from lifecycle.walk.model import FIRST_PERSON, Deltas, days_in
+from lifecycle.walk.world import DAYS_AGO, TABLES, World, time_of
 from support.sources import in_sqlite
 
 # The relative frequency of each event.
@@ -30,19 +30,19 @@ class Killed(BaseException):
 
 class Walker:
     def __init__(self, sandbox, seed, monkeypatch):
-        self.estate, self.chance, self.setenv = (
-            Estate(sandbox),
+        self.world, self.chance, self.setenv = (
+            World(sandbox),
             random.Random(seed),
             monkeypatch.setenv,
         )
         self.sandbox, self.project, self.dev = sandbox, sandbox.project, sandbox.other_target("dev")
         self.day, self.is_wide, self.backup = 0, False, None
         self.backed_up_rewrites = {}
-        self.story, self.remedies, self.shortcuts = [], Counter(), set()
+        self.story, self.remedies, self.unstaged_loads = [], Counter(), set()
         self.setenv("PLACE", "prod")
         self.advance()
-        self.estate.configure()
-        self.settle(self.project.run)
+        self.world.configure()
+        self.run_with_remedies(self.project.run)
 
     def step(self):
         (event,) = self.chance.choices(list(EVENTS), EVENTS.values())
@@ -51,11 +51,11 @@ class Walker:
         self.check()
 
     def check(self):
-        self.shortcuts |= self.estate.unstaged_loads()
-        for table, model in self.estate.models.items():
+        self.unstaged_loads |= self.world.unstaged_loads()
+        for table, model in self.world.models.items():
             with self.naming(table):
-                model.check(self.estate.versions(table), self.estate.loaded_days(table))
-                assert {v for _, v, *_ in self.estate.versions(table, "dev")} <= {"0"}
+                model.check(self.world.versions(table), self.world.loaded_days(table))
+                assert {v for _, v, *_ in self.world.versions(table, "dev")} <= {"0"}
 
     @contextmanager
     def naming(self, table):
@@ -67,11 +67,11 @@ class Walker:
 
     def advance(self):
         self.day += 1
-        for table, model in self.estate.models.items():
+        for table, model in self.world.models.items():
             rows = model.advance(self.day, self.chance)
-            self.estate.deliver("prod", table, self.day, rows, self.is_wide)
+            self.world.deliver("prod", table, self.day, rows, self.is_wide)
 
-    def settle(self, command, reads=True, **flags):
+    def run_with_remedies(self, command, reads=True, **flags):
         """Repeats the command, with the remedy for each refusal in between, until all is loaded."""
         evident = self.write_off(reads)
         for _ in range(12):
@@ -82,29 +82,29 @@ class Walker:
             }
             if not stopped:
                 break
-            for table, name in self.estate.names.items():
+            for table, name in self.world.names.items():
                 if message := stopped.get(f"{name}_hist"):
                     evident.discard(table)
                     self.follow(table, message)
         ran = {table.name for table in result.tables if table.status == "loaded"}
         with self.naming("all"):
             assert not stopped, f"the remedies have not helped: {stopped}"
-            assert not {t for t in evident if f"{self.estate.names[t]}_hist" in ran}, "a gap passed"
-        for table, model in self.estate.models.items() if reads else []:
+            assert not {t for t in evident if f"{self.world.names[t]}_hist" in ran}, "a gap passed"
+        for table, model in self.world.models.items() if reads else []:
             with self.naming(table):
-                model.check_complete(self.estate.versions(table))
+                model.check_complete(self.world.versions(table))
 
     def write_off(self, reads):
         """Returns the tables that cannot be whole any more, and whose lake shows it."""
-        estate, evident = self.estate, set()
-        for table, model in estate.models.items():
+        world, evident = self.world, set()
+        for table, model in world.models.items():
             if isinstance(model, Deltas):
-                versions, archived = estate.versions(table), estate.in_lake(table, "archive")
-                kept = archived | estate.in_lake(table, "landing") | {*estate.files(table)}
+                versions, archived = world.versions(table), world.in_lake(table, "archive")
+                kept = archived | world.in_lake(table, "landing") | {*world.files(table)}
                 if model.write_off(versions, kept | ({self.day} if reads else set()), archived):
                     evident.add(table)
                 # An undo is lost with the warehouse and its marker, or with the audit of its load.
-                known = estate.in_lake(table, pattern="*.undone") & estate.loaded_days(table)
+                known = world.in_lake(table, pattern="*.undone") & world.loaded_days(table)
                 model.due |= days_in(versions) - (model.undone & known)
         return evident
 
@@ -112,39 +112,39 @@ class Walker:
         self.story.append(f"  {table}: {message}")
         with self.naming(table):
             assert not all(line.startswith("  ") for line in self.story[-25:]), "it is stuck"
-        estate, select = self.estate, f"{self.estate.names[table]}_hist"
+        world, select = self.world, f"{self.world.names[table]}_hist"
         if found := re.search(
             r"run elt-dbt backfill (\w+)( --select \w+ --allow-gaps)?\.", message
         ):
             remedy, before = (
                 "backfill" + " --allow-gaps" * bool(found[2]),
-                estate.loaded_days(table),
+                world.loaded_days(table),
             )
             result = self.project.backfill(found[1], select=select, allow_gaps=bool(found[2]))
             if found[2] and table == "marked":
-                estate.models[table].waived |= estate.loaded_days(table) - before
+                world.models[table].waived |= world.loaded_days(table) - before
             if not result.ok:
                 self.follow(table, result.tables[0].message)
         elif f"elt-dbt undo --select {select}" in message:
             remedy = "undo"
             self.sandbox.undo(select)
         elif found := re.search(r'skip_when: (".*?[^\\]")', message):
-            remedy, estate.settings[table]["skip_when"] = "skip_when", json.loads(found[1])
-            estate.configure()
+            remedy, world.settings[table]["skip_when"] = "skip_when", json.loads(found[1])
+            world.configure()
         elif f"run elt-dbt run --select {select} --allow-gaps" in message:
             remedy = "run --allow-gaps"
             self.advance()
             self.write_off(reads=True)
             self.project.run(as_of=time_of(self.day), select=select, allow_gaps=True)
-            self.settle(self.project.run)
+            self.run_with_remedies(self.project.run)
         elif "rename the history's table and run backfill" in message:
             remedy = "rebuild"
-            estate.warehouse.execute(f"drop table ods.{select}")
-            estate.models[table].rewrites = estate.models[table].rewrites.rebuilt()
+            world.warehouse.execute(f"drop table ods.{select}")
+            world.models[table].rewrites = world.models[table].rewrites.rebuilt()
             self.project.backfill(TABLES[table][0], select=select)
         elif found := re.match(r"(\S+) was read for .* Otherwise delete that folder", message):
             remedy = "delete"
-            shutil.rmtree(estate.root / found[1])
+            shutil.rmtree(world.root / found[1])
         elif re.search("Run again (to extract all rows|with a later)|for the target dev", message):
             remedy = "run"  # also where the lake has only dev's batches to rebuild from
             self.run()
@@ -155,7 +155,7 @@ class Walker:
 
     def run(self):
         self.advance()
-        self.settle(self.project.run)
+        self.run_with_remedies(self.project.run)
 
     def land(self):
         self.advance()
@@ -165,9 +165,9 @@ class Walker:
 
     def load(self):
         """On a machine that would not find the sources."""
-        rows = self.estate.models["near"].held[self.day]
-        self.estate.deliver("prod", "near", self.day, rows)
-        self.settle(self.project.run, reads=False, load_only=True)
+        rows = self.world.models["near"].held[self.day]
+        self.world.deliver("prod", "near", self.day, rows)
+        self.run_with_remedies(self.project.run, reads=False, load_only=True)
 
     def drift(self):
         self.is_wide = not self.is_wide
@@ -196,27 +196,27 @@ class Walker:
             self.project.run(as_of=time_of(self.day))
         if self.chance.random() < 0.5:
             self.check()
-            self.settle(self.project.run)
+            self.run_with_remedies(self.project.run)
 
     def undo(self):
         table = self.chance.choice(list(TABLES))
-        if days := self.estate.loaded_days(table):
-            (undone,) = self.sandbox.undo(f"{self.estate.names[table]}_hist").values()
-            if undone.status == "refused" and max(days) <= self.estate.models[table].rewrites.until:
+        if days := self.world.loaded_days(table):
+            (undone,) = self.sandbox.undo(f"{self.world.names[table]}_hist").values()
+            if undone.status == "refused" and max(days) <= self.world.models[table].rewrites.until:
                 assert re.search("was (erased|pruned|corrected) on", undone.message)
                 return
             assert undone.status == "undone", undone.message
-            if file := self.estate.files(table).get(max(days)):
+            if file := self.world.files(table).get(max(days)):
                 file.unlink()
-            if isinstance(model := self.estate.models[table], Deltas):
+            if isinstance(model := self.world.models[table], Deltas):
                 model.due.discard(max(days))
                 model.undone.add(max(days))
 
     def back_up(self):
         self.sandbox.warehouse.save()
         self.sandbox.warehouse.hold()
-        self.backup = dict(self.estate.names)
-        self.backed_up_rewrites = {t: deepcopy(m.rewrites) for t, m in self.estate.models.items()}
+        self.backup = dict(self.world.names)
+        self.backed_up_rewrites = {t: deepcopy(m.rewrites) for t, m in self.world.models.items()}
 
     def restore(self):
         if not self.backup:
@@ -224,23 +224,23 @@ class Walker:
         self.sandbox.warehouse.restore()
         self.sandbox.warehouse.hold()
         for table, name in self.backup.items():
-            self.rename_tables(name, self.estate.names[table])
-        for table, model in self.estate.models.items():
+            self.rename_tables(name, self.world.names[table])
+        for table, model in self.world.models.items():
             model.rewrites = deepcopy(self.backed_up_rewrites[table])
             if isinstance(model, Deltas):  # what was written off before the backup stays so
-                days = days_in(self.estate.versions(table))
+                days = days_in(self.world.versions(table))
                 model.due = {day for day in model.due if day in days or day > max(days, default=0)}
         return None
 
     def rebuild(self):
         table = self.chance.choice([table for table in TABLES if table != "near"])
-        name = self.estate.names[table]
+        name = self.world.names[table]
         self.story[-1] += f" {table}"
         self.sandbox.warehouse.execute(
             f"drop table if exists ods.{name}_hist; drop table if exists ods.{name}_log"
         )
-        self.estate.models[table].rewrites = self.estate.models[table].rewrites.rebuilt()
-        self.settle(
+        self.world.models[table].rewrites = self.world.models[table].rewrites.rebuilt()
+        self.run_with_remedies(
             lambda **flags: self.project.backfill(TABLES[table][0], **flags),
             reads=False,
             select=f"{name}_hist",
@@ -248,12 +248,12 @@ class Walker:
 
     def rename(self):
         table = self.chance.choice(list(TABLES))
-        old, new = self.estate.names[table], f"{table}_{len(self.story)}"
+        old, new = self.world.names[table], f"{table}_{len(self.story)}"
         self.story[-1] += f" {table}"
-        self.estate.names[table] = new
-        self.estate.configure()
+        self.world.names[table] = new
+        self.world.configure()
         self.rename_tables(old, new)
-        if (folder := self.estate.root / "lake" / old).exists():
+        if (folder := self.world.root / "lake" / old).exists():
             folder.rename(folder.with_name(new))
 
     def rename_tables(self, old, new):
@@ -268,9 +268,9 @@ class Walker:
         self.setenv("KEEP", "0")
 
     def lose_lake(self):
-        shutil.rmtree(self.estate.root / "lake", ignore_errors=True)
+        shutil.rmtree(self.world.root / "lake", ignore_errors=True)
         for table in ("dated", "dated_delta"):  # only the lake knew what to leave out of the files
-            self.estate.models[table].rewrites.gone.clear()
+            self.world.models[table].rewrites.gone.clear()
             if self.backup:
                 self.backed_up_rewrites[table].gone.clear()
 
@@ -280,29 +280,29 @@ class Walker:
     def lose_lock(self):
         self.advance()
         self.write_off(reads=True)
-        (self.estate.root / "elt.lock").unlink()
+        (self.world.root / "elt.lock").unlink()
         assert not self.project.run(as_of=time_of(self.day)).ok
-        shutil.rmtree(self.estate.root / "models/elt")
-        self.estate.configure()
-        self.settle(self.project.run)
+        shutil.rmtree(self.world.root / "models/elt")
+        self.world.configure()
+        self.run_with_remedies(self.project.run)
 
     def clear_files(self):
         """The vendor deletes its older files, once they have been loaded."""
         for table in ("dated", "dated_delta"):
-            until = max(self.estate.loaded_days(table), default=0)
-            for day, file in self.estate.files(table).items():
+            until = max(self.world.loaded_days(table), default=0)
+            for day, file in self.world.files(table).items():
                 if day < until:
                     file.unlink()
 
     def use_dev(self):
         """With other sources and the same lake. What becomes of its own loads does not matter."""
         for table in set(TABLES) - {"near"}:
-            self.estate.deliver("dev", table, self.day, {7: "0"})
+            self.world.deliver("dev", table, self.day, {7: "0"})
         self.setenv("PLACE", "dev")
         self.dev.project.run(
             as_of=time_of(self.day),
             land_only=self.chance.random() < 0.5,
-            exclude=f"{self.estate.names['near']}_hist",
+            exclude=f"{self.world.names['near']}_hist",
         )
         self.setenv("PLACE", "prod")
 
@@ -340,10 +340,10 @@ class Walker:
     def about_to_rewrite(self):
         self.run()
         table = self.chance.choice(list(TABLES))
-        return table, self.estate.models[table], self.estate.versions(table)
+        return table, self.world.models[table], self.world.versions(table)
 
     def rewrite(self, table, command, *flags):
-        name = f"{self.estate.names[table]}_hist"
+        name = f"{self.world.names[table]}_hist"
         self.story.append(f"{command} {name} {' '.join(flags)}")
         (before,) = self.sandbox.verify(name).values()
         result = self.sandbox.cli(command, name, *flags, "--yes")
@@ -351,8 +351,8 @@ class Walker:
         with self.naming(table):
             assert result.exit_code == 0, result.output
             assert after.status == "ok" or before.status != "ok", after.problems
-        self.estate.models[table].rewrites.until = self.day
+        self.world.models[table].rewrites.until = self.day
 
     def expect(self, table, versions):
         with self.naming(table):
-            assert Counter(self.estate.versions(table)) == Counter(versions)
+            assert Counter(self.world.versions(table)) == Counter(versions)

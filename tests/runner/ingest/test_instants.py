@@ -4,7 +4,7 @@ import itertools
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import pytest
 
@@ -29,14 +29,6 @@ ORPHANS = """
         where head.id = line.order_id and head.valid_from = line.valid_from
     )
 """
-
-
-@pytest.fixture(scope="module")
-def mariadb():
-    from support.mariadb import mariadb_server  # make test has no driver for it
-
-    with mariadb_server() as server:
-        yield server
 
 
 @contextmanager
@@ -103,14 +95,9 @@ def test_no_orphans_from_postgres(sandbox, postgres_port, monkeypatch):
 
 
 def test_no_orphans_from_mariadb(sandbox, mariadb, monkeypatch):
-    import pymysql
-
     mariadb.execute(f"create database shop; use shop; {SHOP}")
-    url, login = (
-        f"mariadb://root@127.0.0.1:{mariadb.port}/shop",
-        {"user": "root", "host": "127.0.0.1"},
-    )
-    with closing(pymysql.connect(**login, port=mariadb.port, database="shop")) as connection:
+    url = f"mariadb://root@127.0.0.1:{mariadb.port}/shop"
+    with mariadb.connect(database="shop") as connection:
         check_orphans(sandbox, url, connection.cursor(), monkeypatch, consistent=True)
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.marks import on_real_engines
-from support.projects import by_name, day, model, outcome, warnings_of
+from support.projects import by_name, day, model, outcome, statuses, warnings_of
 from support.sources import discover, put
 
 GOOD, RAGGED = "id,v\n1,a\n", "id,v\n1,a,surplus\n"
@@ -15,10 +15,6 @@ SKIPPED = ("skipped", (None,) * 4, "Not loaded: a node that it depends on failed
 def add_dimension(sandbox, name, parent):
     select = f"select distinct id from {{{{ ref('{parent}') }}}}"
     sandbox.write(f"models/{name}.sql", model(select, materialized="dimension_t1", unique_key="id"))
-
-
-def statuses(result):
-    return {name: table.status for name, table in by_name(result).items()}
 
 
 def refusals(sandbox):
@@ -43,7 +39,7 @@ def test_a_refusal_is_audited_and_its_dependents_are_skipped(sandbox, artifacts)
     planned = sandbox.plan(1)
     result = sandbox.project.run(as_of=day(1), exclude="unwanted unrelated")
     tables = by_name(result)
-    assert statuses(result) == {
+    assert statuses(by_name(result)) == {
         "bad": "refused",
         "gone": "failed",
         "good": "loaded",
@@ -80,7 +76,7 @@ def test_refusals_are_audited_and_hooks_run_when_no_table_loads(sandbox, monkeyp
     monkeypatch.setenv("DBT_WARN_ERROR", warn_error)
 
     result = sandbox.project.run(as_of=day(1), select="s_a_hist+ s_b_hist")
-    assert statuses(result) == {"a": "refused", "b": "refused", "selected": "skipped"}
+    assert statuses(by_name(result)) == {"a": "refused", "b": "refused", "selected": "skipped"}
     assert (result.warnings, sandbox.warehouse.value("select failed from raw.alert")) == ([], 2)
     assert [row[:3] for row in refusals(sandbox)] == [
         (f"ods.s_{name}_hist", result.batch, day(1)) for name in "ab"
@@ -101,9 +97,11 @@ def test_a_refusal_in_an_earlier_round_is_audited_once(sandbox, command):
 
     result = getattr(sandbox.project, command)(*["s"] * (command == "backfill"), as_of=day(9))
     dependents = {"of_good": "loaded", "of_ragged": "skipped", "of_twice": "skipped"}
-    assert statuses(result) == {"good": "loaded", "ragged": "refused", "twice": "refused"} | (
-        dependents if command == "run" else {}
-    )
+    assert statuses(by_name(result)) == {
+        "good": "loaded",
+        "ragged": "refused",
+        "twice": "refused",
+    } | (dependents if command == "run" else {})
     assert by_name(result)["ragged"].new == 1
     ragged, twice = refusals(sandbox)
     assert ragged[:3] == ("ods.s_ragged_hist", result.batch, day(9))

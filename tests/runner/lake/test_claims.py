@@ -12,9 +12,8 @@ import pytest
 from elt_dbt import EltError
 from elt_dbt.lake import claims
 from elt_dbt.lake.storage import open_store
+from support.marks import on_every_store
 from support.sources import LakeView, in_sqlite, put
-
-on_every_store = pytest.mark.parametrize("scheme", ["file", "s3", "az"])
 
 HOLDER = """
 import pathlib, time
@@ -32,7 +31,7 @@ def store(scheme, new_store_url):
 
 
 @on_every_store
-def test_claims_to_one_table_take_turns(store, scheme):
+def test_claims_to_one_table_take_turns(store):
     inside, seen, start = set(), [], threading.Barrier(3)
 
     def work(name):
@@ -49,7 +48,7 @@ def test_claims_to_one_table_take_turns(store, scheme):
 
 
 @on_every_store
-def test_another_machines_claim_holds_while_it_is_renewed(store, scheme, monkeypatch):
+def test_another_machines_claim_holds_while_it_is_renewed(store, monkeypatch):
     monkeypatch.setattr(claims, "RENEW_SECONDS", 0.1)
     monkeypatch.setattr(claims, "LAPSES_AFTER", timedelta(seconds=2))
     monkeypatch.setattr(claims, "MOST_WAITING", timedelta(seconds=2.5))

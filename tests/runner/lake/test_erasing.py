@@ -27,6 +27,7 @@ from elt_dbt.lake.parts import read_typed, write_parts
 from elt_dbt.lake.storage import open_lake
 from elt_dbt.lake.storage.store import Store
 from elt_dbt.values.types import arrow_type
+from support.marks import on_every_store
 from support.projects import OPEN, day
 
 ID_V = {"id": "bigint", "v": "text"}
@@ -111,7 +112,7 @@ class Scene:
         return [key for key, content in self.contents().items() if text.encode() in content]
 
 
-@pytest.mark.parametrize("scheme", ["file", "s3", "az"])
+@on_every_store
 def test_every_landing_and_leftover_loses_the_row(scheme, tmp_path, new_store_url):
     scene = Scene(tmp_path, former_name="old", url=new_store_url(scheme), format="csv")
     scene.land(1, [ANN, BOB], name="old")

@@ -8,10 +8,9 @@ import pytest
 from elt_dbt.errors import FileTakenError, MissingFileError, StoreError
 from elt_dbt.lake.storage import open_store, uploads
 from support.forks import in_fork
+from support.marks import on_every_store
 from support.projects import counts
 from support.sources import discover, put
-
-on_every_store = pytest.mark.parametrize("scheme", ["file", "s3", "az"])
 
 
 def use_every_call(store, folder, scratch):

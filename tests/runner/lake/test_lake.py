@@ -16,11 +16,10 @@ import pytest
 from elt_dbt.errors import StoreError
 from elt_dbt.lake.storage import open_store
 from elt_dbt.lake.storage.store import Store
-from support.marks import on_real_engines
+from support.marks import on_every_store, on_real_engines
 from support.projects import OPEN, by_name, counts, day
 from support.sources import LakeView, discover, parquet_bytes, put
 
-on_every_store = pytest.mark.parametrize("scheme", ["file", "s3", "az"])
 # One client serves both buckets.
 on_a_folder_and_a_bucket = pytest.mark.parametrize(
     "scheme", ["file", "s3", pytest.param("az", marks=pytest.mark.long)]

@@ -1,8 +1,6 @@
 """Real PostgreSQL, MariaDB and SQLite as sources."""
 
-import sqlite3
 import uuid
-from contextlib import closing
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
@@ -11,7 +9,13 @@ import pytest
 from elt_dbt import ConfigError, EltError
 from support.marks import on_real_engines
 from support.projects import OPEN, counts, day
-from support.sources import LakeView, assert_keys_come_with_exact_rows, discover, postgres_url
+from support.sources import (
+    LakeView,
+    assert_keys_come_with_exact_rows,
+    discover,
+    in_sqlite,
+    postgres_url,
+)
 from support.warehouses import Postgres
 
 TEXT = '\ufeffa,"b"\r\n\\. \\N 😀 '
@@ -130,19 +134,6 @@ def assert_arrives_unchanged(sandbox, columns):
 @pytest.fixture
 def postgres(postgres_port):
     return Postgres(postgres_port)
-
-
-@pytest.fixture(scope="session")
-def mariadb():
-    from support.mariadb import mariadb_server  # make test has no driver for it
-
-    with mariadb_server() as server:
-        yield server
-
-
-def sqlite(sandbox, statements):
-    with closing(sqlite3.connect(sandbox.root / "source.sqlite")) as connection:
-        connection.executescript(statements)
 
 
 def create_awkward_table(postgres):
@@ -465,7 +456,7 @@ def test_a_password_is_never_shown_or_stored(sandbox, postgres, monkeypatch):
 
 @pytest.mark.duckdb
 def test_sqlite_whose_values_need_not_fit_their_types(sandbox):
-    sqlite(
+    in_sqlite(
         sandbox,
         """
         create table items (id integer primary key, price numeric(10, 2), at datetime,
@@ -479,7 +470,7 @@ def test_sqlite_whose_values_need_not_fit_their_types(sandbox):
         """,
     )
     feed = {"load": "incremental", "watermark": "at", "columns": {"at": "timestamp"}}
-    discover(sandbox, url="sqlite:///source.sqlite", tables={"feed": feed})
+    discover(sandbox, url="sqlite:///db.sqlite", tables={"feed": feed})
     results = sandbox.run(1)
     assert sandbox.warehouse.rows(
         'select price, "at", free, picture from ods.s_items_hist order by id'
@@ -489,7 +480,7 @@ def test_sqlite_whose_values_need_not_fit_their_types(sandbox):
     ]
     assert "column v holds '', which does not fit bigint" in results["word"].message
     assert "holds '0.30000000000000004'" in results["sum"].message
-    sqlite(
+    in_sqlite(
         sandbox,
         "update items set price = 1 where id = 1; delete from items where id = 2;"
         " insert into items (id) values (3);"
@@ -497,22 +488,22 @@ def test_sqlite_whose_values_need_not_fit_their_types(sandbox):
     )
     discover(
         sandbox,
-        url="sqlite:///source.sqlite",
+        url="sqlite:///db.sqlite",
         tables={"feed": feed | {"columns": {"at": "timestamptz"}}},
     )
     results = sandbox.run(2)
     assert (counts(results["items"]), counts(results["feed"])) == ((1, 1, 1, 0), (1, 0, 0, 2))
     assert counts(sandbox.run(3)["feed"]) == (0, 0, 0, 1)
 
-    (sandbox.root / "source.sqlite").unlink()
+    (sandbox.root / "db.sqlite").unlink()
     assert "There is no SQLite file" in sandbox.run(4)["items"].message
-    assert not (sandbox.root / "source.sqlite").exists()
+    assert not (sandbox.root / "db.sqlite").exists()
 
 
 @pytest.mark.duckdb
 def test_sqlite_gives_queries_expressions_and_extracts(sandbox):
     """What the tests above show with PostgreSQL, for a machine that has no server."""
-    sqlite(
+    in_sqlite(
         sandbox,
         """
         create table eu (id integer primary key, rate integer, ssn text);
@@ -527,7 +518,7 @@ def test_sqlite_gives_queries_expressions_and_extracts(sandbox):
         "states": {"query": "select lower(state) as code from us"},
         "both": {"extracts": extracts},
     }
-    discover(sandbox, url="sqlite:///source.sqlite", include=["eu"], tables=tables)
+    discover(sandbox, url="sqlite:///db.sqlite", include=["eu"], tables=tables)
     sandbox.run(1)
     stored = sandbox.warehouse.read_schema("ods", "_hist")
     dates = {"valid_from": day(1), "valid_to": OPEN}
@@ -539,8 +530,10 @@ def test_sqlite_gives_queries_expressions_and_extracts(sandbox):
 
 @pytest.mark.duckdb
 def test_sqlite_follows_the_target(sandbox):
-    sqlite(sandbox, "create table t as select 1 as id, 'a' as v; create table other (id integer)")
+    in_sqlite(
+        sandbox, "create table t as select 1 as id, 'a' as v; create table other (id integer)"
+    )
     sandbox.warehouse.execute("create schema ods; create table ods.s_t_hist (id int)")
-    assert set(discover(sandbox, url="sqlite:///source.sqlite", follow="target")) == {"t"}
+    assert set(discover(sandbox, url="sqlite:///db.sqlite", follow="target")) == {"t"}
     assert counts(sandbox.run(1)["t"]) == (1, 0, 0, 0)
     assert list(LakeView(sandbox).newest("t")[0]) == ["id"]

@@ -1,8 +1,6 @@
 """The tables of a database are read as of one moment, whatever happens to it meanwhile."""
 
-import gc
 import sqlite3
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -18,7 +16,7 @@ from elt_dbt.sources.databases.connector import Database
 from elt_dbt.sources.databases.postgres_instant import PostgresInstant
 from elt_dbt.sources.databases.sqlite import Sqlite
 from elt_dbt.sources.reader import MissingTableError, SourceError
-from support.sources import postgres_url, wait_until
+from support.sources import nothing_printed, postgres_url, wait_until
 from support.warehouses import Postgres, postgres_server
 
 TABLES = """
@@ -315,12 +313,9 @@ def test_more_tables_than_the_server_has_locks_for():
 
 
 @pytest.fixture(scope="module")
-def mariadb():
-    from support.mariadb import mariadb_server  # make test has no driver for it
-
-    with mariadb_server() as server:
-        server.execute("set global transaction isolation level read committed")
-        yield server
+def mariadb(mariadb):
+    mariadb.execute("set global transaction isolation level read committed")
+    return mariadb
 
 
 class Shop:
@@ -333,10 +328,7 @@ class Shop:
         self._server.execute(f"use {self._name}; {statements}")
 
     def connect(self):
-        import pymysql  # make test lacks it
-
-        login = {"host": "127.0.0.1", "port": self._server.port, "user": "root"}
-        return closing(pymysql.connect(**login, database=self._name))
+        return self._server.connect(database=self._name)
 
     def kill(self):
         sessions = f"information_schema.processlist where db = '{self._name}'"
@@ -346,15 +338,6 @@ class Shop:
 @pytest.fixture
 def shop(mariadb):
     return Shop(mariadb, f"shop_{uuid4().hex[:9]}")
-
-
-@contextmanager
-def nothing_printed(caplog, capfd):
-    with warnings.catch_warnings(record=True) as warned:
-        warnings.simplefilter("always")
-        yield
-        gc.collect()
-    assert (caplog.text, capfd.readouterr().err, [str(w.message) for w in warned]) == ("", "", [])
 
 
 QUERIES = {

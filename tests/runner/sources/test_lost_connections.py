@@ -1,8 +1,6 @@
 """A source that ends the connection gives one error, and nothing in any log."""
 
-import gc
 import sys
-import warnings
 from contextlib import closing
 from pathlib import Path
 
@@ -14,18 +12,10 @@ from elt_dbt.errors import RefusedError
 from elt_dbt.sources.databases.connector import Database
 from elt_dbt.sources.databases.postgres import Copy
 from elt_dbt.sources.reader import SourceError
-from support.sources import postgres_url
+from support.sources import nothing_printed, postgres_url
 from support.warehouses import Postgres
 
 ROWS = "select {0} as id, repeat('x', 1000) as v from {1}"
-
-
-@pytest.fixture(scope="module")
-def mariadb():
-    from support.mariadb import mariadb_server  # make test has no driver for it
-
-    with mariadb_server() as server:
-        yield server
 
 
 def read(url, kill, moment):
@@ -44,13 +34,10 @@ def read(url, kill, moment):
 
 def check_each_moment(url, kill, caplog, capfd):
     errors = {"before": SourceError, "amid": SourceError, "abandoned": RefusedError}
-    with warnings.catch_warnings(record=True) as warned:
-        warnings.simplefilter("always")
+    with nothing_printed(caplog, capfd):
         for moment, error in errors.items():
             with pytest.raises(error, match=r"Source s could not be read|A value is wrong"):
                 read(url, kill, moment)
-        gc.collect()
-    assert (caplog.text, capfd.readouterr().err, [str(w.message) for w in warned]) == ("", "", [])
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")

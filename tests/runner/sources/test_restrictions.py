@@ -16,13 +16,10 @@ from support.warehouses import Postgres
 
 
 @pytest.fixture(scope="module")
-def mariadb():
-    from support.mariadb import mariadb_server  # make test has no driver for it
-
-    with mariadb_server() as server:
-        # Which turns grants on.
-        server.execute("flush privileges; alter user root@localhost identified by ''")
-        yield server
+def mariadb(mariadb):
+    """The server starts without access control, and FLUSH PRIVILEGES turns it on."""
+    mariadb.execute("flush privileges; alter user root@localhost identified by ''")
+    return mariadb
 
 
 def catalog(url):

@@ -46,7 +46,7 @@ def day_of(time):
     return None if time == OPEN else (time - START) / timedelta(1)
 
 
-class Estate:
+class World:
     def __init__(self, sandbox):
         self.sandbox, self.warehouse, self.root = sandbox, sandbox.warehouse, sandbox.root
         self.models = {table: States() for table in ("whole", "dated", "near")}
