@@ -1,4 +1,4 @@
-"""How much longer than dbt's own start-up `status` and `show` take, interleaved in one run."""
+"""Times `status` and `show` against dbt's own start-up. The commands take turns."""
 
 import statistics
 

@@ -1,4 +1,4 @@
-"""A backfill of 61 dated files, beside one of a single file."""
+"""Compares a backfill of 61 dated files with a backfill of a single file."""
 
 import shutil
 import sys
@@ -13,7 +13,7 @@ FILES, ROWS, CHANGED = 61, 500, 5
 
 
 def write_files(sandbox: Sandbox, files: int) -> None:
-    """Each day, a few more rows have had their one change."""
+    """Writes a file for each day, in which a few more rows have changed. No row changes twice."""
     (sandbox.root / "in").mkdir()
     for number in range(files):
         path = sandbox.root / f"in/t_{date(2024, 1, 1) + timedelta(number)}.csv"

@@ -1,4 +1,4 @@
-"""A run that finds 0.1% of changes in PostgreSQL without a full read, beside one that reads all."""
+"""Compares detect_deletes and CDC with a full read, when 0.1% of a PostgreSQL table changes."""
 
 import statistics
 from collections import defaultdict
@@ -20,18 +20,18 @@ from support.projects import Sandbox
 from support.sources import discover, postgres_url
 from support.warehouses import Postgres, Warehouse, postgres_server
 
-# name: the table's settings, and how many times as fast as the full run it is to be
+# Each variant's settings, and the least speedup over the full read that it must reach.
 VARIANTS: dict[str, tuple[dict[str, Any], float | None]] = {
     "full": ({}, None),
     "detect_deletes": ({"load": "incremental", "watermark": "seen", "detect_deletes": True}, 2),
     "capture": ({"capture": "log"}, 4),
 }
 IS_OPEN = "valid_to = '2999-12-31'"
-Digest = tuple[int, int]  # of some rows: how many, and the sum of their hashes
+Digest = tuple[int, int]  # a row count, and the sum of the rows' hashes
 
 
 def digest(database: Warehouse, rows: str) -> Digest:
-    """The same in both engines, which spell only a float differently."""
+    """A digest that is equal in DuckDB and PostgreSQL. Only floats need converting for that."""
     values = [f"({name} * 2)::bigint" if name == "score" else name for name in COLUMNS]
     texts = ", ".join(f"coalesce(({value})::text, '-')" for value in values)
     digits = f"left(md5(concat_ws('|', {texts})), 8)"
@@ -44,7 +44,10 @@ def digest(database: Warehouse, rows: str) -> Digest:
 
 
 def change_source(source: Postgres, rows: int, number: int) -> Digest:
-    """Of 10,000 rows, it updates 8, deletes one and adds one. Returns the versions to be closed."""
+    """Updates 8 rows in every 10,000, deletes one and adds one.
+
+    Returns the digest of the versions that the next load must close.
+    """
     place, now = "id % 10000 - 10 * " + str(number), f"timestamp '2024-01-01' + '{number} days'"
     closing = digest(source, f"raw.t0 where id <= {rows} and {place} between 0 and 8")
     first = rows + number * rows // 10000
@@ -75,7 +78,10 @@ def load_first(sandbox: Sandbox, source: Postgres, **settings: Any) -> None:
 
 
 def load_backlog(port: int, changes: int) -> bool:
-    """One transaction, into PostgreSQL, so that the memory is the runner's and not DuckDB's."""
+    """Captures one large transaction, and checks the peak memory.
+
+    The warehouse is PostgreSQL, so that DuckDB's memory does not count as the runner's.
+    """
     source = new_source(port, changes)
     with scratch_project("postgres", port) as sandbox:
         load_first(sandbox, source, capture="log")

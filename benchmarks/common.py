@@ -15,7 +15,7 @@ from support.projects import PROGRAMS, Sandbox
 from support.warehouses import DuckDb, Postgres, Warehouse
 
 ENGINES = ["duckdb", "postgres"]
-# name: its type, and its value in the row `id`
+# Each column's type, and the SQL for its value in the row `id`.
 COLUMNS = {
     "id": ("bigint", "id"),
     "shop": ("int", "id % 1000"),
@@ -35,7 +35,7 @@ NO_TELEMETRY = {
     "RUNTIME__DLTHUB_TELEMETRY": "false",
     "SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true",
 }
-# A process starts with its parent's peak memory, so a small one stands between.
+# A child inherits its parent's peak memory figure, so this small process starts the command.
 LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -80,21 +80,21 @@ def rows_sql(first: int, last: int, width: int = len(COLUMNS)) -> str:
 
 def create_tables(warehouse: Warehouse, tables: int, rows: int, width: int = len(COLUMNS)) -> None:
     select = rows_sql(1, rows, width)
-    for first in range(0, tables, 200):  # PostgreSQL has only so many locks for a transaction
+    for first in range(0, tables, 200):  # PostgreSQL limits the locks of one transaction
         numbers = range(first, min(first + 200, tables))
         warehouse.execute("".join(f"create table raw.t{n} as {select};" for n in numbers))
     settle(warehouse)
 
 
 def settle(warehouse: Warehouse) -> None:
-    """Leaves no upkeep to fall into the next measurement."""
+    """Vacuums and checkpoints now, so that neither happens during the next measurement."""
     if warehouse.name == "postgres":
         warehouse.execute("vacuum analyze")
     warehouse.execute("checkpoint")
 
 
 def cost_of(command: Sequence[str | Path], root: Path, stream: int | None = None) -> Cost:
-    """Runs a program of our environment, or one with a full path. Its output goes to `stream`."""
+    """Measures a program from our environment, or at a full path. Its output goes to `stream`."""
     settings = {**os.environ, **NO_TELEMETRY, "HOME": str(root), "TERM": "xterm"}
     settings.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     done = subprocess.run(

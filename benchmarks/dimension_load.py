@@ -1,4 +1,4 @@
-"""A Type 2 dimension's second load beside a history's, of 1M rows with 1% changed."""
+"""Compares the second load of a Type 2 dimension and of a history: 1M rows, 1% changed."""
 
 import statistics
 

@@ -1,4 +1,4 @@
-"""A first `discover` of 2,000 tables with declared keys, beside a full `dbt parse`."""
+"""Compares a first `discover` of 2,000 tables with primary keys to a full `dbt parse`."""
 
 import sys
 from statistics import median

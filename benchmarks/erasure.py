@@ -1,4 +1,4 @@
-"""Erases one key from a large history that has many archived batches, of which a few hold it."""
+"""Erases one key from a large history with many archived batches, few of which hold the key."""
 
 import os
 import pty
@@ -23,11 +23,11 @@ from support.sources import discover
 from support.warehouses import postgres_server
 
 KEY = 7
-EVERY = 25  # of the earlier batches, one in so many holds that key
+EVERY = 25  # one in this many of the earlier batches holds the key
 
 
 def load_history(sandbox: Sandbox, rows: int) -> None:
-    """With one real load, whose batch has every row."""
+    """Creates the history with one real load, whose batch has every row."""
     (sandbox.root / "in").mkdir()
     duckdb.sql(rows_sql(1, rows)).write_parquet(str(sandbox.root / "in/t.parquet"))
     discover(sandbox, path="in", key="id", load="incremental")
@@ -35,7 +35,7 @@ def load_history(sandbox: Sandbox, rows: int) -> None:
 
 
 def add_batches(archive: TableArchive, batches: int, rows: int) -> None:
-    """Earlier ones, which are written straight into the archive, since loading them takes long."""
+    """Writes earlier batches straight into the archive, since loading them would take long."""
     newest = archive.archived()[0].manifest
     for number in range(batches):
         first = 1 if number % EVERY == 0 else KEY + 1 + number * rows
@@ -52,14 +52,14 @@ def add_batches(archive: TableArchive, batches: int, rows: int) -> None:
 
 
 def lake_files(root: Path) -> dict[Path, tuple[int, int]]:
-    """Each one's rows, and how many of them have the key."""
+    """For each Parquet file in the lake, its row count and how many of its rows have the key."""
     counts = f"filename, count(*), count(*) filter (id = {KEY})"
     found = duckdb.sql(f"select {counts} from '{root}/lake/**/*.parquet' group by 1").fetchall()
     return {Path(name): (rows, selected) for name, rows, selected in found}
 
 
 def erase(root: Path) -> tuple[Cost, bytes]:
-    """Its cost, and what it showed on its terminal."""
+    """Runs erase in a terminal. Returns its cost and its output."""
     command = ["elt-dbt", "erase", "s_t_hist", "--key", str(KEY), "--yes"]
     screen, terminal = pty.openpty()
     with ThreadPoolExecutor() as pool, os.fdopen(terminal):
@@ -97,7 +97,7 @@ def measure(sandbox: Sandbox, rows: int, batches: int) -> bool:
 
 def main() -> None:
     parser = common_options(__doc__)
-    parser.set_defaults(engines=["duckdb"])  # whose memory counts as the command's
+    parser.set_defaults(engines=["duckdb"])  # DuckDB's memory counts as the command's
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--batches", type=int, default=100)
     options, verdicts = parser.parse_known_args()[0], []

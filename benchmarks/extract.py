@@ -17,7 +17,7 @@ from support.sources import discover, postgres_url
 from support.warehouses import Postgres, postgres_server
 from tools import Command, peer_python
 
-# dlt's extract step alone, which leaves Parquet files: its later steps would only move them.
+# Only dlt's extract step is timed. It writes Parquet files, which its later steps would just move.
 DLT = """
 import sys, dlt
 from dlt.sources.sql_database import sql_database
@@ -35,7 +35,7 @@ def read_screen(screen: int) -> bytes:
 
 
 def measure(command: Command, root: Path, rows: int) -> tuple[Cost, bytes]:
-    """Its cost, and what it showed on its terminal."""
+    """Runs the command in a terminal. Returns its cost and its output."""
     shutil.rmtree(root / "lake", ignore_errors=True)
     screen, terminal = pty.openpty()
     with ThreadPoolExecutor() as pool, os.fdopen(terminal):

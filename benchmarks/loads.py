@@ -1,4 +1,4 @@
-"""Loads beside dbt snapshot, dlt, SQLMesh and plain SQL, which take turns on the same data."""
+"""Compares loads with dbt snapshot, dlt, SQLMesh and plain SQL, which take turns on equal data."""
 
 import sys
 from argparse import Namespace
@@ -37,7 +37,7 @@ def set_up(kind: type[Tool], source: Source, port: int, projects: ExitStack) -> 
 
 
 def keep_first_load(tool: Tool, source: Source) -> None:
-    """Each later load starts from here."""
+    """Saves the state after the first load, from which every later load starts."""
     if FIRST not in source.loads:
         cost_of(tool.command(tool.names[0], "first"), tool.sandbox.root)
     if source.past:
@@ -56,7 +56,7 @@ def load_once(tool: Tool, name: str, source: Source, load: Load, runs: Runs) -> 
 
 
 def seconds_in_sql(tool: Tool) -> float:
-    """By the server's own clock, which only PostgreSQL has."""
+    """The total time that the server has spent on statements. Only PostgreSQL reports it."""
     if tool.warehouse.name != "postgres":
         return 0
     select = "select active_time from pg_stat_database where datname = current_database()"

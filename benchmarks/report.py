@@ -23,7 +23,8 @@ class Runs:
 
 
 Results = dict[tuple[Source, Load], dict[str, Runs]]
-# The least ratio of a peer's figure to that of one of our commands.
+# Each target is a source, a load, a peer, our command, a figure, and the least ratio of the peer's
+# figure to ours.
 TARGETS = [
     ("big", FIRST, SNAPSHOT, OURS, "seconds", 1 / 1.25),
     ("big", FEW, SNAPSHOT, OURS, "seconds", 1.8),
@@ -36,7 +37,7 @@ TARGETS = [
     ("url", QUIET, "dlt", OURS, "seconds", 3),
     ("url", BUSY, "dlt", OURS, "seconds", 1),
 ]
-# Each of these has ten times the rows or the tables of the other.
+# In each pair, the first source has ten times the rows or tables of the second.
 GROWTH = [("big", "less_big"), ("many", "less_many"), ("more_url", "url")]
 MOST_MEGABYTES = {"more_url": 1500}
 
@@ -56,7 +57,7 @@ def show_workload(source: Source, load: Load, runs: dict[str, Runs]) -> None:
 
 
 def check_targets(results: Results) -> bool:
-    """Of those whose workloads and tools have run."""
+    """Prints the targets whose workloads and tools have run. Returns whether all are met."""
     print("Targets")
     verdicts = list(_verdicts(results))
     return all(verdicts)
@@ -83,6 +84,6 @@ def _verdicts(results: Results) -> Iterator[bool]:
 
 
 def _our_runs(results: Results, name: str) -> Runs | None:
-    """With 1% changed, or else of the source's first workload."""
+    """Our runs with 1% of the rows changed, or else those of the source's first workload."""
     source = SOURCES[name]
     return results.get((source, FEW if FEW in source.loads else source.loads[0]), {}).get(OURS)

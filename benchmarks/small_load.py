@@ -1,4 +1,4 @@
-"""An incremental load of 100 rows into a history of 20M versions, and into one without a past."""
+"""Compares an incremental load of 100 rows into histories of 1M and of 20M versions."""
 
 from statistics import median
 

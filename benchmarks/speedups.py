@@ -1,4 +1,4 @@
-"""What each of the runner's patches to dbt gains alone: a load without it, to one with all."""
+"""Measures each of the runner's patches to dbt, by timing a load with and without it."""
 
 import sys
 from collections import defaultdict
@@ -31,7 +31,10 @@ class Runner(EltDbt):
 
 
 def gains(source: Source, patches: list[str], rounds: int) -> dict[str, float]:
-    """A load without a patch is compared with the two around it, as a machine's pace drifts."""
+    """Compares each load without a patch to the loads just before and after it.
+
+    That cancels out the drift in the machine's speed.
+    """
     found = defaultdict(list)
     with ExitStack() as projects:
         tool, with_all = set_up(Runner, source, 0, projects), Runs()

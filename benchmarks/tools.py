@@ -23,7 +23,7 @@ class Tool:
     def __init__(
         self, sandbox: Sandbox, tables: int, columns: list[str], origin: Postgres | None = None
     ) -> None:
-        """With an `origin`, the tables are read from there. The warehouse's are for the checks."""
+        """With an `origin`, the tool reads from it, and the warehouse's copies serve the checks."""
         self.sandbox, self.tables, self.columns = sandbox, tables, columns
         self.warehouse = sandbox.warehouse
         self.profile = self.warehouse.profile()
@@ -46,13 +46,13 @@ class Tool:
             shutil.copytree(self.sandbox.root / original, self.sandbox.root / copy)
 
     def open_warehouse(self) -> None:
-        """Comes before the source's tables are made."""
+        """A hook that runs before the source's tables are created."""
 
     def write_project(self, **profile: object) -> None:
-        """Comes after."""
+        """A hook that runs after the source's tables are created."""
 
     def command(self, name: str, load: str) -> Command:
-        """`load` is first or later."""
+        """The command to time. `load` is "first" or "later"."""
         return [*name.split()]
 
     @property
@@ -121,7 +121,7 @@ class SqlMesh(Tool):
     names = ("SQLMesh",)
 
     def open_warehouse(self) -> None:
-        """SQLMesh requires DuckDB 1, which cannot read a file that DuckDB 2 has begun."""
+        """SQLMesh requires DuckDB 1, which cannot read a file that DuckDB 2 has created."""
         if path := self.profile.get("path"):
             Path(path).unlink()
             script = f"import duckdb; duckdb.connect({path!r}).execute('create schema raw')"

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from common import COLUMNS, columns_of, rows_sql, settle
 from tools import TOOLS, Tool
 
-Digest = tuple[int, int]  # of some rows: how many, and the sum of their hashes
+Digest = tuple[int, int]  # a row count, and the sum of the rows' hashes
 
 
 @dataclass(frozen=True)
 class Load:
-    """In rows per thousand."""
+    """A change to the source. `changed` and `replaced` are in rows per thousand."""
 
     name: str
     changed: int = 0
     replaced: int = 0  # deleted, with as many new ones
     tools: tuple[str, ...] = tuple(TOOLS)
-    tables: int | None = None  # that change, unless all do
+    tables: int | None = None  # how many tables change, or None for all
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ SOURCES = {
 
 
 def add_past(tool: Tool, source: Source) -> None:
-    """Closed copies of the first load's versions, written in place of that many loads."""
+    """Adds `source.past` closed versions of each row, which is quicker than that many loads."""
     values = [
         "-years as revision",
         f"timestamp '1960-01-01' - years * interval '1 year' as {tool.valid_from}",
@@ -76,7 +76,7 @@ def add_past(tool: Tool, source: Source) -> None:
 
 
 def change_source(tool: Tool, source: Source, load: Load) -> Digest:
-    """Returns the versions that must be closed once that change is loaded."""
+    """Changes the source. Returns the digest of all closed versions expected after the load."""
     place, tables = "id * 7 % 1000", source_tables(source)[: load.tables]
     touched = f"{place} < {load.changed + load.replaced}"
     closing = digest(tool, source, tables, touched)
@@ -126,7 +126,7 @@ def digest(tool: Tool, source: Source, tables: list[str], condition: str = "true
 
 
 def add_up(tool: Tool, selects: list[str]) -> tuple[int, ...]:
-    """Column by column. A union of thousands is more than a planner takes."""
+    """Sums each column over the queries, in groups, since a union of thousands is too large."""
     unions = (" union all ".join(selects[n : n + 100]) for n in range(0, len(selects), 100))
     rows = [row for union in unions for row in tool.warehouse.rows(union)]
     return tuple(map(sum, zip(*rows, strict=True)))

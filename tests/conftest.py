@@ -10,7 +10,7 @@ import pytest
 for variable in [name for name in os.environ if name.startswith(("DBT_", "PG"))]:
     if not variable.startswith("DBT_ENV_SECRET_"):
         del os.environ[variable]
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each child would compile the runner again
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # otherwise every subprocess recompiles the runner
 os.environ.update(
     DO_NOT_TRACK="1",
     AWS_EC2_METADATA_DISABLED="true",
@@ -43,7 +43,7 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="module", autouse=True)
 def _no_secrets_of_other_files():
-    """A process masks each secret that it has ever seen, even a word that another test expects."""
+    """Forgets the secrets of earlier modules, since masking them could hide an expected word."""
     secrets._known.clear()
 
 
@@ -55,7 +55,7 @@ def postgres_port():
 
 @pytest.fixture(scope="session")
 def logical_port():
-    """A server of its own, since to make a slot waits for every database's transactions."""
+    """A separate server, because creating a slot waits for open transactions in all databases."""
     with postgres_server("fsync=off", "jit=off", *capture.SERVER) as port:
         yield port
 
@@ -91,7 +91,7 @@ def new_store_url(tmp_path_factory):
 
 @pytest.fixture(params=stores.LAKES, ids=lambda lake: lake.scheme)
 def readable_lake(request, new_store_url):
-    """The settings of a lake that this warehouse can read."""
+    """The settings of a lake on a store from which the test's warehouse can bulk-load."""
     return {"url": new_store_url(request.param.scheme), "storage_integration": "lake"}
 
 
@@ -130,7 +130,7 @@ def new_warehouse(engine, request, tmp_path_factory, cloud_profile):
 
 @pytest.fixture(scope="session")
 def package_for(tmp_path_factory):
-    """Gives the package less the other warehouses' dialects, which each dbt call would read."""
+    """Gives a copy of the package without the other dialects, which would slow each dbt call."""
 
     @cache
     def package(engine):
@@ -160,7 +160,7 @@ def new_sandbox(engine, new_warehouse, package_for, tmp_path_factory):
 
 @pytest.fixture
 def artifacts(monkeypatch):
-    """Has dbt write its JSON files, which most tests do without."""
+    """Makes dbt write its JSON artifacts, which are turned off for speed in most tests."""
     monkeypatch.delenv("DBT_WRITE_JSON")
 
 

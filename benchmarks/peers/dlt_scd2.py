@@ -19,7 +19,7 @@ def read_duckdb(table):
 
 
 if origin := sys.argv[3].replace(":", "+psycopg2:", 1):
-    os.environ["EXTRACT__NEXT_ITEM_MODE"] = "fifo"  # or it opens a connection for each table
+    os.environ["EXTRACT__NEXT_ITEM_MODE"] = "fifo"  # otherwise each table opens a connection
     destination, file_format = dlt.destinations.duckdb(profile["path"]), "parquet"
     source = sql_database(origin, "raw", table_names=tables, backend="pyarrow", chunk_size=BATCH)
     resources = list(source.resources.values())

@@ -1,4 +1,4 @@
-"""The floor: a load by hand, with no check, no diff table, no audit and no NULL in the key."""
+"""The baseline: a load in plain SQL, without checks, diff table, audit or NULL-safe keys."""
 
 import json
 import sys

@@ -83,7 +83,7 @@ keyless_ignoring_everything:
   history: [[1, a, 1, open]]
 
 key_dropped_then_restated:
-  tells_apart: {redshift synapse: "The key that is given up also distributes the table."}
+  tells_apart: {redshift synapse: "The dropped key is also the distribution column."}
   loads:
     - [[1, a]]
     - {settings: {key: []}, rows: [[1, a], [1, a]], says: [the whole row]}

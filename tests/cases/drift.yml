@@ -1,7 +1,7 @@
-# Columns that come, go and are renamed. The format is described in history.yml.
+# Schema drift: added, dropped and renamed columns. The format is described in history.yml.
 # test_type_changes.py covers the pairs of types.
 
-each_change_is_told_everywhere:
+each_change_is_reported_everywhere:
   tells_apart: {clouds: "They differ in which changes of a number they make in place."}
   columns: id decimal(5,0), b int, c decimal(9,0)
   loads:
@@ -12,7 +12,7 @@ each_change_is_told_everywhere:
       counts: {identical: 1}
   history: [[1, null, 3, null, 1, open]]
 
-each_change_is_told:
+each_change_is_reported:
   tells_apart: {synapse: "It keeps a name's letter case, and ignores it."}
   engine: duckdb postgres synapse  # Snowflake has one integer type, and Redshift one letter case
   columns: id int, a int, b int, c bigint
@@ -37,7 +37,7 @@ ignored_column_dropped:
   history: [[1, a, 1, open], [2, null, 2, open]]
 
 key_renamed:
-  tells_apart: {clouds: "Each renames in its own way, and the key distributes the table on two of them."}
+  tells_apart: {clouds: "Each renames in its own way, and on two of them the key is the distribution column."}
   loads:
     - [[1, a]]
     - {columns: "code bigint, v varchar(100)", settings: {renamed: {ID: code}}, rows: [[1, a]], says: [renamed from id]}
@@ -82,7 +82,7 @@ renamed_before_the_first_load:
   history: [[1, a, 1, open]]
 
 key_becomes_text:
-  tells_apart: {redshift synapse: "The key distributes the table, which must then be rebuilt."}
+  tells_apart: {redshift synapse: "The key is the distribution column, so the table must be rebuilt."}
   loads: [[[7, a], [8, b]], {columns: "id varchar(9), v varchar(100)", rows: [["7", a], ["08", b]]}]
   history: [["7", a, 1, open], ["8", b, 1, 2], ["08", b, 2, open]]
 

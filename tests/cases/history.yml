@@ -1,16 +1,16 @@
-# Acceptance cases for history tables. Most retell a fault that users of other tools have reported.
+# Acceptance cases for history tables. Most reproduce a fault that users of other tools have reported.
 #
 # A case is one source table, loaded several times; load n runs as of 2024-01-0n 00:00 UTC.
 #   columns   default: id int, v varchar(100)
 #   settings  the table's settings in elt.yml, on top of {key: [id]}
 #   loads     rows, or {rows, columns, settings, refused, counts}. New columns and settings stay in force.
-#             `refused` lists words that the message must hold; the history must be as it was before.
+#             `refused` lists words that the message must contain, and the history must not change.
 #             Running the last load again changes nothing.
 #   stored    the history's data columns; default: every column, in order of first appearance
 #   history   the stored values, then the days of valid_from and valid_to (open = 2999-12-31)
 #
 # A load may also have:
-#   says      words that an accepted load's message must hold
+#   says      words that an accepted load's message must contain
 #   diff      the diff table's rows: the stored values, the indicator and the day of valid_from
 #   sql       statements to run first; {history}, {diff} and {log} stand for the case's tables
 # A case whose `sql` leaves its tables damaged lists under `damage` the checks of verify that fail.

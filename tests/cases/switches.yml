@@ -1,4 +1,6 @@
 # Histories that change to and from load: events. The format is described in history.yml.
+#
+# A "spell" is a period in which a history is loaded as a change feed. Outside a spell, its log is "idle".
 
 full_to_events_and_back:
   tells_apart: {clouds: "No other case sends the SQL of a feed that begins on existing versions."}
@@ -38,7 +40,7 @@ full_to_events_and_back:
     - [6, a, 2023-01-02 00:00:00, 4, open]
 
 incremental_to_events_within_one_instant:
-  tells_apart: {clouds: "No other case compares a rank, or an instant, with an open row's."}
+  tells_apart: {clouds: "No other case compares dedupe_by, or a zoned time, with an open row's."}
   columns: id int, seen timestamptz, lsn int
   settings: {load: incremental, changed_at: seen, dedupe_by: lsn}
   loads:
@@ -49,7 +51,7 @@ incremental_to_events_within_one_instant:
     - [2, *utc, 5, 1, *after_1]
     - [2, *utc, 6, *after_1, open]
 
-an_open_row_may_be_later_than_the_switch:  # as when a day's file is dated by its midnight
+an_open_row_may_be_later_than_the_switch:  # as when a day's file is loaded as of that day's start
   columns: &dated id int, v varchar(9), seen date
   settings: {load: incremental, changed_at: seen}
   loads:

@@ -20,14 +20,14 @@ APPEND = {"load": "append"}
 
 
 def deliver(sandbox, number, **tables):
-    """Write the day's file for each table. Each word of a table's text becomes a row."""
+    """Writes the day's file for each table. Each word of a table's text becomes a row."""
     for table, rows in tables.items():
         text = "\n".join(["id,v", *rows.split(), ""])
         put(sandbox, {f"in/{table}/2024-01-0{number}.csv": text})
 
 
 def added(*numbers):
-    """The versions that the row 1,a has from the files of these days."""
+    """The versions of the row 1,a that the files of these days add."""
     return [("1", "a", number, None) for number in numbers]
 
 
@@ -36,7 +36,7 @@ def open_rows(sandbox, table):
 
 
 @long_on("postgres", "snowflake", "redshift", "synapse")
-def test_every_row_is_added_and_a_key_is_open_once(sandbox, readable_lake):
+def test_every_row_is_added_unless_its_key_is_already_open(sandbox, readable_lake):
     deliver(sandbox, 1, t="7,ash 7,ash", keyed="1,a 1,a")
     deliver(sandbox, 2, t="7,ash 8,elm", keyed="1,a 2,b")
     tables = {"keyed": {"key": "id"}}
@@ -100,7 +100,7 @@ def test_columns_come_and_go_and_nothing_is_closed(sandbox):
 
 @pytest.fixture
 def two_days(sandbox):
-    """Every file has the same row, so one that is added twice or skipped shows by its day."""
+    """All files have the same row, so the dates reveal a file that is added twice or skipped."""
     deliver(sandbox, 1, t="1,a")
     discover(sandbox, path="in", load="append")
     sandbox.run()
@@ -177,7 +177,7 @@ def test_a_corrected_file_replaces_its_rows_after_an_undo(two_days):
 @pytest.mark.duckdb
 @pytest.mark.long
 def test_no_later_file_makes_up_for_a_missing_one(sandbox):
-    """Each file has all earlier keys, which under another load would make it complete."""
+    """Each file repeats all earlier keys, which would fill the gap in any other load mode."""
     for number in (1, 2, 3):
         rows = " ".join(f"{id},a" for id in range(number))
         deliver(sandbox, number, keyed=rows, was_full=rows, expires=rows)
@@ -263,14 +263,14 @@ def test_what_is_not_a_dated_file_is_never_appended(sandbox):
 @pytest.mark.parametrize(
     "source", [{"schema": "raw"}, {"url": "sqlite://"}, {"python": "a:b"}], ids=str
 )
-def test_only_a_source_of_files_takes_the_setting(sandbox, source):
+def test_only_a_file_source_accepts_append(sandbox, source):
     for where in (APPEND, {"tables": {"t": APPEND}}):
         with pytest.raises(ConfigError, match="load: append takes only dated files"):
             discover(sandbox, **source, **where)
 
 
 @pytest.mark.duckdb
-def test_an_adopted_history_gets_the_later_files_and_no_mapped_write(sandbox):
+def test_an_adopted_history_loads_later_files_and_refuses_a_mapped_write(sandbox):
     sandbox.warehouse.execute(
         "create table raw.old as select '1' as id, 'a' as v, valid_from::timestamp as valid_from,"
         " null::timestamp as valid_to from (values ('2024-01-01'), ('2024-01-02')) t(valid_from)"

@@ -59,7 +59,7 @@ def test_deletes_are_found_by_the_keys_alone(sandbox, readable_lake):
 
 @pytest.mark.duckdb
 @pytest.mark.long
-def test_a_rebuild_gives_the_same_history_whatever_the_setting_is_now(sandbox):
+def test_a_rebuild_does_not_depend_on_the_current_detect_deletes(sandbox):
     url = fill(sandbox, 7)
     for number, detects in enumerate([None, True, False, True, True], start=1):
         discover(sandbox, url=url, **DETECTING | {"detect_deletes": detects})
@@ -104,7 +104,7 @@ def test_plan_verify_undo_and_full(sandbox):
 
 @pytest.mark.duckdb
 @pytest.mark.parametrize("remedy", ["repair", "allow", "turn off"])
-def test_a_refused_landing_of_keys_does_not_block(remedy, sandbox):
+def test_a_refused_landing_of_keys_does_not_block_later_loads(remedy, sandbox):
     url = fill(sandbox, 300)
     discover(sandbox, url=url, **DETECTING)
     sandbox.run(1)
@@ -155,7 +155,7 @@ def test_a_model_that_filters_its_stage_is_refused(remedy, sandbox):
 
 
 @pytest.mark.duckdb
-def test_a_default_of_the_source_suits_every_table(sandbox):
+def test_detect_deletes_on_the_source_works_with_every_load_mode(sandbox):
     dated = {"at": {"expression": "'2024-01-01'", "type": "date"}}
     feed = {"load": "events", "changed_at": "at", "columns": dated}
     own = {
@@ -174,7 +174,7 @@ def test_a_default_of_the_source_suits_every_table(sandbox):
 
 
 @pytest.mark.duckdb
-def test_a_key_of_another_type_is_read_whole(sandbox):
+def test_a_change_of_the_keys_type_forces_a_full_read(sandbox):
     url = in_sqlite(sandbox, "create table t (id text, v text, n int)")
     in_sqlite(sandbox, "insert into t values ('01', 'a', 1), ('2', 'a', 2)")
     discover(sandbox, url=url, key="id", **DETECTING)
@@ -186,7 +186,7 @@ def test_a_key_of_another_type_is_read_whole(sandbox):
 @on_real_engines
 @long_on("duckdb")
 def test_random_changes_give_the_history_of_full_loads(engine, sandbox):
-    """With a NULL in the key, a renamed and a computed key column, a query and two extracts."""
+    """Covers a NULL in the key, renamed and computed key columns, a query and two extracts."""
     chance = random.Random(18)
     url = in_sqlite(
         sandbox, "".join(f"create table {t} (a int, b text, v text, n int);" for t in "xy")
@@ -224,7 +224,7 @@ def test_random_changes_give_the_history_of_full_loads(engine, sandbox):
 
 
 @pytest.mark.duckdb
-def test_full_reads_every_kind_of_source_whole_and_closes_nothing_by_itself(sandbox):
+def test_full_reads_all_rows_of_every_kind_of_source_but_detects_no_deletes(sandbox):
     code = "def rows(since=None):\n    return [r for r in {} if r['n'] >= (since or 0)]\n"
     rows = [{"id": n, "n": n} for n in (1, 2, 3)]
     put(sandbox, {"client.py": code.format(rows)})
@@ -247,7 +247,7 @@ def test_full_reads_every_kind_of_source_whole_and_closes_nothing_by_itself(sand
 
 @pytest.mark.duckdb
 @pytest.mark.long
-def test_plain_dbt_repairs_what_was_missed_and_rebuilds_no_other_model(sandbox):
+def test_elt_full_in_plain_dbt_loads_missed_rows_and_rebuilds_no_other_model(sandbox):
     sandbox.warehouse.execute(table_sql("raw.t", "id int, n int", [(1, 1), (2, 2), (3, 3)]))
     meta = {f"elt_{name}": value for name, value in DETECTING.items()}
     select = "select * from raw.t"
@@ -261,7 +261,7 @@ def test_plain_dbt_repairs_what_was_missed_and_rebuilds_no_other_model(sandbox):
 
 
 @pytest.mark.duckdb
-def test_an_adopted_history_and_a_snapshot_take_the_setting(sandbox):
+def test_detect_deletes_works_with_an_adopted_history_and_beside_a_snapshot(sandbox):
     sandbox.warehouse.execute(
         table_sql("raw.t", "id int, v text, n int", [(2, "a", 2)])
         + "; create table raw.old as select id, 'a' as v, id as n,"

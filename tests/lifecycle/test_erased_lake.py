@@ -22,13 +22,13 @@ def drop(sandbox, *tables):
 
 
 def lake_has(sandbox, word):
-    """Its landings are CSV, and its digests are hex."""
+    """Searches the lake's raw bytes, which works because the tests land CSV."""
     files = (path for path in (sandbox.root / "lake").rglob("*") if path.is_file())
     return any(word.encode() in path.read_bytes() for path in files)
 
 
 def test_no_dated_file_brings_an_erased_row_back(sandbox):
-    """Retention leaves `gone` only its newest batch, which has none of the row."""
+    """Retention keeps only the newest batch of `gone`, which does not have the erased row."""
     days = ["ann@x,a\nbob,b\n", "ann@x,c\nbob,d\n", "bob,e\n"]
     for table, sent in {"kept": days[:2], "gone": days}.items():
         files = {f"in/{table}_2024-01-0{n}.csv": f"id,v\n{rows}" for n, rows in enumerate(sent, 1)}

@@ -1,4 +1,4 @@
-"""No partial load is skipped silently after a restore, an expired batch or a refusal."""
+"""No incremental load is lost silently after a restore, an expired batch or a refusal."""
 
 import os
 import re
@@ -17,7 +17,7 @@ THREE_DAYS = [(str(n), "a", n, None) for n in (1, 2, 3)]
 
 
 def deliver(sandbox, number, *tables):
-    """That day's delta has one new key. The table `full` has those of all days."""
+    """Writes the day's files. Each has one new key, except that `full` has all keys so far."""
     rows = [f"{n},a,2024-01-0{n}\n" for n in range(1, number + 1)]
     for table in tables:
         name = f"dated/2024-01-0{number}" if table == "dated" else table
@@ -81,7 +81,7 @@ def test_a_restore_with_a_gap_in_the_lake_is_refused(sandbox):
     assert play(sandbox, [5], *tables).ok
 
 
-def test_a_gap_shows_although_the_audit_was_lost_in_between(sandbox):
+def test_a_gap_is_detected_although_the_audit_was_lost_in_between(sandbox):
     tables = ["delta", "feed"]
     with_deltas(sandbox, *tables)
     sandbox.run(1)
@@ -105,7 +105,7 @@ def test_a_load_that_was_not_archived_is_known_without_the_audit(sandbox):
     assert len(LakeView(sandbox).manifests("delta", "archive")) == 2
 
 
-def test_the_lake_keeps_the_start_of_a_chain_when_the_audit_is_lost(sandbox):
+def test_a_rebuild_notices_a_missing_first_load_after_the_audit_is_lost(sandbox):
     with_deltas(sandbox, "dated", lake={"retention_days": 30})
     sandbox.run(1)
     sandbox.warehouse.execute("drop table ods.elt_loads")
@@ -129,7 +129,7 @@ def test_a_restore_to_before_an_undo_asks_for_that_undo(sandbox):
 
 
 def test_a_history_that_is_restored_without_its_audit_is_refused(sandbox):
-    """The latest row of `erased` is deleted on purpose, which looks the same."""
+    """The newest row of `erased` is deleted on purpose, which looks just like a restore."""
     tables, restored = (
         ["delta", "erased", "feed", "full"],
         ["delta_hist", "feed_hist", "feed_log", "full_hist"],
@@ -154,7 +154,7 @@ def test_a_history_that_is_restored_without_its_audit_is_refused(sandbox):
     assert kept == [[*"1234"], [*"134"], [*"1234"]]
 
 
-def test_an_emptied_history_of_deltas_is_refused(sandbox):
+def test_an_emptied_incremental_history_is_refused(sandbox):
     with_deltas(sandbox, "delta")
     play(sandbox, [1, 2], "delta")
     sandbox.warehouse.execute("truncate ods.s_delta_hist")
@@ -195,7 +195,7 @@ def test_a_rebuild_misses_no_load_that_only_the_audit_knows_of(sandbox):
     assert [result.new for result in sandbox.backfill(allow_gaps=True).values()] == [2, 2]
 
 
-def test_a_rebuild_with_nothing_left_says_how_to_begin_anew(sandbox):
+def test_a_rebuild_with_nothing_left_says_how_to_start_over(sandbox):
     with_deltas(sandbox, "delta")
     sandbox.run(1)
     shutil.rmtree(sandbox.root / "lake")
@@ -228,7 +228,7 @@ def test_a_corrected_key_needs_the_old_landing_discarded(sandbox):
     assert sandbox.run(2)["t"].new == 2
 
 
-def test_a_rebuild_without_its_beginning_says_so(sandbox):
+def test_a_rebuild_reports_that_its_first_loads_have_expired(sandbox):
     tables = ["delta", "dated", "feed", "full"]
     with_deltas(sandbox, *tables, lake={"retention_days": 30})
     warnings = [w for w in play(sandbox, [1, 2, 3], *tables).warnings if "retention_days" in w]
@@ -260,7 +260,7 @@ def test_a_dropped_history_of_deltas_is_not_begun_anew_by_accident(sandbox):
     assert (sandbox.versions("delta"), sandbox.versions("feed")) == (THREE_DAYS, THREE_DAYS[2:])
 
 
-def test_a_lost_history_of_a_purged_database_table_is_not_begun_anew_either(sandbox):
+def test_a_dropped_history_does_not_restart_if_its_source_has_purged_rows(sandbox):
     tables = {"feed": FEED, "purged": {}, "kept": {}}
     url = in_sqlite(sandbox, "".join(f"create table {t} (id int, at date);" for t in tables))
     discover(sandbox, url=url, key="id", load="incremental", tables=tables)
@@ -319,7 +319,7 @@ def test_a_landing_of_recent_rows_needs_the_one_before(allow_gaps, sandbox):
     assert sandbox.run(3)["t"].new == 2 - allow_gaps
 
 
-def test_a_landing_of_recent_rows_is_no_full_load(sandbox):
+def test_an_incremental_landing_is_not_loaded_as_a_full_load(sandbox):
     url = in_sqlite(sandbox, "create table t (id int primary key); insert into t values (1), (2)")
     discover(sandbox, url=url, load="incremental", watermark="id")
     sandbox.run(1)
@@ -332,7 +332,7 @@ def test_a_landing_of_recent_rows_is_no_full_load(sandbox):
 
 @pytest.mark.parametrize("lake", [{}, {"format": "csv"}], ids=["parquet", "csv"])
 def test_a_refused_landing_is_replaced_only_by_one_with_all_its_keys(lake, sandbox):
-    """Each has a row without a time, which its source then corrects, deletes or purges."""
+    """Each table has a row without a time, which its source then corrects, deletes or purges."""
     tables = ["corrected", "deleted", "purged", "retried"]
     rows = (
         "(id int, v text, at date); insert into {0} values (1, 'a', '2024-01-01'), (2, 'a', null);"
@@ -381,7 +381,7 @@ def test_undoing_a_rebuilt_load_is_not_taken_for_a_restore(sandbox):
 
 @pytest.mark.long
 def test_the_other_remedies_of_the_lakes_refusals(sandbox):
-    """Each table is named after what its user does."""
+    """Each table is named after the remedy that is applied to it."""
     tables = ["restore_batch", "keep_undone", "give_up_former", "rebuild_late"]
     lake, aside = sandbox.root / "lake", sandbox.root / "aside"
 

@@ -29,7 +29,7 @@ def _secret(monkeypatch):
 
 @pytest.fixture
 def spooled(monkeypatch):
-    """The text of all that goes into a temporary file."""
+    """Collects the text of every batch that the runner writes to a temporary file."""
     seen = []
 
     def watching(write):
@@ -63,7 +63,7 @@ def erase_as_told(sandbox, warnings):
 
 
 def files_holding(sandbox, *texts):
-    """The files that we have written, and that hold one of these."""
+    """The files written by elt-dbt or dbt that contain any of these texts."""
 
     def content(path):
         is_parquet = path.suffix == ".parquet"
@@ -120,7 +120,7 @@ def test_no_setting_leaves_a_column_in_clear_unnoticed(sandbox, spooled):
     v, copy = {"hash_columns": ["v"]}, {"columns": {"w": {"expression": "upper(v)"}}}
     ranked = {"hash_columns": ["v", "at"], "dedupe_by": "at"}
     flag = {"columns": {"w": {"expression": "v like 'b%'"}}, "clear_columns": ["w"]}
-    # The settings that are refused, words of the refusal, and the settings that mend it.
+    # Each case has the refused settings, words of the refusal, and the corrected settings.
     cases = {
         "typo": ({"hash_columns": ["vv"]}, "does not have. Did you mean v?", v),
         "moved": (v, "names v, which", v | {"renamed": {"v": "mail"}}),
@@ -154,7 +154,7 @@ def test_no_setting_leaves_a_column_in_clear_unnoticed(sandbox, spooled):
 
 
 @slow
-def test_a_default_and_columns_that_come_and_go(sandbox):
+def test_a_sources_hash_columns_follow_columns_that_come_and_go(sandbox):
     def land(number, files):
         put(sandbox, {f"in/{name}": text for name, text in files.items()})
         results, warnings = run(sandbox, number, land_only=True)
@@ -328,7 +328,7 @@ def test_dated_files_are_hashed_once_in_a_rebuild(sandbox, monkeypatch):
 
 
 @pytest.mark.long
-def test_an_erasure_by_a_key_in_clear_is_not_lost_in_silence(sandbox):
+def test_a_rebuild_warns_of_an_erasure_by_a_key_that_has_since_been_hashed(sandbox):
     put(sandbox, {f"in/t_{day(1):%Y-%m-%d}.csv": "id,v\n1,a\n2,b\n"})
     discover(sandbox, path="in", key="id")
     sandbox.backfill()
@@ -341,14 +341,14 @@ def test_an_erasure_by_a_key_in_clear_is_not_lost_in_silence(sandbox):
 
 
 @slow
-def test_what_a_function_quotes_in_an_error_is_left_out(sandbox):
+def test_a_value_in_a_functions_error_is_not_shown(sandbox):
     put(sandbox, {"failing_api.py": f"def t():\n    yield {{'v': int('{ANN}')}}\n"})
     discover(sandbox, python="failing_api:t", key=[], hash_columns=["v"], **FROM_ENV)
     assert "with base 10: (not shown). Correct" in sandbox.run(land_only=True)["t"].message
 
 
 @slow
-def test_captured_changes_are_hashed_before_they_are_kept(app, sandbox, spooled):
+def test_captured_changes_are_hashed_before_they_reach_the_disk(app, sandbox, spooled):
     app.start(usual="t k")
     app.commit("x", f"update t set v = '{ANN}' where id = 1; delete from k where id = 2")
     tables = {"t": {"hash_columns": ["v"]}, "k": {"hash_columns": ["id"]}}
@@ -362,7 +362,7 @@ def test_captured_changes_are_hashed_before_they_are_kept(app, sandbox, spooled)
     app.commit("y", f"update t set v = '{BOB}' where id = 2; update k set id = 3")
     app.run()
     app.commit("altered", "alter table k alter id type bigint; update k set v = 'c'")
-    app.run("wider")  # which reads k whole, since its key was altered
+    app.run("wider")  # reads k in full, since its key was altered
     assert app.history("t") == [
         (1, "a", "start", "x"),
         (1, h(ANN), "x", None),
@@ -415,7 +415,7 @@ def test_erase_and_correct_ask_for_the_hash(sandbox):
     erase = ["erase", "t", "--yes", "--key"]
     correct = ["correct", "t", "--yes", "--key", "2", "--from", "2024-01-02", "--set"]
     for words, code, is_told in [
-        ([*erase, f"v={ANN}"], 0, True),  # by its version in clear
+        ([*erase, f"v={ANN}"], 0, True),  # matches the version from before hashing
         ([*erase, "v=new"], 2, True),
         ([*correct, "v=new"], 2, True),
         ([*correct, f"v={h('new')}"], 0, False),

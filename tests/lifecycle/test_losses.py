@@ -1,4 +1,4 @@
-"""Dated files go on after a rename, or the loss of the audit or the lake."""
+"""Dated files keep loading after a rename, or after the audit table or the lake is lost."""
 
 import shutil
 
@@ -47,7 +47,7 @@ def configure(sandbox, **more):
 
 
 @pytest.mark.parametrize("event", [rename, lose_audit, lose_lake])
-def test_dated_files_go_on(event, sandbox):
+def test_dated_files_keep_loading(event, sandbox):
     deliver(sandbox, 1, 2)
     configure(sandbox)
     sandbox.run()

@@ -79,7 +79,7 @@ def test_an_edited_stub_and_a_snapshot_are_refused_too(sandbox):
 
 @pytest.mark.needs("git")
 @pytest.mark.parametrize("lake", ["lake", "in"])
-def test_a_local_lake_ignores_itself_and_nothing_else(lake, sandbox):
+def test_a_local_lake_hides_only_its_own_files_from_git(lake, sandbox):
     put(sandbox, {"in/t.csv": "id\n1\n"})
     (sandbox.root / ".gitignore").unlink()
     discover(sandbox, {"url": lake}, path="in")

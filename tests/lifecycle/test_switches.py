@@ -14,7 +14,7 @@ COLUMNS = "id int, v varchar(9), seen timestamp"
 
 
 def load(sandbox, number, **modes):
-    """Each table gets the value of that day, dated by it, under its mode."""
+    """Loads the day's row, whose change time is that day, into each table under its mode."""
     sandbox.warehouse.execute(table_sql("raw.t", COLUMNS, [[1, f"v{number}", day(number)]]))
     for name, mode in modes.items():
         meta = {"elt_load": mode, "elt_changed_at": "seen"}
@@ -24,6 +24,7 @@ def load(sandbox, number, **modes):
 
 
 def chain(*numbers):
+    """The versions of the one row, if it changed on each of these days."""
     ends = [*numbers[1:], None]
     return sorted(("1", f"v{n}", n, end) for n, end in zip(numbers, ends, strict=True))
 
@@ -57,7 +58,7 @@ def test_a_feed_keeps_earlier_versions_after_a_loss_of_the_audit(sandbox):
 
 
 @pytest.mark.duckdb
-def test_either_mode_goes_on_after_a_switch_is_undone(sandbox):
+def test_either_mode_works_after_a_switch_is_undone(sandbox):
     load(sandbox, 1, a="full", b="full", c="events", d="events")
     load(sandbox, 2, a="events", b="events", c="full", d="full")
     sandbox.undo()
@@ -69,7 +70,7 @@ def test_either_mode_goes_on_after_a_switch_is_undone(sandbox):
 
 
 @pytest.mark.duckdb
-def test_a_feed_goes_on_from_an_adopted_past_and_feeds_a_dimension(sandbox):
+def test_a_feed_continues_an_adopted_history_and_feeds_a_dimension(sandbox):
     old = [[1, "v1", day(1), day(2)], [1, "v2", day(2), None]]
     sandbox.warehouse.execute(
         table_sql("raw.old", "id int, v text, valid_from timestamp, valid_to timestamp", old)
@@ -127,7 +128,7 @@ def test_dated_files_are_rebuilt_in_steps_and_not_loaded_as_changes_again(sandbo
 
 
 @pytest.mark.duckdb
-def test_landings_that_say_how_they_load_come_before_and_after_a_feed(sandbox):
+def test_full_and_captured_landings_load_before_and_after_a_feed(sandbox):
     source = {"name": "lake", "schema": "raw", "tables": [{"name": "t"}]}
     sandbox.write("models/sources.yml", {"sources": [source]})
     meta = {"elt_load": "events", "elt_changed_at": "seen", "elt_staged": True}

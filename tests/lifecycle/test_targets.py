@@ -26,7 +26,10 @@ SOURCES = {
 
 @pytest.fixture
 def read(sandbox, monkeypatch):
-    """Points the source at a place. Each has a table t, whose one row names that place."""
+    """Gives a function that points the source at dev, prod or moved, or with None at nothing.
+
+    Each place has a table t, whose one row holds the name of the place.
+    """
     for place in ("dev", "prod", "moved"):
         script = f"create table t (id int, v text); insert into t values (1, '{place}')"
         in_sqlite(sandbox, script, f"{place}.sqlite")
@@ -96,7 +99,7 @@ def test_a_machine_that_lands_need_not_name_the_target(lander, sandbox, new_sand
     )
     shutil.rmtree(sandbox.root / "lake/s_t/default/landing")
 
-    if lander == "default target":  # its landing looks just like the stray one
+    if lander == "default target":  # its landing cannot be told from the stray one
         assert "give --from-target test" in hand_over(4, "moved").message
         assert prod.run(load_only=True, from_target="test")["t"].changed == 1
     assert hand_over(5, "moved").status == "loaded"
@@ -110,7 +113,7 @@ def test_a_landing_for_a_named_target_is_not_trusted_on_first_use(sandbox, read)
     dev.run(1, land_only=True)
     read(None)
     assert prod.run(load_only=True)["t"].status == "refused"
-    read("dev")  # the same source, so it does not matter for whom it was read
+    read("dev")  # the source is the same, so the landing's target does not matter
     assert prod.run(load_only=True)["t"].new == 1
 
 
@@ -138,14 +141,14 @@ def test_a_target_that_is_given_its_own_lake_takes_the_existing_one_along(sandbo
     assert prod.versions("t", "prod") == [("1", "moved", 3, None), ("1", "prod", 1, 3)]
 
 
-def test_the_default_target_leaves_alone_what_is_landed_for_another(sandbox, read):
+def test_the_default_target_ignores_landings_for_another_target(sandbox, read):
     discover(sandbox, key="id", **SOURCES["url"])
     dev, prod = sandbox, sandbox.other_target("prod")
     for number in (1, 3):
         read("prod")
         dev.run(number, land_only=True)
         read("dev")
-        if number == 3:  # while it waits
+        if number == 3:  # while the landing for prod is waiting
             dev.run(4)
         read(None)
         assert prod.run(load_only=True)["t"].status == "loaded"

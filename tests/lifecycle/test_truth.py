@@ -60,7 +60,7 @@ def test_a_failed_extract_shows_in_status_and_on_the_page_of_loads(sandbox, arti
     assert sandbox.undo()["t"].as_of.day == 1
 
 
-def test_verify_tells_of_rows_that_an_incremental_source_has_lost(sandbox):
+def test_verify_reports_rows_that_an_incremental_source_has_lost(sandbox):
     rows = [(n, n) for n in range(20)]
     sandbox.warehouse.execute(table_sql("raw.t", "id int, n int", rows))
     metas = {
@@ -92,7 +92,7 @@ def test_the_remedies_for_lost_rows_and_a_lifted_skip_when(sandbox):
     sandbox.run(1)
     sandbox.warehouse.execute("delete from raw.t where id = 2")
     sandbox.discover(**settings, detect_deletes=False)
-    assert sandbox.run(2)["t"].new == 1  # from behind the watermark
+    assert sandbox.run(2)["t"].new == 1  # the skipped row, although it is below the watermark
     output = sandbox.cli("verify", "--source")
     assert (output.exit_code, "1 open row that the source lacks" in output.stdout) == (0, True)
     sandbox.discover(**settings | {"load": "full"})
@@ -102,7 +102,7 @@ def test_the_remedies_for_lost_rows_and_a_lifted_skip_when(sandbox):
 @pytest.mark.needs("time")
 @on_real_engines
 @pytest.mark.parametrize("verb", ["run", "plan"])
-def test_a_history_in_another_schema_names_its_former_table(verb, sandbox):
+def test_a_change_of_schema_says_how_to_move_the_history(verb, sandbox):
     tables = {"feed": {"load": "events", "changed_at": "d"}, "delta": {"load": "incremental"}}
 
     def load(number, verb="run", **config):
@@ -135,7 +135,7 @@ def test_a_history_in_another_schema_names_its_former_table(verb, sandbox):
     assert sandbox.undo("s_full_hist")["full"].back_to.day == 1
 
 
-def test_a_new_alias_gives_the_statements_in_each_dialect(sandbox):
+def test_a_new_alias_gives_rename_statements_that_work_in_each_dialect(sandbox):
     sandbox.warehouse.execute(table_sql("raw.t", "id int, v int", [(1, 1)]))
     sandbox.write("models/s_t_hist.sql", history_model("select * from raw.t", alias="old_hist"))
     sandbox.run(1)
@@ -148,7 +148,7 @@ def test_a_new_alias_gives_the_statements_in_each_dialect(sandbox):
 
 @pytest.mark.needs("time")
 @pytest.mark.duckdb
-def test_an_as_of_time_long_past_is_warned_of_where_a_source_is_live(sandbox):
+def test_an_old_as_of_time_gives_a_warning_for_live_sources(sandbox):
     sandbox.warehouse.execute(table_sql("raw.t", "id int", [(1,)]))
     put(sandbox, {"in/t/2024-01-01.csv": "id\n1\n"})
     url = in_sqlite(sandbox, "create table t (id int primary key)")

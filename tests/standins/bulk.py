@@ -1,4 +1,4 @@
-"""What the three COPY statements share: options, the lake's files, and rows for PostgreSQL."""
+"""Shared parts of the stand-ins' COPY: parsing options, reading files and inserting rows."""
 
 import gzip
 import io
@@ -10,7 +10,7 @@ from standins.statement import RejectedError, literal
 
 
 def read_options(code, forms, separator=" ?"):
-    """Each option's value. `forms` has the pattern of what follows each name that is allowed."""
+    """Parses COPY's options. `forms` maps each allowed name to a pattern for its value."""
     options = {}
     while code := code.strip():
         name = re.match(r"\w*", code)[0]
@@ -28,7 +28,7 @@ def azure_url(account, path):
 
 
 def fetch(url, fits):
-    """The contents of the files whose URL begins with `url`, and whose rest `fits` that pattern."""
+    """The contents of the files whose URL is `url` followed by a match of the pattern `fits`."""
     from obstore.store import from_url  # slow to import, and most tests load no files
 
     bucket, prefix = re.fullmatch(r"(\w+://[^/]+)/(.*)", url).groups()
@@ -67,7 +67,7 @@ def csv_text(content, is_gzip, encoding):
 
 
 def csv_rows(text, delimiter, quote, terminator, escape=None):
-    """Rows of each field's text, and whether it was enclosed."""
+    """Parses CSV into rows. Each field is a pair of its text and whether it was quoted."""
     end = f"{re.escape(delimiter)}|{re.escape(terminator)}"
     mark = re.escape(quote) if quote else "(?!)"
     escaped = f"{re.escape(escape)}.|" if escape else ""

@@ -57,7 +57,7 @@ class Engine:
             return cursor.fetchall() if cursor.description else []
 
     def domain(self, name, definition):
-        """A vendor's type is a domain of that name, so that the catalog gives the name back."""
+        """Creates a domain named after a vendor's type, so that the catalog reports that name."""
         with self._lock:
             if name not in self._domains:
                 self.ask(f"create domain vendor.{quoted(name)} as {definition}")
@@ -79,7 +79,10 @@ def describe_query(cursor, select):
 
 
 class LateBoundViews:
-    """Views that find their tables by name, and so do not stand in the way of a change."""
+    """Imitates views that do not block changes to their tables, as PostgreSQL's views would.
+
+    The views are dropped before a change, and recreated as soon as that is possible.
+    """
 
     def __init__(self, engine):
         self._engine, self._waiting, self._lock = engine, {}, threading.Lock()
@@ -101,10 +104,11 @@ class LateBoundViews:
         try:
             return change()
         finally:
-            # Not before the change, or another session would put them back in its way.
+            # Queue the views only after the change. Otherwise another session could recreate them
+            # first, and block it.
             with self._lock:
                 for name, definition in aside:
-                    # PostgreSQL has written a cast from each column's present type into the text.
+                    # Remove the casts that PostgreSQL added for the columns' old types.
                     self._waiting[name] = re.sub(r"(\(\w+\.\w+\))::\w+", r"\1", definition)
             self.restore()
 

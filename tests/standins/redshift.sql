@@ -18,7 +18,7 @@ create function type_name(oid, integer) returns text language sql stable
     as $$ select trim('"' from replace(format_type($1, $2), 'vendor.', '')) $$;
 create function pg_get_late_binding_view_cols() returns setof record language plpgsql as 'begin end';
 
--- A distribution key is kept as a check of that name, which always holds.
+-- A distribution key is recorded as a check constraint named distkey, which is always true.
 create function is_distkey(oid, smallint) returns boolean language sql stable
     as $$ select count(*) > 0 from pg_constraint where (conrelid, conname, conkey[1]) = ($1, 'distkey', $2) $$;
 
@@ -61,7 +61,7 @@ create view svv_relation_privileges as
     left join pg_roles on pg_roles.oid = grantee
     where grantee <> relowner;
 
--- These two stand for the role and the permission of those names.
+-- These roles imitate Redshift's role sys:secadmin and its permission ACCESS SYSTEM TABLE.
 create role "sys:secadmin";
 create role "access system table";
 create view svv_user_grants as
@@ -86,7 +86,7 @@ create view svv_attached_masking_policy as
     where pg_has_role('sys:secadmin', 'member');
 grant select on all tables in schema vendor to public;
 
--- Needs a grant, and lists no empty table.
+-- As on Redshift, svv_table_info needs a grant, and leaves out empty tables.
 create function count_rows(relation regclass, out total bigint) language plpgsql stable security definer
     as $$ begin execute 'select count(*) from ' || relation into total; end $$;
 create view svv_table_info as

@@ -10,7 +10,7 @@ create collation "en-ci" (provider = icu, locale = 'und-u-ks-level2', determinis
 
 create function regexp_like(text, text) returns boolean language sql immutable
     as $$ select $1 collate "C" ~ ('^(' || $2 || ')$') $$;
--- What a whole number is called depends on how it is stored.
+-- TYPEOF says INTEGER or DECIMAL for a whole number, depending on how it is stored.
 create function typeof(jsonb) returns text language sql immutable as $$
     select case when $1::text ~ '^-?[0-9]+$' then 'INTEGER'
         else replace(upper(jsonb_typeof($1)), 'NUMBER', 'DECIMAL') end
@@ -25,7 +25,7 @@ create function epoch_microsecond(date) returns numeric language plpgsql
     as $$ begin raise 'The part epoch_microsecond is invalid for a DATE'; end $$;
 create function to_timestamp_ntz(numeric, integer) returns timestamp language sql immutable
     as $$ select to_timestamp($1 / 10::numeric ^ $2) at time zone 'UTC' $$;
--- A date becomes a time without a zone.
+-- DATEADD turns a date into a timestamp without a zone.
 create function dateadd(text, integer, anyelement) returns anyelement language sql stable
     as $$ select $3 + ($2 || ' ' || $1)::interval $$;
 create function dateadd(text, integer, date) returns timestamp language sql stable

@@ -1,4 +1,4 @@
-"""A statement with its strings and quoted names set aside, so that patterns can match the rest."""
+"""A statement whose strings and quoted names are placeholders, so that patterns skip them."""
 
 import re
 
@@ -13,7 +13,7 @@ SHARED_WORDS = """
 
 
 class RejectedError(Exception):
-    """What the vendor would refuse."""
+    """The real warehouse would reject this statement."""
 
 
 def literal(text):
@@ -25,7 +25,7 @@ def quoted(name):
 
 
 class Statement:
-    """`tokens` matches comments, strings and quoted names; the other two decode them."""
+    """`tokens` matches comments, strings and quoted names. The `read_` functions decode them."""
 
     def __init__(self, sql, tokens, read_string, read_name):
         self.values = []
@@ -74,7 +74,7 @@ class Statement:
                 raise RejectedError(f"The function {match[1]} needs an ORDER BY in its window")
 
     def name_subqueries(self):
-        """dbt's --empty and --sample write a subquery with no alias, which PostgreSQL needs."""
+        """Adds the alias that PostgreSQL needs to the subqueries of dbt's --empty and --sample."""
         self.sub(r"( from \(select \* from \S+ where [^()]*\))(?= ?\)|$)", r"\1 as limited")
 
     def closing(self, start):

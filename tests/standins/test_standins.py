@@ -1,4 +1,4 @@
-"""Each rule of the stand-ins, shown firing. With --account, the same tests check the vendor."""
+"""A test for each rule of the stand-ins. With --account, the same tests check the vendor."""
 
 import io
 from dataclasses import dataclass
@@ -17,14 +17,18 @@ ALL = "snowflake redshift synapse"
 
 @dataclass
 class Rule:
-    """The last statement fails with `error`, or gives `value`. t has ('a', 1) and ('A ', 2)."""
+    """The last statement of `sql` must fail with `error`, or return `value`.
+
+    The table raw.t holds ('a', 1) and ('A ', 2). A statement that starts with ! must fail by
+    dividing by zero.
+    """
 
     engine: str
     name: str
     sql: str
     error: str = ""
     value: object = None
-    standin: bool = False  # a precaution, which the vendor may not need
+    standin: bool = False  # true for a precaution that the vendor may not need
 
 
 RULES = [
@@ -305,7 +309,7 @@ class CopyRule:
 
     engine: str
     name: str
-    content: object  # CSV's bytes, or the one value of a Parquet file
+    content: object  # the bytes of a CSV file, or the one value of a Parquet file
     options: str = ""
     type: str = "varchar(9)"
     error: str = ""

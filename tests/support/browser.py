@@ -6,7 +6,7 @@ from selenium import webdriver
 
 
 def chromium():
-    """Names both programs, so that Selenium neither downloads a driver nor sends statistics."""
+    """Gives Selenium both paths, so that it neither downloads a driver nor sends statistics."""
     program, driver = shutil.which("chromium"), shutil.which("chromedriver")
     if not (program and driver):
         raise RuntimeError("Chromium or its driver is not installed. Run: make test-all")
@@ -14,7 +14,7 @@ def chromium():
     options.binary_location = program
     for flag in (
         "--headless",
-        "--no-sandbox",  # which cannot start as root
+        "--no-sandbox",  # Chromium's sandbox cannot start as root
         "--disable-dev-shm-usage",
         "--disable-component-update",
         "--no-proxy-server",

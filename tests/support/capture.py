@@ -11,7 +11,7 @@ TABLE = "create table {0} (id int primary key, v text); insert into {0} values (
 
 
 class App(Postgres):
-    """A source database. `history` shows each time as the name given to its commit or run."""
+    """A source database. `history` replaces each time with the name of its commit or run."""
 
     def __init__(self, port, sandbox):
         super().__init__(port)
@@ -55,6 +55,7 @@ class App(Postgres):
         return [(*row[:-2], *(self.names.get(t, t) for t in row[-2:])) for row in rows]
 
     def verdicts(self, source=True):
+        """Runs verify. Returns the set of outcomes, each a status followed by its problems."""
         tables = self.sandbox.project.verify(source=source).tables
         return {(table.status, *(each.message for each in table.problems)) for table in tables}
 

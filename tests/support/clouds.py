@@ -47,7 +47,7 @@ def standin(name, postgres_port):
 
 class Cloud(Warehouse):
     def __init__(self, profile, rendered):
-        """Only `rendered` has the values of env_var calls, and it is never written to a file."""
+        """`rendered` is `profile` with its env_var calls resolved, so it is never saved."""
         self._profile, self._rendered = profile, rendered
         self.prefix = f"elt_test_{uuid.uuid4().hex[:8]}_"
         self._handle = None
@@ -127,7 +127,7 @@ class Cloud(Warehouse):
         return self.read_table(schema, table)[0]
 
     def set_zone(self, zone):
-        """A stand-in's sessions change zone by themselves, and an account's is left alone."""
+        """Does nothing: a stand-in varies its sessions' zones, and an account is left alone."""
 
     def drop(self):
         for schema in ("ods_vault", "ods", "raw"):
@@ -170,7 +170,7 @@ class Redshift(Cloud):
     fold = staticmethod(str.lower)
 
     def send(self, sql):
-        """A comment keeps the driver from reusing a plan that another session has outdated."""
+        """Adds a unique comment, or the driver could reuse a plan from before a DDL change."""
         return super().send(f"{sql} -- {uuid.uuid4()}")
 
     @staticmethod

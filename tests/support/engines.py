@@ -59,7 +59,7 @@ def belongs(item, account):
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(items, config):
-    """Marks each test with its engine alone, before -m and the tiers choose among them."""
+    """Leaves each test only the marker of its own engine, before -m and the tiers select tests."""
     items[:] = [item for item in items if belongs(item, config.option.account)]
     for item in items:
         if engine := engine_of(item):

@@ -12,7 +12,7 @@ from support.sources import write_files
 
 class Files:
     def __init__(self, root, files, settings=None, **source):
-        """`settings` are those of the table t."""
+        """Writes `files` to the source's folder. `settings` apply to the table t."""
         write_files(root / "in", files)
         tables = {} if settings is None else {"t": settings}
         self.root = root
@@ -29,7 +29,7 @@ class Files:
         return sorted(name for name, table in found.items() if not table.part_of)
 
     def deliveries(self, table="t"):
-        """The keys of each time's files."""
+        """The file paths of each delivery, by the delivery's time."""
         found = self.connector.deliveries(table, self.extract(table))
         return {
             time and time.isoformat()[:-6].removesuffix("T00:00:00"): [f.key for f in each.files]
@@ -40,7 +40,7 @@ class Files:
         return [each.awaited for each in self.connector.deliveries("t", self.extract()).values()]
 
     def rows(self):
-        """Reads the rows of the newest delivery, and stores its doubts in `self.doubts`."""
+        """Returns the newest delivery's rows, and stores its warnings in `self.doubts`."""
         extract = self.extract()
         shape = Shape(extract, lambda names: set(names) - extract.of_table.excluded)
         with closing(Spool(Union(), "t")) as spool:

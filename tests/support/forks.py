@@ -4,7 +4,7 @@ import multiprocessing
 
 
 def in_fork(work, seconds=30):
-    """Runs `work` in a daemon process. Like a pool's worker, that may not use multiprocessing."""
+    """Runs `work` in a daemon process, which like a pool's worker cannot use multiprocessing."""
     child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
     child.start()
     child.join(seconds)

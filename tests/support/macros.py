@@ -39,7 +39,7 @@ def is_ours(node):
 
 
 def parse_macros(text, path=""):
-    """dbt's tests and materializations are macros too, under these names."""
+    """Parses macros. Generic tests and materializations are included, under dbt's names."""
     text = re.sub(r"{% test (\w+)", r"{% macro test_\1", text)
     text = re.sub(r"{% materialization (\w+), (\w+)", r"{% macro materialization_\1_\2()", text)
     text = re.sub("{% end(test|materialization)", "{% endmacro", text)

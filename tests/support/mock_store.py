@@ -25,9 +25,9 @@ class MockStore(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.objects, self.requests = {}, []
-        self.cuts = []  # for each of the next downloads, the bytes after which it breaks
+        self.cuts = []  # the next downloads break after this many bytes each
         self.after_cut = lambda: None
-        self.copy_polls = 0  # how often a copy is still found pending
+        self.copy_polls = 0  # the number of polls for which a copy stays pending
         self.pending = {}
 
 
@@ -73,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_PUT(self):
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.key.startswith("/latest/"):  # as a machine without a role
+        if self.key.startswith("/latest/"):  # the answer on a machine without an IAM role
             return self._answer(404)
         self.server.objects[self.key] = content
         if source := self.headers["x-ms-copy-source"]:
@@ -86,7 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def _advance_copy(self):
-        """Moves a pending copy on. If its source is gone, the copy fails and stays empty."""
+        """Advances a pending copy. If its source is gone, the copy fails and stays empty."""
         if self.key in self.server.pending:
             source, polls = self.server.pending.pop(self.key)
             if polls:

@@ -30,7 +30,7 @@ LASTING = ("columns", "select", "history")
 
 
 def plain(value):
-    """One form for a value, whichever type holds it."""
+    """Normalizes a value, so that it compares equal across column types."""
     if isinstance(value, datetime):
         return value.replace(tzinfo=None)
     if isinstance(value, date):
@@ -56,7 +56,7 @@ class ModelCase:
     name: str
     loads: list
     rows: list | None
-    names: list | None = None  # of the table's columns, where they matter
+    names: list | None = None  # the table's column names, if the case checks them
     engine: str | None = None
     long_on: list = field(default_factory=list)
     first: dict = field(default_factory=dict)
@@ -73,7 +73,7 @@ class ModelCase:
         return text.replace("{table}", f"ods.{self.name}").replace("{name}", self.name)
 
     def write(self, sandbox, number):
-        """Writes the day's models, and returns the SQL that comes before them."""
+        """Writes the day's models, and returns the SQL to run before they are built."""
         load, source = self.load(number), f"raw.{self.name}"
         if "history" in load:
             text = history_model(

@@ -4,7 +4,8 @@ from support.clouds import CLOUDS
 from support.engines import engine_of, parameters
 from support.warehouses import find_initdb
 
-# By the name that the marker `needs` takes. A test counts under the first that it needs.
+# The keys are the arguments of the marker `needs`. The summary of `make test` counts a test under
+# the first of these that it needs.
 DESCRIPTIONS = {
     "clouds": "the stand-ins for Snowflake, Redshift and Synapse",
     "stores": "servers for S3 and Azure Blob Storage",

@@ -33,7 +33,7 @@ def shell(script, folder, **variables):
 
 
 def project_files(root):
-    """The content of each file that .gitignore does not name. Its patterns are all plain names."""
+    """The content of each file that is not ignored. .gitignore must have only plain names."""
     patterns = [".git", *(REPOSITORY / ".gitignore").read_text().replace("/", "").split()]
     ignored, files = shutil.ignore_patterns(*patterns), {}
     for folder, folders, names in os.walk(root):
@@ -52,7 +52,7 @@ def clone_into(folder):
 
 
 def install_wheel(folder):
-    """Builds and unpacks the wheel. Returns the variables under which a shell uses it."""
+    """Builds and unpacks the wheel. Returns the environment variables that make a shell use it."""
     clone = clone_into(folder)
     shell(f"{sys.executable} -m build --wheel --no-isolation", clone)
     (wheel,) = (clone / "dist").glob("*.whl")

@@ -4,7 +4,7 @@ import pytest
 
 from support.engines import engine_of
 
-# The files that take longest for one engine. They start first, so that the workers end together.
+# The slowest files. They start first, so that the workers finish at about the same time.
 LONGEST = [
     "test_cases",
     "test_remedy_cases",

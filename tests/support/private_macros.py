@@ -40,12 +40,13 @@ def written_by_hand():
 
 
 def wanted_files():
-    """The text of each list, and of each other file that describes private macros."""
+    """The expected text of each _private.yml, and of other YAML files with private macros."""
     written = written_by_hand()
     files = {path: _hiding(path.read_text()) for path in written if path.parent.name != "public"}
     described, lists = described_in(*written).keys(), defaultdict(set)
     for path in MACROS.rglob("*.sql"):
-        # The tests leave other warehouses' folders out, and dbt warns of a name without a macro.
+        # Each dialect has its own list, because the tests remove the other dialects' folders, and
+        # dbt warns about a listed macro that does not exist.
         folder = path.parent if path.parent.parent.name == "dialects" else MACROS
         lists[folder / LIST] |= macros_in(path) - described
     for path, names in lists.items():

@@ -34,7 +34,7 @@ def history_model(select, **config):
 
 
 class Sandbox:
-    """Sources are in the schema raw, and history goes to ods."""
+    """A dbt project whose sources are in the schema raw, and whose histories go to ods."""
 
     def __init__(self, root, warehouse, is_new=True, package=None):
         """With `package`, that folder is installed as elt_dbt, and init vendors no copy."""
@@ -56,7 +56,7 @@ class Sandbox:
         self.write("profiles.yml", {"sandbox": {"target": "test", "outputs": {"test": output}}})
 
     def other_target(self, name):
-        """The same project under a further target, whose histories go to a schema of that name."""
+        """The same project under a new target, whose histories go to a schema of that name."""
         profiles = yaml.safe_load(self.read("profiles.yml"))
         outputs = profiles["sandbox"]["outputs"]
         outputs[name] = outputs["test"] | {"schema": name}
@@ -120,7 +120,7 @@ class Sandbox:
         return {result.node.name: result for result in results}
 
     def plain_dbt(self, command, *flags, parses=False):
-        """Unpatched dbt, in a process of its own, which must succeed. Returns its output."""
+        """Runs unpatched dbt in a subprocess, asserts that it succeeds, and returns its output."""
         is_spared = command == "build" and not parses
         process = self.start_build(*flags) if is_spared else self.start("dbt", command, *flags)
         output = process.communicate()[0]
@@ -176,7 +176,10 @@ def counts(result):
 
 
 def write_examples(sandbox, page, *models):
-    """Writes a docs page's code blocks that begin with a file name: all, or those of `models`."""
+    """Saves the code blocks of a docs page that begin with a model's file name.
+
+    If `models` are given, the other blocks are left out.
+    """
     text = (REPOSITORY / "docs" / page).read_text()
     for path, content in re.findall(r"```\w+\n(?:--|#) (models/\S+)\n(.*?)```", text, re.S):
         if not models or Path(path).stem in models:

@@ -9,7 +9,7 @@ from support.projects import OPEN
 from support.warehouses import table_sql
 
 KEYS = [["k1"], ["k1", "k2"], []]
-# Each column's types. A value is a small number, so it means the same in all of them.
+# The types that a column can take. All values are small numbers, which fit every type.
 TYPES = ["smallint", "bigint", "decimal(9,2)", "double precision", "varchar(9)"]
 
 
@@ -84,7 +84,7 @@ FEED_COLUMNS = "id int, v int, gone int, seen timestamp, seq int"
 
 
 def random_feed(seed):
-    """Changes of few keys at few times, so that many share both and seq must order them."""
+    """A feed with so few keys and times that many changes tie, and only seq can order them."""
     pick = random.Random(seed).choice
     return [
         (
@@ -99,7 +99,7 @@ def random_feed(seed):
 
 
 def replay(feed):
-    """The history that the ordered feed gives."""
+    """The history that results from applying the feed's changes in order."""
     history, current = [], {}
     last_words = {(row[0], row[3]): row for row in sorted(feed, key=lambda row: row[4])}
     for key, value, gone, seen, seq in sorted(last_words.values(), key=lambda row: row[3]):

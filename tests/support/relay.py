@@ -1,4 +1,4 @@
-"""Stands between a client and a server on loopback, and notes the requests that pass."""
+"""A proxy on loopback that records the HTTP requests that pass through it."""
 
 import re
 import select

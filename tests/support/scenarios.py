@@ -1,4 +1,4 @@
-"""A load that changes rows and columns, on many tables at once, for tests that disturb it."""
+"""A load with changed rows and columns, repeated on many tables, for tests that interrupt it."""
 
 import re
 from collections import Counter
@@ -11,7 +11,8 @@ BEFORE = (
     "id int, v int, was int, seen date",
     [[1, 1, 1, "2023-12-01"], [2, 2, 2, "2023-12-01"], [3, 3, 3, "2023-12-01"]],
 )
-# A change, a delete, a new row, a duplicate, and a column each retyped, renamed and added.
+# One row each is changed, deleted, added and duplicated. One column each is retyped, renamed and
+# added.
 AFTER = (
     "id int, v varchar(9), became int, seen date, extra int",
     [

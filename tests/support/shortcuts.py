@@ -1,4 +1,4 @@
-"""Speeds dbt up by skipping work that it would repeat in hundreds of calls. No result changes."""
+"""Speeds up the tests' dbt calls by skipping work that does not affect their results."""
 
 import gc
 import os
@@ -25,7 +25,7 @@ def apply():
     enable_test_caching()  # parses each macro once
     os.environ["DBT_LOG_LEVEL_FILE"] = "info"
     os.environ["DBT_WRITE_JSON"] = "false"  # unless a test asks for the fixture `artifacts`
-    # This walks the whole stack, which is deep under pytest, to name a module.
+    # To name a module, dbt would inspect the whole stack, which is deep under pytest.
     BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
     drop_unread_events()
 

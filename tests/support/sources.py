@@ -1,4 +1,4 @@
-"""Sources outside the warehouse, and what the tests read of the lake."""
+"""Helpers that create external sources and inspect the lake."""
 
 import gc
 import io
@@ -25,7 +25,7 @@ def postgres_url(database):
 
 
 def read_table(url, table="t", bound=None, **extract):
-    """The types and the rows that would land."""
+    """Extracts a table without dbt, and returns the types and rows that would land."""
     extract = Extract(**extract)
     with connect("s", Source(url=url), Path()).open(table, extract) as reader:
         shape = Shape(extract, keep=list)
@@ -52,7 +52,11 @@ def nothing_printed(caplog, capfd):
 
 
 def assert_keys_come_with_exact_rows(url, table="t", **extract):
-    """Reads a table with the ids 1 and 2 as detect_deletes does, with each id as lower bound."""
+    """Checks an extract under detect_deletes, on a table with the ids 1 and 2.
+
+    Rows at or above the lower bound must equal those of a full read. The others must have only
+    their key.
+    """
     whole = read_table(url, table, **extract)[1]
     first, second = (
         read_table(url, table, LowerBound("id", "bigint", lowest, Column(), ("id",)), **extract)[1]
@@ -97,7 +101,7 @@ def workbook(**sheets):
 
 
 def workbook_of_cells(**sheets):
-    """Each sheet's values by the names of their cells. None gives a cell only a format."""
+    """A workbook whose sheets map cell names to values. A cell with None gets only a format."""
     book = openpyxl.Workbook()
     book.remove(book.active)
     for name, cells in sheets.items():

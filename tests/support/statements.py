@@ -1,4 +1,4 @@
-"""Sees, and can replace, each statement that an adapter sends."""
+"""Records or replaces the statements that an adapter sends."""
 
 import re
 from contextlib import contextmanager
@@ -27,7 +27,10 @@ def connection_managers():
 
 @contextmanager
 def intercepted(intercept):
-    """Calls intercept(node's name, SQL, connection), and sends what it returns, if anything."""
+    """Calls intercept(node name, SQL, connection) for each statement.
+
+    If the call returns SQL, that is sent instead.
+    """
 
     def wrap(real):
         def add_query(manager, sql, *arguments, **options):

@@ -26,7 +26,7 @@ AZURITE = Path(sys.prefix, "azurite/node_modules/.bin/azurite-blob")
 @dataclass
 class Lake:
     scheme: str
-    engine: str  # those that are tested with it
+    engine: str  # the engines that are tested with this store
 
 
 LAKES = [
@@ -37,7 +37,7 @@ LAKES = [
 
 
 def configure_environment():
-    """Points every client, here and in child processes, at the servers and at nothing else."""
+    """Points all clients, including those in subprocesses, at the local servers only."""
     for name in [name for name in os.environ if name.upper().startswith(("AWS_", "AZURE_"))]:
         del os.environ[name]
     os.environ.update(
@@ -105,7 +105,7 @@ def _create_bucket(port):
 
 
 def _create_container(port):
-    """obstore cannot create one, so the request is signed here."""
+    """obstore cannot create a container, so this signs the request itself."""
     path = f"/{ACCOUNT}/{BUCKET}"
     headers = {"x-ms-date": formatdate(usegmt=True), "x-ms-version": "2023-11-03"}
     lines = ["PUT", *[""] * 11, *map(":".join, headers.items()), f"/{ACCOUNT}{path}"]

@@ -66,7 +66,7 @@ def is_in_tier(item, config):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items, config):
-    """After -k and -m, so that only what was asked for counts as left out."""
+    """Runs after -k and -m, so that only tests that were asked for count as left out."""
     others = [item for item in items if not is_in_tier(item, config)]
     items[:] = [item for item in items if is_in_tier(item, config)]
     config.hook.pytest_deselected(items=others)
@@ -96,7 +96,7 @@ def pytest_unconfigure(config):
 def _no_other_programs_in_the_quick_tier(request):
     """Hides other programs, so that a test with an undeclared need fails on every machine."""
     if request.config.option.tier == "quick":
-        find_initdb()  # which remembers its answer
+        find_initdb()  # caches the path before PATH is narrowed
         os.environ["PATH"] = str(PROGRAMS)
 
 

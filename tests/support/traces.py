@@ -9,7 +9,7 @@ from elt_dbt.lake.storage import open_store
 
 
 def traces(sandbox, word, lake="lake"):
-    """The tables in ods and the lake's files that have it, in any letter case."""
+    """The tables in ods and the files in the lake that contain `word`, in any letter case."""
     texts = {name: str(rows) for name, rows in sandbox.warehouse.read_schema("ods").items()}
     store = open_store(lake, {}, sandbox.root, "the lake")
     texts |= {f.key: f.key + _decoded(store.read(f.key)) for f in store.files_below("")}

@@ -1,4 +1,4 @@
-"""Turns the tests' own SQL, which is PostgreSQL's, into a cloud warehouse's."""
+"""Translates the tests' PostgreSQL statements into a cloud warehouse's dialect."""
 
 import sqlglot
 from sqlglot import exp
@@ -16,7 +16,7 @@ def translate(sql, warehouse):
 
 
 def _for_synapse(tree, table_options):
-    """A dedicated pool's forms of what sqlglot would write for SQL Server."""
+    """sqlglot writes for SQL Server, so this rewrites what a dedicated SQL pool would reject."""
     tree = tree.transform(lambda node: exp.National(this=node.this) if node.is_string else node)
     if isinstance(tree, exp.Insert) and isinstance(tree.expression, exp.Values):
         rows = (
@@ -41,7 +41,7 @@ def _create_table(tree, options):
 
 
 def _take_key(key):
-    """Removes a key from its statement, and returns it as one that is not enforced."""
+    """Removes a key constraint from its statement, and returns it as NOT ENFORCED."""
     is_inline = key.find_ancestor(exp.ColumnDef)
     columns = [key.parent.parent.this] if is_inline else key.find_all(exp.Identifier)
     kind = "unique" if isinstance(key, exp.UniqueColumnConstraint) else "primary key nonclustered"

@@ -1,4 +1,4 @@
-"""The engines, each behind the same few methods."""
+"""DuckDB and PostgreSQL behind one small interface. clouds.py has the other warehouses."""
 
 import itertools
 import os
@@ -40,13 +40,15 @@ class Warehouse:
         """Closes the database, so that another process can open it."""
 
     def localize(self, text):
+        """Rewrites the schema names raw and ods, on warehouses that use scratch schemas."""
         return text
 
     def test_name(self, name):
+        """Converts a name from the warehouse's spelling to the tests' spelling."""
         return name
 
     def fold(self, text):
-        """Takes out letter case, where the warehouse does not keep names as a test spells them."""
+        """Lowers the text on warehouses that change the letter case of names."""
         return text
 
     def rows(self, sql):
@@ -70,7 +72,7 @@ class Warehouse:
         return self.rows(f"select id, v::text from {rows}")
 
     def read_schema(self, schema, suffix=""):
-        """The rows of every table with that suffix, or one of those, each row a dict."""
+        """The rows, as dicts, of each table whose name ends in `suffix`, a string or a tuple."""
         names = [name for name in self.tables(schema) if name.endswith(suffix)]
         return {
             name: [dict(zip(columns, row, strict=True)) for row in rows]
@@ -98,7 +100,7 @@ class Warehouse:
 class DuckDb(Warehouse):
     name = "duckdb"
 
-    _held: ClassVar = {}  # a connection to the file in use, since each opening takes 30 ms
+    _held: ClassVar = {}  # kept open, since opening the file takes 30 ms
 
     def __init__(self, folder):
         self.path = str(folder / "warehouse.duckdb")
@@ -186,7 +188,7 @@ def free_port():
 
 @cache
 def find_initdb():
-    """Debian keeps PostgreSQL's server off the PATH. None if it is not installed."""
+    """The path of initdb, which Debian keeps off the PATH, or None if it is not installed."""
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     return found[-1] if found else shutil.which("initdb")
 

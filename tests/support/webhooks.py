@@ -1,4 +1,4 @@
-"""A webhook on loopback that keeps what it is sent, and answers well or badly."""
+"""A webhook on loopback that records what it receives, and can misbehave in several ways."""
 
 import json
 import threading
@@ -24,7 +24,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
 
     def _drip(self):
-        """Headers that never end, at a pace that no socket's timeout notices."""
+        """Sends endless headers, just fast enough that no socket timeout fires."""
         with suppress(ConnectionError):
             self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
             while not self.server.closing.wait(0.05):
@@ -36,7 +36,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def webhook_server():
-    """It has a `url` and what it `received`. Set `answer` to a status, hang, drip or hang up."""
+    """Yields a server with a `url` and a list of the JSON that it has `received`.
+
+    Set its `answer` to an HTTP status, "hang", "drip" or "hang up".
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/services/{TOKEN}"
         server.received, server.answer, server.closing = [], 200, threading.Event()

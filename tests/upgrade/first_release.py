@@ -58,7 +58,7 @@ def fill_sources(root, day):
 
 
 def play(program, root):
-    """Three loads, of which two tables' last is undone. Those of day 4 have only landed."""
+    """Loads days 1 to 3, undoes day 3 for two tables, and lands day 4 without loading it."""
 
     def elt_dbt(*arguments):
         subprocess.run([program, *arguments], cwd=root, check=True)
@@ -78,7 +78,7 @@ def play(program, root):
 
 
 def portable(member):
-    """Less dbt's own output, which names this machine."""
+    """Leaves out dbt's own output and the file owners, which would identify this machine."""
     if Path(member.name).name in ("target", "logs", ".user.yml", ".elt-dbt"):
         return None
     return member.replace(uid=0, gid=0, uname="", gname="", mtime=int(member.mtime), deep=False)

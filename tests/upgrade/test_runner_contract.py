@@ -1,4 +1,4 @@
-"""What the runner asks of the macros cannot change without the package's contract number."""
+"""Any change to how the runner calls the macros must raise the package's contract number."""
 
 import re
 from pathlib import Path

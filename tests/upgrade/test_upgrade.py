@@ -1,4 +1,4 @@
-"""A project of the first release under today's runner, and the copies of the package in between."""
+"""The current runner on a project of the first release, and how it refreshes the package."""
 
 import errno
 import json
@@ -28,7 +28,7 @@ pytestmark = [pytest.mark.duckdb, pytest.mark.usefixtures("artifacts")]
 
 VENDORED, INSTALLED = "vendor/elt_dbt", "dbt_packages/elt_dbt"
 CONTRACT = "macros/common/runner_contract.sql"
-# What discover now writes otherwise than the first release did. No stub is among them.
+# The files that discover writes differently from the first release. None of them is a stub.
 REDESCRIBED = [
     "elt.lock",
     "models/elt/shop/shop_customers_hist.yml",
@@ -82,7 +82,7 @@ def assert_history(root, table, loads):
 
 
 def contents(root, *folders):
-    """Less what dbt itself writes."""
+    """The content of the project's files, except the warehouse and dbt's own output."""
     paths = (path for folder in folders or [""] for path in (root / folder).rglob("*"))
     return {
         path.relative_to(root).as_posix(): path.read_bytes()
@@ -100,7 +100,7 @@ def is_current(root):
 
 
 def link(root):
-    """As dbt deps installs a local package."""
+    """Replaces the installed package with a symlink, as dbt deps does for a local package."""
     shutil.rmtree(root / INSTALLED)
     (root / INSTALLED).symlink_to(root / VENDORED)
 
@@ -110,7 +110,7 @@ def edit(folder):
 
 
 def another_release(monkeypatch, root, *, contract=0, version="0.1.0"):
-    """Sets the project up with a runner whose contract number is that much higher."""
+    """Runs init as another release would, whose contract number is higher by `contract`."""
     bundle, uncached = root.parent / "bundle", classmethod(Copy.own.__wrapped__)
     Copy.own().write(bundle)
     (bundle / CONTRACT).write_text(f"{{{{ return({Copy.own().contract + contract}) }}}}")
@@ -146,7 +146,7 @@ def test_a_project_of_the_first_release_is_loaded_verified_undone_and_rebuilt(ro
     now = contents(root)
     assert sorted(name for name in settings if now[name] != settings[name]) == REDESCRIBED
 
-    # Today's load, and then one of the first release's.
+    # Undoes the load above, and then a load that the first release made.
     for _ in range(2):
         undone = statuses(root, "undo", "--yes", "--select", "shop_orders_hist")
         assert undone == {"shop_orders_hist": "undone"}
@@ -181,7 +181,7 @@ def test_a_read_only_checkout_loads_with_the_runners_copy(root, monkeypatch):
     def read_only(*_, **__):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    # Permissions would not hold root back.
+    # File permissions would not stop a test that runs as root.
     monkeypatch.setattr(filelock.FileLock, "acquire", read_only)
     link(root)
     before = contents(root, VENDORED)
@@ -200,7 +200,7 @@ def test_folders_above_the_project_are_never_left_out(root):
     assert cli(root, "status")[1] == ""
 
 
-def test_line_ends_and_stray_files_are_no_edit(root):
+def test_line_endings_and_stray_files_do_not_count_as_edits(root):
     for path in (root / VENDORED).rglob("*.*"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     strays = [".DS_Store", "macros/history/._load.sql", "macros/load.sql.bak", "NOTES.md"]
@@ -216,7 +216,7 @@ def test_line_ends_and_stray_files_are_no_edit(root):
 
 
 @pytest.mark.parametrize("is_linked", [False, True])
-def test_a_kill_at_any_step_is_mended(root, is_linked):
+def test_a_refresh_that_is_interrupted_at_any_step_is_repaired(root, is_linked):
     class Killed(BaseException):
         pass
 
@@ -262,7 +262,7 @@ def test_a_mixture_of_two_releases_is_refreshed(root, keeps_new_files):
     assert (refresh(root), is_current(root)) == (None, True)
 
 
-def test_runs_at_once_refresh_once(root, caplog):
+def test_concurrent_runs_refresh_once(root, caplog):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(refresh, [root] * 4)) == [None] * 4
     assert (is_current(root), len(caplog.messages)) == (True, 2)
@@ -292,7 +292,7 @@ def test_an_edited_copy_that_is_too_old_is_kept_and_its_remedy_works(root, edite
     assert "move it out of the project, run elt-dbt init, and repeat the edits" in error
     assert cli(root, "init")[0]["warnings"] == [error]
     assert contents(root, VENDORED, INSTALLED) == before
-    cli(root, "run", "--land-only")  # which needs no macro
+    cli(root, "run", "--land-only")  # landing needs no macros
 
     (root / edited).rename(root.with_name("edited"))
     cli(root, "init")
@@ -317,7 +317,7 @@ def test_the_installed_copy_follows_a_vendored_one_from_a_colleague(root):
     assert Copy.read(root / INSTALLED) == Copy.read(root / VENDORED)
 
 
-def test_a_newer_copy_that_fits_is_left_alone(root, monkeypatch):
+def test_a_newer_copy_that_is_compatible_is_left_alone(root, monkeypatch):
     another_release(monkeypatch, root, version="999.0.0")
     before = contents(root)
     assert (refresh(root), contents(root)) == (None, before)
@@ -357,6 +357,6 @@ def test_a_checkout_of_the_package_is_only_checked(root):
 
 
 def test_the_package_has_the_runners_version():
-    """Two copies with one contract number are put in order by it."""
+    """The version decides which of two copies with the same contract number is newer."""
     runner = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["version"]
     assert yaml.safe_load((REPOSITORY / "dbt_project.yml").read_bytes())["version"] == runner

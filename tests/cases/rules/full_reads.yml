@@ -1,7 +1,8 @@
-# When a load reads all rows again in spite of its watermark.
+# The changes after which a load reads all rows again, despite its watermark.
 #
 # A table with the key id and the watermark w is loaded once, with the `settings`. Then it gets the
-# settings `later`, or its source gets other `columns`.
+# settings `later`, or its source gets other `columns`. `reads_all` says whether the next load reads all
+# rows. `extract_reads_all` is given where the runner, for an external source, decides differently.
 
 nothing changes: {reads_all: false}
 a setting that decides nothing about rows: {later: {max_deleted: 0.9}, reads_all: false}

@@ -1,8 +1,8 @@
-# Which rows a load reads again. The macros decide for a table in the warehouse, and the runner for
-# an extract, which may have no warehouse at hand.
+# Which rows an incremental load reads again. The macros decide this for a table in the warehouse. The
+# runner decides it for an external source, because it may have to extract without a warehouse.
 #
-# The watermark has the `type` and the `values`, which are loaded once. `read` are those that the
-# next load reads. A case with `read_by_extract` is one where the runner reads more.
+# The watermark column has the given `type` and `values`, and is loaded once. `read` lists the values
+# that the next load reads. `read_by_extract` is given where the runner reads more than the macros.
 
 no lookback: {type: int, values: [8, 9, 10, null], read: [10, null]}
 zero: {type: int, lookback: 0, values: [8, 9, 10], read: [10]}
@@ -25,7 +25,7 @@ more digits than Python's usual:
   lookback: 1
   values: ["99999999999999999999999999999997", "99999999999999999999999999999998", "99999999999999999999999999999999"]
   read: ["99999999999999999999999999999998", "99999999999999999999999999999999"]
-a float:  # which has no exact text to keep in a manifest
+a float:  # a manifest cannot keep a float's exact value, so the runner reads all rows
   type: double
   lookback: 1
   values: [1, 2, 3]

@@ -1,4 +1,5 @@
-# A source's column, and its name in the history. The runner needs it for stubs and for adopt.
+# The name that each source column gets in the history. The runner must agree with the macros on this,
+# for stubs and for adopt.
 stored:
   id: id
   valid_from: src_valid_from
@@ -10,7 +11,7 @@ stored:
   _eltx: _eltx
   valid_from_2: valid_from_2
 
-# The source's column that a setting means by a name.
+# Which of the source's `columns` a `name` in a setting refers to.
 paired:
   - {name: Code, columns: [Code, v], means: Code}
   - {name: CODE, columns: [Code, v], means: Code}

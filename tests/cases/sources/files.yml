@@ -1,13 +1,13 @@
 # Files as source systems deliver them. Each case is one source with `path`, and a table `t`.
 #
-#   files      by path, a text or a recipe of remedies/contents.py
+#   files      each file's path, and its text or a recipe for remedies/contents.py
 #   settings   the table's settings
-#   source     the source's
+#   source     the source's settings
 #   open       the open rows after `discover && run`, in the columns given, as text
-#   versions   the rows of the history
-#   status     the table's, if it is not loaded
+#   versions   the number of rows in the history
+#   status     the table's status, if it is not `loaded`
 #   says       words of a warning or of the message. Without any, there must be no warning.
-#   then       all of that for a second `discover && run`. A null removes a file or a setting.
+#   then       the same keys, for a second `discover && run`. A null removes a file or a setting.
 #   everywhere true if it is also played on PostgreSQL, and from a bucket
 
 no_header:

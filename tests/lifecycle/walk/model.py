@@ -1,10 +1,10 @@
-"""Models what each source has held, and so the expected history. It uses none of the product."""
+"""Models what each source has held, and from that the expected history, without the product."""
 
 from dataclasses import dataclass, field
 
 SHARED_KEYS = (1, 2, 3)
 QUIET_DAYS = 0.4  # the share of days on which a full source does not change
-FIRST_PERSON = 10  # the key of someone who changes often. Once erased, the next one takes over.
+FIRST_PERSON = 10  # the key of a row that changes often. After an erasure, the next key is used.
 
 
 @dataclass
@@ -12,9 +12,9 @@ class Rewrites:
     """The effects of prune, correct and erase on a history. A backup has its own copy."""
 
     complete_from: int = 0
-    corrections: list = field(default_factory=list)  # each a key, its value, and two days
+    corrections: list = field(default_factory=list)  # (key, value, first day, end day)
     gone: set = field(default_factory=set)  # erased keys that nothing may bring back
-    until: int = 0  # the last day whose load an undo may refuse
+    until: int = 0  # an undo of a load up to this day may be refused
 
     def rebuilt(self):
         return Rewrites(gone=self.gone)
@@ -40,7 +40,7 @@ class Source:
 
 @dataclass
 class States(Source):
-    """A source that has every row. Under a watermark it deletes none."""
+    """A source that always holds its whole state. It deletes no rows if it has a watermark."""
 
     deletes: bool = True
     held: dict = field(default_factory=dict)  # by day, each key's value
@@ -69,12 +69,15 @@ class States(Source):
 
 @dataclass
 class Deltas(Source):
-    """A source that gives each change once. Each day has a key of its own, which shows it."""
+    """A source that delivers each change once.
+
+    Each day adds the key 100 + day, which shows whether that day is in the history.
+    """
 
     sent: dict = field(default_factory=dict)  # by day
     due: set = field(default_factory=set)  # the days that belong in the history
     undone: set = field(default_factory=set)
-    seen: set = field(default_factory=set)  # those that the history has had
+    seen: set = field(default_factory=set)  # the days that the history has had at any time
 
     def advance(self, day, chance):
         keys = [100 + day, chance.choice(SHARED_KEYS), self.person]
@@ -101,7 +104,10 @@ class Deltas(Source):
         assert days_in(versions) == self.due
 
     def write_off(self, versions, kept, archived):
-        """Gives up the days of which no copy is left. Returns whether the lake shows the gap."""
+        """Stops expecting the days of which no copy is left.
+
+        Returns whether the product can detect that gap from the lake.
+        """
         gone = self.due - days_in(versions) - kept
         self.due -= gone
         later = archived & self.due - days_in(versions)

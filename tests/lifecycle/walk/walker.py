@@ -72,7 +72,7 @@ class Walker:
             self.world.deliver("prod", table, self.day, rows, self.is_wide)
 
     def run_with_remedies(self, command, reads=True, **flags):
-        """Repeats the command, with the remedy for each refusal in between, until all is loaded."""
+        """Repeats the command, and follows each refusal's remedy, until everything is loaded."""
         evident = self.write_off(reads)
         for _ in range(12):
             result = command(as_of=time_of(self.day), **flags)
@@ -95,7 +95,7 @@ class Walker:
                 model.check_complete(self.world.versions(table))
 
     def write_off(self, reads):
-        """Returns the tables that cannot be whole any more, and whose lake shows it."""
+        """Stops expecting lost days. Returns the tables whose gap the product must detect."""
         world, evident = self.world, set()
         for table, model in world.models.items():
             if isinstance(model, Deltas):
@@ -103,7 +103,8 @@ class Walker:
                 kept = archived | world.in_lake(table, "landing") | {*world.files(table)}
                 if model.write_off(versions, kept | ({self.day} if reads else set()), archived):
                     evident.add(table)
-                # An undo is lost with the warehouse and its marker, or with the audit of its load.
+                # The product forgets an undo if a restored warehouse has the load again, and either
+                # the lake's .undone file or the load's audit row is gone.
                 known = world.in_lake(table, pattern="*.undone") & world.loaded_days(table)
                 model.due |= days_in(versions) - (model.undone & known)
         return evident
@@ -146,7 +147,7 @@ class Walker:
             remedy = "delete"
             shutil.rmtree(world.root / found[1])
         elif re.search("Run again (to extract all rows|with a later)|for the target dev", message):
-            remedy = "run"  # also where the lake has only dev's batches to rebuild from
+            remedy = "run"  # also if the lake has only dev's batches to rebuild from
             self.run()
         else:
             with self.naming(table):
@@ -164,7 +165,7 @@ class Walker:
             assert result.ok, result.tables
 
     def load(self):
-        """On a machine that would not find the sources."""
+        """Loads the waiting landings, as on a machine that cannot reach the sources."""
         rows = self.world.models["near"].held[self.day]
         self.world.deliver("prod", "near", self.day, rows)
         self.run_with_remedies(self.project.run, reads=False, load_only=True)
@@ -180,7 +181,7 @@ class Walker:
         self.run()
 
     def kill(self):
-        """Kill the run at a random write to the lake. The scheduler may retry it."""
+        """Kills the run at a random write to the lake. The scheduler may retry it."""
         real, writes, last = Store._calling, count(), self.chance.randrange(45)
 
         def calling(store, verb, key):
@@ -227,7 +228,7 @@ class Walker:
             self.rename_tables(name, self.world.names[table])
         for table, model in self.world.models.items():
             model.rewrites = deepcopy(self.backed_up_rewrites[table])
-            if isinstance(model, Deltas):  # what was written off before the backup stays so
+            if isinstance(model, Deltas):  # days that were lost before the backup stay lost
                 days = days_in(self.world.versions(table))
                 model.due = {day for day in model.due if day in days or day > max(days, default=0)}
         return None
@@ -269,7 +270,7 @@ class Walker:
 
     def lose_lake(self):
         shutil.rmtree(self.world.root / "lake", ignore_errors=True)
-        for table in ("dated", "dated_delta"):  # only the lake knew what to leave out of the files
+        for table in ("dated", "dated_delta"):  # only the lake recorded their erasures
             self.world.models[table].rewrites.gone.clear()
             if self.backup:
                 self.backed_up_rewrites[table].gone.clear()
@@ -295,7 +296,7 @@ class Walker:
                     file.unlink()
 
     def use_dev(self):
-        """With other sources and the same lake. What becomes of its own loads does not matter."""
+        """Runs the dev target, with its own sources and the same lake. Its loads may fail."""
         for table in set(TABLES) - {"near"}:
             self.world.deliver("dev", table, self.day, {7: "0"})
         self.setenv("PLACE", "dev")
@@ -314,7 +315,7 @@ class Walker:
         self.expect(table, [each for each in versions if not each[3] or each[3] > day])
 
     def correct(self):
-        """An ended version gets another value, or the first day of the row that never changes."""
+        """Corrects a closed version, or the first day of the row that never changes."""
         table, model, versions = self.about_to_rewrite()
         chosen = [each for each in sorted(versions, key=str) if each[3] or each[0] == 0]
         chosen = [each for each in chosen if each[2] < self.day and not model.is_erased(each[0])]
@@ -329,7 +330,10 @@ class Walker:
         self.expect(table, [each for each in versions if each != old] + [new, *rest])
 
     def erase(self):
-        """Also those that a restore may have brought back. The source's next day lacks them."""
+        """Erases the current person's key, and earlier ones that a restore may have brought back.
+
+        The source no longer has these keys on the next day.
+        """
         table, model, versions = self.about_to_rewrite()
         model.person += 1
         keys = range(FIRST_PERSON, model.person)

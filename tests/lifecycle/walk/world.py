@@ -1,4 +1,4 @@
-"""One project with a table of each kind, its sources for two targets, and what a user can see."""
+"""The walk's project, with a table of each kind and separate sources for two targets."""
 
 import json
 import re
@@ -25,7 +25,8 @@ SOURCES = {
     "api": {"python": "api:queue"},
     "own": {"schema": "raw"},
 }
-# Each table's source and settings.
+# Each table's source and settings. `marked` has a watermark, `purged` loses its rows after each
+# day, and `near` is in the warehouse.
 TABLES = {
     "whole": ("db", {}),
     "marked": ("db", INCREMENTAL | {"watermark": "n"}),
@@ -69,7 +70,7 @@ class World:
         return self.sandbox.project.discover()
 
     def deliver(self, place, table, day, rows, is_wide=False):
-        """Puts these keys and values where that table's source has them."""
+        """Writes these keys and values to the table's source for `place`, prod or dev."""
         extra = {"w": "x"} if is_wide else {}
         records = [
             {"id": key, "v": v, "n": int(v), "at": str(time_of(day).date())} | extra
@@ -100,7 +101,7 @@ class World:
         return {day_of(datetime.fromisoformat(path.stem)): path for path in paths}
 
     def in_lake(self, table, state="*", pattern="*.parquet"):
-        """The days of the main target's landings."""
+        """The days for which the lake has landings of the main target."""
         paths = (self.root / "lake" / self.names[table]).glob(f"*/{state}/**/{pattern}")
         ours = (path for path in paths if '"dev"' not in _manifest(path) and _manifest(path))
         return {
@@ -115,14 +116,14 @@ class World:
         return [(int(key), v, day_of(start), day_of(end)) for key, v, start, end in rows]
 
     def unstaged_loads(self):
-        """Those of unchanged extracts."""
+        """The loads that skipped the stage because their extract was unchanged."""
         if "elt_loads" not in self.warehouse.tables("ods"):
             return set()
         select = "select relation, as_of from ods.elt_loads where column_state like '%is_unstaged%'"
         return set(self.warehouse.rows(select))
 
     def loaded_days(self, table):
-        """Those for which the audit says that a load is in the history."""
+        """The days whose loads are in the history, according to the audit table."""
         if not {"elt_loads", f"{self.names[table]}_hist"} <= set(self.warehouse.tables("ods")):
             return set()
         rows = self.warehouse.rows(

@@ -25,7 +25,7 @@ ODD = """
 """
 
 
-def test_setup_asks_and_drop_restores(app, sandbox):
+def test_setup_asks_first_and_drop_restores_the_replica_identities(app, sandbox):
     app.execute(ODD)
     app.configure(capture="log")
     before = dict(app.rows(IDENTITIES))
@@ -50,7 +50,8 @@ def test_setup_asks_and_drop_restores(app, sandbox):
     ]
 
     assert sandbox.cli("capture", "s", "--drop", "--yes").exit_code == 0
-    # The index that it had is gone, and without one its rows could not be updated if published.
+    # `indexed` stays FULL: its original index is gone, and a published table without a replica
+    # identity cannot be updated.
     assert dict(app.rows(IDENTITIES)) == before | {"indexed": "f"}
     assert (app.slots(), app.rows("select from pg_publication")) == ({}, [])
 
@@ -64,7 +65,7 @@ def test_the_shown_sql_can_be_run_by_hand(app, sandbox):
     assert sandbox.cli("capture", "s").exit_code == 0
 
 
-def test_the_last_target_to_stop_restores_the_tables(app, sandbox):
+def test_the_last_target_to_drop_capture_restores_the_replica_identities(app, sandbox):
     app.execute(ODD)
     before, dev = dict(app.rows(IDENTITIES)), sandbox.other_target("dev")
     app.configure(capture="log")
@@ -86,7 +87,7 @@ def test_a_table_that_is_no_longer_captured_leaves_the_publication(app):
     assert (app.history("t")[1][2], app.history("u")[1][2]) == ("x", "second")
 
 
-def test_each_privilege_is_named(app, sandbox):
+def test_each_missing_privilege_is_named(app, sandbox):
     reader = f"reader_{app.database}"
     app.execute(f"{TABLE.format('t')} create role {reader} login; grant select on t to {reader}")
     as_reader = {"capture": "log", "url": postgres_url(app).replace("postgres:dummy", reader)}
@@ -150,7 +151,7 @@ def test_a_neglected_slot_is_reported_and_then_replaced(sandbox):
     assert "could not be checked" in sandbox.cli("status").stderr
 
 
-def test_a_server_without_logical_decoding_is_read_whole(postgres_port, sandbox):
+def test_a_server_without_logical_decoding_is_read_in_full(postgres_port, sandbox):
     app = App(postgres_port, sandbox)
     app.execute(TABLE.format("t"))
     app.configure(capture="log")
@@ -159,7 +160,7 @@ def test_a_server_without_logical_decoding_is_read_whole(postgres_port, sandbox)
     assert (app.run()["t"].new, "wal_level is replica" in app.warnings[0]) == (2, True)
 
 
-def test_settings_that_do_not_go_together(sandbox):
+def test_capture_is_refused_with_unsuitable_sources_and_settings(sandbox):
     url = in_sqlite(sandbox, TABLE.format("t"))
     for settings, words in [
         ({"schema": "raw"}, "capture does not suit source s"),

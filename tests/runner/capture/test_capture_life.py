@@ -69,7 +69,7 @@ DETACH = "alter table t detach partition big"
 ATTACH = "alter table t attach partition big for values from (3) to (999)"
 
 
-def test_a_refused_whole_read_is_made_again(app):
+def test_a_refused_full_read_is_repeated(app):
     app.start(BIG, usual="")
     change(app, "x")
     app.execute(DETACH)
@@ -81,7 +81,7 @@ def test_a_refused_whole_read_is_made_again(app):
 
 
 @pytest.mark.long
-def test_changes_behind_a_refused_read_are_given_up_only_on_request(app):
+def test_changes_behind_a_refused_read_are_discarded_only_on_request(app):
     app.start(BIG, usual="")
     app.execute(DETACH)
     app.run(land_only=True)
@@ -106,7 +106,7 @@ def test_a_table_that_fails_loses_no_change(app):
     assert (app.history(), app.warnings) == (EVERY_STATE, [])
 
 
-def test_a_log_that_cannot_be_read_can_be_given_up(app):
+def test_an_unreadable_log_can_be_skipped_with_a_full_read(app):
     app.start()
     app.execute("insert into t select n, repeat('x', 500) from generate_series(3, 20000) as n")
     app.execute(
@@ -118,7 +118,7 @@ def test_a_log_that_cannot_be_read_can_be_given_up(app):
     assert (app.history(), app.run()["t"].status, app.warnings) == (NET_EFFECT, "loaded", [])
 
 
-def test_changes_that_were_loaded_over_a_gap_are_followed_by_a_whole_read(app, sandbox):
+def test_changes_that_were_loaded_over_a_gap_are_followed_by_a_full_read(app, sandbox):
     app.start()
     change(app, "x")
     app.run()
@@ -131,7 +131,7 @@ def test_changes_that_were_loaded_over_a_gap_are_followed_by_a_whole_read(app, s
     assert app.verdicts() == {("ok",)}
 
 
-def test_extract_and_load_may_be_apart(app):
+def test_extract_and_load_may_run_separately(app):
     app.start()
     for value in "xy":
         change(app, value)
@@ -142,7 +142,7 @@ def test_extract_and_load_may_be_apart(app):
 
 
 @pytest.mark.parametrize("land_only", [False, True])
-def test_after_an_undo_the_table_is_read_whole(land_only, app, sandbox):
+def test_after_an_undo_the_table_is_read_in_full(land_only, app, sandbox):
     app.start()
     change(app, "x")
     app.run()
@@ -241,7 +241,7 @@ def test_a_second_target_has_a_slot_of_its_own(app, sandbox):
     app.run("dev", sandbox=dev)
     assert slots.items() < app.slots().items()
     change(app, "y")
-    app.run(land_only=True)  # for the default target, which it does not name
+    app.run(land_only=True)  # lands for the default target, without naming it
     change(app, "z")
     app.run(sandbox=dev)
     app.run()
@@ -251,7 +251,7 @@ def test_a_second_target_has_a_slot_of_its_own(app, sandbox):
 
 
 @pytest.mark.long
-def test_a_history_goes_on_under_capture_and_back(app, sandbox):
+def test_an_incremental_history_switches_to_capture_and_back(app, sandbox):
     app.execute(
         "create table t (id int primary key, v text, n serial); insert into t values (1, 'a')"
     )
@@ -282,7 +282,7 @@ def test_a_history_goes_on_under_capture_and_back(app, sandbox):
     assert app.history()[:3] == versions
 
 
-def test_a_history_goes_on_as_a_feed_and_back(app):
+def test_a_captured_history_switches_to_a_feed_and_back(app):
     app.start("alter table t add at timestamptz default now()", ignore="at")
     app.commit("x", "update t set v = 'x' where id = 1; delete from t where id = 2")
     app.configure(load="events", changed_at="at", key="id")
@@ -298,7 +298,7 @@ def test_a_history_goes_on_as_a_feed_and_back(app):
     assert (app.history(), app.verdicts()) == ([*EVERY_STATE[:2], *states], {("ok",)})
 
 
-def test_an_adopted_history_goes_on_under_capture(app, sandbox):
+def test_an_adopted_history_continues_under_capture(app, sandbox):
     app.execute("create table t (id int primary key, v text); insert into t values (1, 'a')")
     app.configure(capture="log")
     app.capture("setup")
@@ -315,7 +315,10 @@ def test_an_adopted_history_goes_on_under_capture(app, sandbox):
 
 
 def test_an_open_transaction_delays_no_run(app, monkeypatch):
-    """One is open throughout, and one commits between the instant and the reading of the log."""
+    """One transaction stays open, and another commits after the snapshot is taken.
+
+    That commit comes before the run reads the log.
+    """
     app.start(usual="t u")
     with app.cursor() as long, app.cursor() as short:
         long.execute("begin; update t set v = 'x' where id = 1; select txid_current()")
@@ -334,7 +337,7 @@ def test_an_open_transaction_delays_no_run(app, monkeypatch):
     assert app.history("u")[1] == (1, "x", during + TICK, None)
 
 
-def test_a_kill_before_the_release_repeats_nothing(app, monkeypatch):
+def test_a_kill_before_the_slot_advances_loads_no_change_twice(app, monkeypatch):
     app.start()
     change(app, "x")
     with monkeypatch.context() as patch:
@@ -346,7 +349,7 @@ def test_a_kill_before_the_release_repeats_nothing(app, monkeypatch):
 
 
 @pytest.mark.parametrize("hours", [1, -1])
-def test_another_clock_is_moved_to_ours(hours, app, monkeypatch):
+def test_commit_times_are_corrected_for_the_sources_clock_skew(hours, app, monkeypatch):
     skew, now, date = timedelta(hours=hours), PostgresLog.now, Calendar.date
     monkeypatch.setattr(PostgresLog, "now", lambda log: (lambda p, t: (p, t + skew))(*now(log)))
     monkeypatch.setattr(Calendar, "date", lambda own, seen, time: date(own, seen, time + skew))
@@ -359,7 +362,7 @@ def test_another_clock_is_moved_to_ours(hours, app, monkeypatch):
     assert before < begun < datetime.now(UTC).replace(tzinfo=None)
 
 
-def test_the_order_of_the_log_decides():
+def test_commit_times_are_adjusted_to_follow_the_order_of_the_log():
     def at(microseconds):
         return datetime(2024, 1, 1, tzinfo=UTC) + microseconds * TICK
 
@@ -371,7 +374,7 @@ def test_the_order_of_the_log_decides():
     assert calendar.end() == at(103)
 
 
-def test_a_snapshot_sees_across_the_wraparound_of_ids():
+def test_snapshot_visibility_survives_transaction_id_wraparound():
     snapshot = Snapshot(xmax=2**32 + 5, running=[2**32 - 2], end=100, resume=100, timeline=1)
     commits = [(2**32 - 3, 99), (4, 99), (2**32 - 2, 99), (5, 99), (4, 100)]
     seen = [snapshot.sees(Transaction(lsn, None, xid)) for xid, lsn in commits]
@@ -379,7 +382,7 @@ def test_a_snapshot_sees_across_the_wraparound_of_ids():
 
 
 @pytest.mark.long
-def test_capture_goes_on_after_a_prune(app, sandbox):
+def test_capture_continues_after_a_prune(app, sandbox):
     app.start()
     app.commit("gone", "delete from t where id = 2")
     change(app, "x")

@@ -15,7 +15,7 @@ PARTITIONED = """
     alter table t attach partition t_high for values from (10) to (20);
     insert into t values (1, 'a'), (2, 'b');
 """
-# Each table's definition and settings, and the reason why it is read whole.
+# Each table's definition and settings, and the reason why it is read in full.
 UNCAPTURED = {
     "a_view": ("create view {} as select * from t", {"key": "id"}, "it is a view"),
     "keyless": ("create table {} (id int, v text)", {"key": []}, "it has no key"),
@@ -56,7 +56,7 @@ UNCAPTURED = {
 }
 
 
-def test_what_cannot_be_captured_is_read_whole_and_never_published(app):
+def test_a_table_that_cannot_be_captured_is_read_in_full_and_never_published(app):
     definitions = "".join(f"{sql.format(name)};" for name, (sql, *_) in UNCAPTURED.items())
     tables = {name: settings for name, (_, settings, _) in UNCAPTURED.items()}
     app.execute("create table t (id int primary key, v text)")
@@ -111,7 +111,7 @@ def test_a_large_value_that_has_not_changed_is_kept(app):
     assert app.capture().sql == [["alter table public.t replica identity full"]]
 
 
-def test_a_key_that_is_not_the_primary_one_needs_the_old_rows(app):
+def test_a_key_other_than_the_primary_key_needs_replica_identity_full(app):
     app.start("alter table t alter v set not null, add unique (v)", key="v")
     app.commit("x", "update t set v = 'x' where id = 1")
     app.run()
@@ -123,7 +123,7 @@ def test_a_key_that_is_not_the_primary_one_needs_the_old_rows(app):
     assert app.history()[1:3] == [(1, "x", "x", "whole"), (1, "y", "whole", None)]
 
 
-def test_what_the_log_does_not_tell_is_found_by_a_whole_read(app):
+def test_changes_that_the_log_omits_are_found_by_a_full_read(app):
     changes = {
         "added": "alter table added add n int default 7",
         "rewritten": "alter table rewritten alter v type text using upper(v)",
@@ -151,7 +151,7 @@ def test_what_the_log_does_not_tell_is_found_by_a_whole_read(app):
     assert (app.warnings, app.verdicts()) == ([], {("ok",)})
 
 
-def test_columns_may_change_among_the_changes(app):
+def test_the_schema_may_drift_between_captured_changes(app):
     app.start("alter table t add flag boolean default true, add old text default 'o'")
     app.commit("x", "update t set v = 'x' where id = 1")
     app.execute("alter table t rename v to w; alter table t alter flag type text, drop old")
@@ -235,7 +235,7 @@ def test_a_table_that_is_new_renamed_or_replaced(app):
     assert app.history("fresh") == [(1, "f", "f", None)]
 
 
-def test_a_value_that_no_type_holds_stays_in_the_log(app):
+def test_a_value_that_does_not_fit_its_type_is_refused_and_stays_in_the_log(app):
     app.start("alter table t add day date", usual="t u")
     for table in "tu":
         app.execute(f"alter table {table} add if not exists day date")

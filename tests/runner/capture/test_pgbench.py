@@ -1,4 +1,4 @@
-"""Capture under pgbench, with runs that are killed, against a record that triggers keep."""
+"""Capture under pgbench traffic, with runs that are killed, checked against a log from triggers."""
 
 import os
 import random
@@ -20,7 +20,7 @@ KILLS = int(os.environ.get("ELT_CAPTURE_KILLS", "5"))
 RATE = os.environ.get("ELT_CAPTURE_RATE", "100")  # transactions a second
 TABLES = {"accounts": "a", "tellers": "t", "branches": "b"}
 SCRIPTS = {
-    # Its second update leaves a state inside the transaction.
+    # The account is updated twice, so it has an intermediate state that must not be captured.
     "pay@20": """
         \\set a random(1, 300)
         \\set t random(1, 10)
@@ -72,7 +72,7 @@ RECORD = """
         step serial, xid bigint default txid_current(), name text, id int, balance int
     );
 """
-# The last step of each transaction in each row, which is what it has committed.
+# The last change that each transaction made to each row, which is the state that it committed.
 COMMITTED = """
     select name, id, balance, pg_xact_commit_timestamp(xmin) from record
     where step in (select max(step) from record group by xid, name, id) order by step
@@ -156,7 +156,11 @@ def test_histories_equal_the_record_of_triggers(app, sandbox, tmp_path):
 
 
 def assert_same_states(found, expected, begun):
-    """The first run has the state of its instant. Returns how many have their commit's own time."""
+    """Checks a row's captured states against the recorded ones.
+
+    The first run, at `begun`, must have the state as of its snapshot. Returns how many later states
+    are dated exactly at their commit.
+    """
     later = [state for state in found if state[1] > begun]
     before, after = expected[: len(expected) - len(later)], expected[len(expected) - len(later) :]
     assert [balance for balance, _ in later] == [balance for balance, _ in after]
@@ -169,7 +173,7 @@ def assert_same_states(found, expected, begun):
 
 
 def assert_balances_agree(sandbox):
-    """At every time at which any of them has changed."""
+    """Accounts, tellers and branches must have equal totals at every point in the history."""
     entries = " union all ".join(
         f"select {side} as moment, '{letter}' as kind, {sign}{letter}balance as amount"
         f" from ods.s_pgbench_{table}_hist"

@@ -33,7 +33,7 @@ ORPHANS = """
 
 @contextmanager
 def writing(cursor, monkeypatch):
-    """Commits orders with their lines all the time, and at least one between the two extracts."""
+    """Keeps committing orders with their lines, at least once between the two extracts."""
     stop, has_orders, commits = threading.Event(), threading.Semaphore(0), threading.Condition()
     land = Lander.land
 
@@ -101,7 +101,9 @@ def test_no_orphans_from_mariadb(sandbox, mariadb, monkeypatch):
         check_orphans(sandbox, url, connection.cursor(), monkeypatch, consistent=True)
 
 
-def test_a_slow_source_keeps_no_locks_of_another(sandbox, postgres_port, monkeypatch):
+def test_a_slow_source_does_not_prolong_the_locks_on_other_sources(
+    sandbox, postgres_port, monkeypatch
+):
     sources = {name: Postgres(postgres_port) for name in ("a", "slow", "z")}
     for name, source in sources.items():
         source.execute(f"create table {name} (id int primary key)")
@@ -142,7 +144,7 @@ def test_a_source_that_is_down_fails_alone_and_its_landings_load(sandbox, postgr
     assert (sandbox.versions("t"), warnings_of(result)) == ([("1", "a", 1, None)], [])
 
 
-def test_the_run_warns_when_it_has_no_instant(sandbox, monkeypatch):
+def test_the_run_warns_when_it_has_no_consistent_snapshot(sandbox, monkeypatch):
     monkeypatch.setattr(Sqlite, "instant", None)
     url = in_sqlite(sandbox, "create table t (id int primary key); create table u (id int)")
     discover(sandbox, url=url)
@@ -161,6 +163,6 @@ def test_the_run_warns_when_it_has_no_instant(sandbox, monkeypatch):
         ({"url": "sqlite:///a", "consistent": "very"}, "consistent must be true or false"),
     ],
 )
-def test_only_a_database_takes_the_setting(sandbox, source, message):
+def test_only_a_database_source_accepts_consistent(sandbox, source, message):
     with pytest.raises(ConfigError, match=message):
         discover(sandbox, **source)

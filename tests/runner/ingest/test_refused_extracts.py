@@ -86,7 +86,7 @@ def test_refusals_are_audited_and_hooks_run_when_no_table_loads(sandbox, monkeyp
 @pytest.mark.duckdb
 @pytest.mark.parametrize("command", ["run", "backfill"])
 def test_a_refusal_in_an_earlier_round_is_audited_once(sandbox, command):
-    """The runner refuses the second file of one table, and the load that of another."""
+    """The second file of `ragged` is refused at extraction, and that of `twice` at its load."""
     second = {"ragged": RAGGED, "twice": "id,v\n1,a\n1,b\n", "good": "id,v\n1,b\n"}
     for name, text in second.items():
         files = {1: GOOD, 2: text, 3: GOOD, 4: GOOD}

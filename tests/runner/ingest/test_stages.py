@@ -88,7 +88,7 @@ def test_a_failure_at_each_statement_loses_nothing(sandbox):
 
 
 @on_real_engines
-def test_what_stands_in_the_way_of_a_stage(sandbox):
+def test_a_taken_stage_name_and_a_lost_row_stop_a_load_but_an_edited_stub_works(sandbox):
     save(
         sandbox,
         **dict.fromkeys(["taken", "short", "edited"], pa.table({"id": [1, 2], "v": ["a", "b"]})),
@@ -122,7 +122,7 @@ def test_what_stands_in_the_way_of_a_stage(sandbox):
 
 
 @pytest.mark.snowflake
-def test_a_stage_that_is_replaced_under_a_load_is_not_loaded(sandbox, readable_lake):
+def test_a_stage_that_is_replaced_during_a_load_is_not_loaded(sandbox, readable_lake):
     save(sandbox, t=pa.table({"id": [1]}))
     discover(sandbox, readable_lake, path="in", key="id")
     stub = "models/elt/s/s_t_hist.sql"

@@ -1,4 +1,4 @@
-"""An extract that equals the last loaded one is recorded without a stage, and nothing else is."""
+"""The shortcut for an extract that equals the last loaded one: it is audited, but not staged."""
 
 import json
 import shutil
@@ -19,7 +19,7 @@ INCREMENTAL = {"load": "incremental", "watermark": "n"}
 
 
 def set_up(sandbox, tables, lake=None):
-    """Each table has the same two rows, and these settings."""
+    """Discovers these tables with these settings. Each has the same two rows."""
     url = in_sqlite(sandbox, "".join(f"create table {t} {ROWS.format(t)}" for t in tables))
     discover(sandbox, lake, url=url, tables=tables)
     return url
@@ -44,8 +44,8 @@ def counting_calls():
 
 @pytest.mark.duckdb
 @pytest.mark.needs("time")
-def test_the_shortcut_leaves_what_a_comparison_would(new_sandbox):
-    """Two projects live alike, but for an edit that makes the second compare every extract."""
+def test_the_shortcut_gives_the_same_tables_as_a_comparison(new_sandbox):
+    """Two projects get the same loads, but edited stubs turn the shortcut off in the second."""
     tables = {
         "whole": {},
         "keyless": {"key": []},
@@ -107,7 +107,7 @@ def test_the_shortcut_leaves_what_a_comparison_would(new_sandbox):
 
 @pytest.mark.duckdb
 @pytest.mark.needs("time")
-def test_whatever_can_change_a_result_defeats_it(sandbox):
+def test_anything_that_could_change_the_result_turns_the_shortcut_off(sandbox):
     clock = "n < 0 and current_date > date '2000-01-01'"
     never = {
         "deleted_when": {"deleted_when": clock},
@@ -180,7 +180,7 @@ def test_whatever_can_change_a_result_defeats_it(sandbox):
 @pytest.mark.duckdb
 @pytest.mark.needs("time")
 @pytest.mark.parametrize("fault", ["lost column", "failed write", "failed hook", "failed start"])
-def test_where_it_fails_each_extract_is_compared(sandbox, fault):
+def test_each_extract_is_compared_if_the_shortcut_fails(sandbox, fault):
     set_up(sandbox, {"t": {}, "u": {}})
     sandbox.run(1)
     if fault == "lost column":
@@ -193,7 +193,7 @@ def test_where_it_fails_each_extract_is_compared(sandbox, fault):
         return "select error('no')" if fault == "failed write" and "is_unstaged" in sql else sql
 
     with intercepted(break_the_write), pytest.MonkeyPatch.context() as patch:
-        if fault == "failed start":  # once, when the hook has committed
+        if fault == "failed start":  # fails once, after the hook has committed
             patch.setattr(RunTask, "run_queue", lambda *_: patch.undo() or 1 / 0)
         result = sandbox.project.run(as_of=day(2))
     changed = 2 if fault == "lost column" else 0
@@ -206,7 +206,7 @@ def test_where_it_fails_each_extract_is_compared(sandbox, fault):
 
 @pytest.mark.duckdb
 @pytest.mark.needs("time")
-def test_a_captured_table_without_commits_takes_it_too(app, sandbox):
+def test_a_captured_table_without_commits_takes_the_shortcut(app, sandbox):
     app.start(usual="t u")
     app.commit("one", "update t set v = 'x' where id = 1")
     assert list(map(counts, app.run("second").values())) == [(0, 1, 0, 0), (0, 0, 0, 0)]
@@ -232,7 +232,9 @@ def test_a_captured_table_without_commits_takes_it_too(app, sandbox):
 
 
 @pytest.mark.standin
-def test_every_warehouse_records_them_together(sandbox, readable_lake, engine, artifacts):
+def test_every_warehouse_records_unchanged_extracts_together(
+    sandbox, readable_lake, engine, artifacts
+):
     tables = {name: {} for name in ("t", "u", "w")}
     tables["hooked"] = {"config": {"post_hook": "insert into ods.heard values (1)"}}
     set_up(sandbox, tables, readable_lake)

@@ -1,4 +1,4 @@
-"""Which credentials sign a store's requests. Every address, even for metadata, is the mock's."""
+"""Which credentials sign a store's requests. All endpoints, even for metadata, are the mock's."""
 
 import base64
 import hashlib
@@ -31,7 +31,7 @@ OUR_ACCOUNT = {"AZURE_STORAGE_ACCOUNT_NAME": "acme", "AZURE_STORAGE_ACCOUNT_KEY"
 CLI_ACCOUNT = {"AZURE_STORAGE_ACCOUNT": "acme", "AZURE_STORAGE_KEY": KEY}
 SAS = "sv=1&sig=vendor-signature"
 
-needs_botocore = pytest.mark.needs("stores")  # it comes with moto
+needs_botocore = pytest.mark.needs("stores")  # moto installs it
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def export(server, monkeypatch):
 
 @pytest.fixture
 def program(tmp_path):
-    """Puts one on the PATH that prints this answer."""
+    """Gives a function that puts a program on the PATH, which prints `answer` as JSON."""
 
     def write(name, answer, status=0):
         script = f"#!/bin/sh\necho '{json.dumps(answer)}' >&{1 + status}\nexit {status}\n"
@@ -141,7 +141,9 @@ def azure_signer(server):
         ({"access_key_id": "ours"}, {}, ("ours", "our-token")),
     ],
 )
-def test_s3_uses_its_own_keys_alone_or_the_environments(options, variables, signer, server, export):
+def test_s3_uses_either_its_options_or_the_environment_for_keys(
+    options, variables, signer, server, export
+):
     export(OUR_KEYS | variables)
     read("s3", options)
     assert aws_signer(server)[:2] == signer
@@ -170,7 +172,7 @@ def test_s3_credentials_that_would_be_mixed_are_refused(options, message, export
         opened("s3", options)
 
 
-def test_s3_assumes_its_own_role_once_no_variable_outranks_it(server, tmp_path):
+def test_s3_uses_the_role_in_its_options_if_no_variable_overrides_it(server, tmp_path):
     keys = {"AccessKeyId": "role", "SecretAccessKey": "role-secret", "Token": "t"}
     server.objects["/role"] = json.dumps(keys | {"Expiration": "2100-01-01T00:00:00Z"}).encode()
     (token := tmp_path / "token").write_text("pod")
@@ -231,7 +233,7 @@ def test_sso_says_how_to_sign_in_and_then_signs(server, profiles, tmp_path):
     server.objects["/federation/credentials"] = json.dumps(role).encode()
     store, cache = opened("s3", {"profile": "sso"}), tmp_path / ".aws/sso/cache"
 
-    def work():  # in a fork, whose second process finds the cache under this HOME
+    def work():  # in a fork, whose helper process finds the cache under this HOME
         with pytest.raises(StoreError, match=r"run: aws sso login --profile sso$"):
             store.read("file")
         cache.mkdir(parents=True)
@@ -291,7 +293,7 @@ def test_without_botocore_a_profile_says_what_to_install(export, monkeypatch):
         ({}, {"AZURE_STORAGE_ACCOUNT_NAME": "acme"}, "machine"),
     ],
 )
-def test_azure_uses_its_own_credentials_alone_or_the_environments(
+def test_azure_uses_either_its_options_or_the_environment_for_credentials(
     options, variables, signer, server, export, program
 ):
     export(variables)
@@ -325,14 +327,16 @@ def test_a_connection_string_signs(credential, signer, server, export, monkeypat
         ("AccountName=acme;EndpointSuffix=example", {"account_name": "vendor"}, ("vendor", None)),
     ],
 )
-def test_a_connection_string_places_only_its_own_account(text, options, place, export, monkeypatch):
+def test_a_connection_strings_endpoint_applies_only_to_its_own_account(
+    text, options, place, export, monkeypatch
+):
     monkeypatch.delenv("AZURE_STORAGE_ENDPOINT")
     export({"AZURE_STORAGE_CONNECTION_STRING": text})
     access = azure_access(options)
     assert (access.account, access.config.get("endpoint")) == place
 
 
-def test_a_store_that_cannot_sign_in_says_what_works(export, program):
+def test_a_store_that_cannot_sign_in_names_the_remedy(export, program):
     with pytest.raises(StoreError, match=r"No credentials were found.*AWS_PROFILE"):
         read("s3", {})
     export({"AZURE_STORAGE_ACCOUNT": "acme"})

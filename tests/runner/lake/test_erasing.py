@@ -1,4 +1,4 @@
-"""Erasure in the lake, on landings that the tests build directly, so that none waits for dbt."""
+"""Erasure in the lake. The tests write their landings directly, so they need no dbt."""
 
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, time
@@ -35,6 +35,8 @@ ANN, BOB = (1, "ann"), (2, "bob")
 
 
 class Scene:
+    """A lake with the table t, in which a test can write, erase and read landings."""
+
     def __init__(self, root, settings=None, former_name=None, **lake):
         self.root, self.lake = root, Lake(**lake)
         self.store = open_lake(self.lake, root)
@@ -43,7 +45,7 @@ class Scene:
         )
 
     def land(self, number, *files, types=ID_V, state="archive", name="t", by="test", **label):
-        """Each of `files` is a list of rows."""
+        """Writes a landing as of day `number`. Each of `files` is a list of rows."""
         archive, as_of = TableArchive(self.store, name), day(number).replace(tzinfo=UTC)
         archive.make_room()
         id, parts = new_id(as_of), []
@@ -69,7 +71,10 @@ class Scene:
         return landing
 
     def erase(self, filters, selected=(), columns=(), before=None, key=("id",), **more):
-        """`selected` has the history's keys as text, and under `before` each one's end."""
+        """Erases from the lake, as if the filters had matched the `selected` keys in the history.
+
+        The keys are text. With `before`, each is followed by the end of its last erased version.
+        """
         path, names = self.root / "selected", [*key, *["_elt_until"] * bool(before)]
         rows = [dict(zip(names, row, strict=True)) for row in selected]
         parquet.write_table(pa.Table.from_pylist(rows), path)
@@ -88,7 +93,7 @@ class Scene:
         return TableArchive(self.store, name).landings()
 
     def rows(self, name="t"):
-        """Return each landing's rows, and check that the landing matches its manifest."""
+        """Returns each landing's rows, and checks that the landing matches its manifest."""
         return [self._rows_of(landing) for landing in self.landings(name)]
 
     def _rows_of(self, landing):
@@ -108,7 +113,7 @@ class Scene:
         return {file.key: self.store.read(file.key) for file in self.store.files_below("")}
 
     def traces(self, text):
-        """In a lake of plain CSV."""
+        """The files that contain the text. This works only on a lake of uncompressed CSV."""
         return [key for key, content in self.contents().items() if text.encode() in content]
 
 
@@ -140,7 +145,7 @@ def test_every_landing_and_leftover_loses_the_row(scheme, tmp_path, new_store_ur
     assert (scene.erase({"id": ["1"]}).files, scene.contents()) == (0, after)
 
 
-def test_other_extracts_and_the_copies_of_a_stopped_move_are_reached(tmp_path):
+def test_other_extracts_and_the_copies_of_an_interrupted_move_are_erased(tmp_path):
     scene = Scene(tmp_path, format="csv")
     folder = scene.land(1, [ANN, BOB]).folders[0]
     whole = [*folder.files, "manifest.json"]
@@ -157,7 +162,7 @@ def test_other_extracts_and_the_copies_of_a_stopped_move_are_reached(tmp_path):
     assert (scene.traces("ann"), len(scene.traces("bob"))) == ([], 3)
 
 
-def test_a_file_that_a_kill_has_cut_short_goes_too(tmp_path):
+def test_a_half_written_file_is_deleted_too(tmp_path):
     scene = Scene(tmp_path)
     cut = tmp_path / "lake" / scene.land(1, [BOB]).folders[0].path / "elt-dbt#12"
     cut.write_text("1,ann")
@@ -248,7 +253,7 @@ def test_columns_are_found_under_their_earlier_names(tmp_path):
     assert ["has no column id" in warning for warning in result.warnings] == [True]
 
 
-def test_a_key_is_selected_with_all_its_rows_and_a_keyless_row_by_itself(tmp_path):
+def test_a_match_erases_all_rows_of_its_key_or_only_itself_without_a_key(tmp_path):
     keyed, keyless = Scene(tmp_path), Scene(tmp_path, url="keyless")
     for scene in (keyed, keyless):
         scene.land(1, [(1, "ann"), (2, "bob"), (3, "ann")])
@@ -287,7 +292,7 @@ def test_before_uses_the_time_of_a_feeds_row(tmp_path):
     assert scene.rows() == [rows[2:]]
 
 
-def test_captured_changes_lose_the_keys_deletes_and_keep_a_truncate(tmp_path):
+def test_erasing_captured_changes_removes_the_keys_deletes_and_keeps_a_truncate(tmp_path):
     scene = Scene(tmp_path)
     types = ID_V | {"_elt_commit": "timestamp", "_elt_change": "smallint"}
     rows = [(*ANN, day(1), 0), (1, None, day(3), 1), (None, None, day(4), 2), (*ANN, day(5), 0)]
@@ -298,7 +303,7 @@ def test_captured_changes_lose_the_keys_deletes_and_keep_a_truncate(tmp_path):
     assert scene.rows() == [rows[2:3]]
 
 
-def test_a_bare_key_goes_with_its_rows_and_has_nothing_to_blank(tmp_path):
+def test_a_key_only_row_is_erased_with_its_key_and_has_nothing_to_blank(tmp_path):
     scene, types = Scene(tmp_path), ID_V | {"_elt_key_only": "smallint"}
     scene.land(1, [(1, None, 1), (2, None, 1), (3, "cy", None)], types=types, holds="keys")
     assert scene.erase({"v": ["ann"]}, [["1"]], columns=["v"]).files == 0
@@ -370,7 +375,7 @@ def killed_after(steps):
 
 @pytest.mark.needs("time")
 def test_a_kill_at_any_step_loses_no_other_row_and_a_second_call_completes_it(tmp_path):
-    """Each landing alone shows that one key is selected, and has another row of the other."""
+    """Each of the first two landings has one key's matching row, and a row of the other key."""
     settings = {"load": "incremental", "watermark": "id"}
     for steps in count():
         scene = Scene(tmp_path, settings, url=str(steps), format="csv")
@@ -390,7 +395,7 @@ def test_a_kill_at_any_step_loses_no_other_row_and_a_second_call_completes_it(tm
     assert steps > 15
 
 
-def test_a_file_that_is_read_again_meets_the_erasures_in_their_order(tmp_path):
+def test_erasures_apply_in_order_to_a_file_that_is_read_again(tmp_path):
     """The second erasure blanks the column that the first selected by, and covers fewer files."""
     scene = Scene(tmp_path, {"renamed": {"v": "name"}})
     rule = Rule(filtered=["v"], identity=[], is_keyed=False, blanked=[], before=None, types=ID_V)
@@ -421,7 +426,7 @@ def test_progress_counts_the_files(tmp_path):
     assert seen == [(0, 2), (1, 2), (2, 2), (0, 1), (1, 1)]
 
 
-def test_null_selects_the_rows_that_have_it_and_no_bare_key(tmp_path):
+def test_a_null_filter_matches_null_values_but_no_key_only_row(tmp_path):
     keyed, keyless = Scene(tmp_path), Scene(tmp_path, url="keyless")
     keyless.land(1, [(1, None), (2, "NULL"), (3, "null"), (4, "|0"), (None, "cy")])
     keyless.land(2, [(5,)], types={"id": "bigint"})

@@ -14,20 +14,20 @@ def store(tmp_path):
     return open_store("lake", {}, tmp_path, "the lake")
 
 
-def test_what_a_killed_writer_has_left_is_not_listed(store):
+def test_the_temporary_file_of_a_killed_writer_is_not_listed(store):
     store.write("t/whole", b"")
     (store.directory / "t/part#1").touch()
     assert [file.key for file in store.files_below("t")] == ["t/whole"]
 
 
-def test_a_name_that_is_no_text_is_named(store):
+def test_a_file_name_that_is_not_utf8_is_reported(store):
     store.write("whole", b"")
     (store.directory / os.fsdecode(b"x\xff.csv")).touch()
     with pytest.raises(StoreError, match=r"Cannot list lake: 'x\\udcff.csv'"):
         store.entries()
 
 
-def test_neither_a_missing_lake_nor_a_file_in_the_way_passes_for_another_runs_work(store):
+def test_a_missing_lake_or_a_blocking_file_is_not_mistaken_for_a_concurrent_run(store):
     with pytest.raises(StoreError) as missing:
         store.read("t")
     store.write("t", b"")
@@ -36,7 +36,7 @@ def test_neither_a_missing_lake_nor_a_file_in_the_way_passes_for_another_runs_wo
     assert (missing.type, blocked.type) == (StoreError, StoreError)
 
 
-def test_a_write_outlasts_the_removal_of_its_empty_folder(store):
+def test_a_write_succeeds_while_another_thread_removes_its_empty_folder(store):
     def work(name):
         for _ in range(200):
             store.write(f"t/a/b/{name}", b"")

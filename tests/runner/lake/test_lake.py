@@ -20,7 +20,7 @@ from support.marks import on_every_store, on_real_engines
 from support.projects import OPEN, by_name, counts, day
 from support.sources import LakeView, discover, parquet_bytes, put
 
-# One client serves both buckets.
+# S3 and Azure share one client, so only the long run repeats these tests on Azure.
 on_a_folder_and_a_bucket = pytest.mark.parametrize(
     "scheme", ["file", "s3", pytest.param("az", marks=pytest.mark.long)]
 )
@@ -34,7 +34,7 @@ def versions(sandbox, table):
 
 @pytest.mark.duckdb
 @on_every_store
-def test_extract_and_load_run_apart_and_no_landing_is_lost(scheme, new_sandbox, new_store_url):
+def test_extract_and_load_run_separately_and_no_landing_is_lost(scheme, new_sandbox, new_store_url):
     source, lake = new_store_url(scheme), {"url": new_store_url(scheme) + "/a b'[c]"}
     lander, loader = new_sandbox(), new_sandbox()
     files, view = open_store(source, {}, lander.root, "source"), LakeView(lander, lake["url"])
@@ -75,7 +75,7 @@ def test_extract_and_load_run_apart_and_no_landing_is_lost(scheme, new_sandbox, 
 
 @contextmanager
 def failing(limits):
-    """From its nth call on, the store fails for a table, as if the process had been killed."""
+    """Makes a table's store calls fail once it exceeds its limit of writes, as after a kill."""
     real, calls = Store._calling, Counter()
 
     def calling(store, verb, key):
@@ -93,7 +93,10 @@ def failing(limits):
 @pytest.mark.duckdb
 @on_a_folder_and_a_bucket
 def test_a_failure_at_each_step_loses_nothing(scheme, sandbox, new_store_url):
-    """With a landing waiting, so that it must be moved. Two extracts are tried on one store."""
+    """An earlier landing is waiting, so the run must also move it.
+
+    On the local store, each table has two extracts.
+    """
     names = ["a", "b"] if scheme == "file" else ["a"]
     steps = 14 * len(names)
     extracts = {name: {"table": name} for name in names}
@@ -229,7 +232,7 @@ FORMATS = {
 
 @on_real_engines
 @pytest.mark.parametrize("name", FORMATS)
-def test_each_format_keeps_every_value_and_splits(name, sandbox):
+def test_each_format_keeps_every_value_and_splits_large_files(name, sandbox):
     chance = random.Random(6)
     characters = [
         "'",
@@ -313,7 +316,9 @@ def test_a_full_disk_deletes_nothing(sandbox, monkeypatch):
         ),
     ],
 )
-def test_a_store_knows_its_address_beside_a_client_option(url, options, account, monkeypatch):
+def test_a_stores_address_is_found_when_its_options_include_a_client_option(
+    url, options, account, monkeypatch
+):
     monkeypatch.delenv("AZURE_STORAGE_ACCOUNT_NAME", raising=False)
     store = open_store(url, options | {"allow_http": "true"}, Path(), "the path")
     assert store.address == (url, account, "http://127.0.0.1:9")

@@ -1,4 +1,4 @@
-"""Downloads that break, and Azure's copies that are still pending when it answers."""
+"""Interrupted downloads, and copies that are still pending when Azure answers."""
 
 import random
 from datetime import timedelta
@@ -20,7 +20,7 @@ on_both = pytest.mark.parametrize("url", ["s3://box", "az://box"])
 
 @pytest.fixture
 def server(monkeypatch):
-    """Each download has outlasted obstore's retry_timeout by the time that it breaks."""
+    """A mock store. retry_timeout is zero, as if each download had run longer than that."""
     monkeypatch.setitem(remote._RETRY, "retry_timeout", timedelta(0))
     monkeypatch.setattr(remote, "_COPY_PAUSES", (0,) * 5)
     with mock_store() as server:
@@ -45,7 +45,8 @@ def streamed(store):
 def test_a_long_download_is_resumed_as_long_as_it_advances(url, server):
     server.cuts = [CUT, 0, CUT, 0, CUT, CUT]
     assert streamed(opened(url)) == CONTENT
-    assert [request.headers["Range"] for request in server.requests].count(None) == 2  # with HEAD
+    # A HEAD, a GET.
+    assert [request.headers["Range"] for request in server.requests].count(None) == 2
     server.cuts = [len(CONTENT) - 1]
     assert (opened(url).read("file") == CONTENT, server.cuts) == (True, [])
 

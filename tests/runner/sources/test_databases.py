@@ -114,7 +114,7 @@ def awkward_table(columns):
 
 
 def plain(value, expected):
-    """Without the wrappers in which a warehouse's driver gives a value."""
+    """Converts a driver's UUID, Decimal or memoryview to the form of the expected value."""
     if isinstance(value, uuid.UUID) or (isinstance(value, Decimal) and isinstance(expected, str)):
         return str(value)
     return bytes(value) if isinstance(value, memoryview) else value
@@ -158,7 +158,7 @@ def test_every_type_of_postgres_arrives_unchanged(lake, sandbox, postgres):
 @on_real_engines
 @pytest.mark.needs("time")
 @pytest.mark.parametrize("lake", [{}, {"format": "csv"}], ids=["parquet", "csv"])
-def test_every_type_arrives_by_capture_as_by_a_whole_read(lake, sandbox, app):
+def test_every_type_arrives_by_capture_as_by_a_full_read(lake, sandbox, app):
     create_awkward_table(app)
     app.lake = lake
     app.start(include="awkward")
@@ -180,7 +180,7 @@ def test_every_type_of_mariadb_arrives_unchanged(engine, sandbox, mariadb):
     assert_keys_come_with_exact_rows(url, "awkward")
 
 
-def test_a_zero_date_of_mariadb_is_not_lost_beside_the_keys(mariadb):
+def test_a_zero_date_of_mariadb_survives_detect_deletes(mariadb):
     mariadb.execute(
         "create database zeros; use zeros; create table t (id int, d date, at datetime);"
         " insert into t values (1, '2020-00-10', 0), (2, 0, 0)"
@@ -265,7 +265,7 @@ def test_the_catalog_of_postgres_is_imported(sandbox, postgres):
 
 
 @pytest.mark.duckdb
-def test_what_no_type_holds_is_refused_by_name(sandbox, postgres):
+def test_a_value_that_does_not_fit_its_type_is_named_in_the_refusal(sandbox, postgres):
     values = {
         "date": "infinity",
         "timestamp": "0044-03-15 00:00:00 BC",
@@ -383,7 +383,8 @@ def test_a_watermark_makes_the_extract_incremental(sandbox, postgres):
 
     postgres.execute("alter table t add note text default 'x'")
     assert (counts(sandbox.run(4)["t"]), sent()) == ((0, 5, 0, 0), [1, 2, 3, 4, 5])
-    postgres.execute("alter table slow add note text default 'y'")  # which the union already has
+    # The other extract already has it.
+    postgres.execute("alter table slow add note text default 'y'")
     assert sandbox.run(5, select="s_both_hist")["both"].changed == 3
 
     sandbox.run(5, land_only=True)
@@ -502,7 +503,7 @@ def test_sqlite_whose_values_need_not_fit_their_types(sandbox):
 
 @pytest.mark.duckdb
 def test_sqlite_gives_queries_expressions_and_extracts(sandbox):
-    """What the tests above show with PostgreSQL, for a machine that has no server."""
+    """Repeats the checks on PostgreSQL above, for machines that have no server."""
     in_sqlite(
         sandbox,
         """

@@ -116,7 +116,7 @@ def test_cases_in_a_bucket(sandbox, new_store_url):
 
 @pytest.mark.duckdb
 @pytest.mark.needs("time")
-def test_undo_is_the_way_from_a_misread_export_and_past_a_late_part(sandbox):
+def test_undo_recovers_from_a_misread_export_and_from_a_late_part(sandbox):
     put(sandbox, {f"in/t/dt=2024-01-0{n}/part-0.csv": f"id,v\n1,{v}\n" for n, v in ["1a", "2b"]})
     discover(sandbox, path="in")
     sandbox.run(9)

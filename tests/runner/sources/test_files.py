@@ -1,4 +1,4 @@
-"""Files as people save them. All cases are the tables of one landing."""
+"""Files as people save them. Each case is a table, and one run lands them all."""
 
 import gzip
 import uuid
@@ -274,7 +274,7 @@ def test_a_file_reads_like_a_clean_one(file, landed):
     assert lake.newest(name)[1] == ROWS
 
 
-def test_a_title_is_not_skipped_in_silence(landed):
+def test_a_skipped_title_is_reported(landed):
     assert "has a title, so its header is taken from line 3" in landed[0]["title"].message
 
 
@@ -294,7 +294,7 @@ def test_a_bad_file_is_refused_and_nothing_lands(file, landed):
     assert lake.keys(stem(file)) == []
 
 
-def test_keys_are_proven_by_the_rows(sandbox):
+def test_a_guessed_key_must_be_unique_in_the_file(sandbox):
     files = {"a.csv": "ID,v\n1,x\n2,x\n", "b.csv": "id\n1\n1\n", "orders.jsonl": '{"order_id": 1}'}
     put(sandbox, {f"in/{name}": text for name, text in files.items()})
     tables = discover(sandbox, path="in")

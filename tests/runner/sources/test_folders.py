@@ -1,4 +1,4 @@
-"""Which files make which table, and which delivery."""
+"""How the files of a folder are grouped into tables and deliveries."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from elt_dbt.sources.reader import SourceError
 from support.folders import Files
 
 ROW, LINE = "id\n1\n", '{"id": 1}\n'
-UUID = "0b9f3c1e-5d2a-4c7b-9e1f-4ab320240131"  # its end would be a date
+UUID = "0b9f3c1e-5d2a-4c7b-9e1f-4ab320240131"  # its last digits look like a date
 
 
 def files_of(root, names, settings=None, **source):
@@ -68,7 +68,7 @@ TABLES = {
 
 
 @pytest.mark.parametrize("names", TABLES)
-def test_what_is_a_table_without_settings(names, tmp_path):
+def test_the_tables_that_are_found_without_settings(names, tmp_path):
     assert files_of(tmp_path, names).tables() == TABLES[names]
 
 
@@ -78,7 +78,7 @@ def test_a_json_document_is_a_table_only_if_it_is_named(tmp_path):
     assert Files(tmp_path, {}, {}).tables() == ["t"]
 
 
-def test_a_stray_without_the_sources_key_is_left_out(tmp_path):
+def test_a_stray_file_without_the_sources_key_is_left_out(tmp_path):
     files = Files(tmp_path, {"t.json": LINE, "counts.json": '{"rows": 1}'}, key="id")
     assert files.tables() == ["t"]
     assert files.warnings == [
@@ -94,7 +94,7 @@ def test_the_settings_of_a_source_find_its_tables(tmp_path):
     assert list(files.deliveries("iso")) == ["2024-01-31"]
 
 
-def test_only_a_tables_own_format_overrides_an_ending(tmp_path):
+def test_only_a_tables_own_file_format_overrides_the_extension(tmp_path):
     assert Files(tmp_path, {"t.jsonl": LINE}, file_format="csv").rows() == [{"id": 1}]
     assert Files(tmp_path / "b", {"t.xls": ROW}, {"file_format": "tsv"}).rows() == [{"id": "1"}]
 
@@ -218,7 +218,7 @@ def test_files_that_cannot_be_placed_are_refused(names, settings, words, tmp_pat
         files_of(tmp_path, names, settings).rows()
 
 
-def test_a_date_is_no_column_but_the_other_folders_are(tmp_path):
+def test_partition_folders_become_columns_unless_they_hold_the_date(tmp_path):
     settings = {"date_pattern": "y=%Y/m=%m"}
     files = files_of(tmp_path, "t/id=7/y=2024/m=1/shop=a%20b/part-0.csv", settings)
     assert files.rows() == [{"id": "1", "shop": "a b"}]
@@ -268,7 +268,7 @@ def test_a_skipped_file_is_named_with_both_remedies(read, passed_over, settings,
         ("t/dt=2024-01-31T10/part-0.csv", "t/dt=2024-01-31T12/part-1.csv"),
     ],
 )
-def test_a_delivery_that_seems_to_be_two_raises_a_doubt(names, tmp_path):
+def test_a_delivery_that_seems_to_be_two_gives_a_warning(names, tmp_path):
     (files := Files(tmp_path, dict.fromkeys(names, ROW), ISO | {"files": "t/**"})).rows()
     assert "seems to be a copy or to belong to another time" in files.doubts["files"]
 
@@ -295,7 +295,7 @@ def test_parts_without_a_header_are_not_united_by_their_first_rows(tmp_path):
         Files(tmp_path, {"t/part-0.csv": "id,v\n1,a\n", "t/part-1.csv": "2,b\n"}).rows()
 
 
-def test_a_part_that_comes_during_the_reading_stops_it(tmp_path):
+def test_a_part_that_arrives_during_the_read_fails_it(tmp_path):
     files = files_of(tmp_path, "t/part-0.csv")
     with pytest.raises(SourceError, match="changed while it was being read"):  # noqa: SIM117
         with files.connector.open("t", files.extract()):
@@ -328,7 +328,7 @@ WAITING = [
 
 
 @pytest.mark.parametrize(("names", "settings", "words"), WAITING)
-def test_a_delivery_waits_until_it_is_whole(names, settings, words, tmp_path):
+def test_a_delivery_waits_until_it_is_complete(names, settings, words, tmp_path):
     files = files_of(tmp_path, names, settings)
     for second, name in enumerate(names.split()):
         os.utime(tmp_path / "in" / name, (second, second))

@@ -123,7 +123,7 @@ def test_dicts_and_arrow_batches_load(sandbox):
 
     for number in (2, 3):
         assert counts(sandbox.run(number, select="s_changes_hist")["changes"]) == (0, 0, 0, 0)
-    assert sandbox.read("calls").split() == ["None", "3", "3"]  # and none by discover
+    assert sandbox.read("calls").split() == ["None", "3", "3"]  # discover has made no call
     assert lake.newest("changes")[0] == {"id": "bigint", "version": "bigint"}
 
 

@@ -1,4 +1,4 @@
-"""What hash_columns makes of values, and what its settings take."""
+"""How hash_columns turns values into hashes, and keeps them out of messages."""
 
 import hmac
 import re
@@ -79,7 +79,7 @@ def test_a_hash_depends_on_the_value_and_not_on_its_type_or_neighbours():
         assert hashed(pa.array([7, 7], type)) == [hash_of("7")] * 2
 
 
-def test_a_type_and_an_expression_come_first():
+def test_a_columns_type_and_expression_apply_before_hashing():
     assert hashed(["007"], type="integer") == hashed(["7.0"], type="numeric") == [hash_of("7")]
     assert hashed([ID.upper()], type="uuid") == [hash_of(ID)]
     assert hashed(["Ann"], expression="lower(v)") == [hash_of("ann")]
@@ -104,7 +104,7 @@ def test_no_refusal_quotes_a_value(values, column):
     assert "hunter2" not in str(refusal.value)
 
 
-def test_what_another_message_quotes_is_left_out():
+def test_quoted_values_are_removed_from_a_message():
     assert without_quotations("It's no int: \"o'hara\". Fix it.") == (
         "It's no int: (not shown). Fix it."
     )

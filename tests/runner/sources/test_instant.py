@@ -1,4 +1,7 @@
-"""The tables of a database are read as of one moment, whatever happens to it meanwhile."""
+"""A database's tables are read from one consistent snapshot, which the runner calls an instant.
+
+The holder is the connection that keeps the snapshot and the table locks.
+"""
 
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -106,7 +109,7 @@ def test_consistent_false_turns_the_snapshot_off_unless_it_is_needed(postgres, i
         assert (reading.ids("a"), reading.warnings) == (ids, [])
 
 
-def test_what_lock_refuses_is_locked_too_and_what_is_denied_fails_alone(postgres):
+def test_objects_that_lock_table_rejects_are_locked_and_a_denied_table_fails_alone(postgres):
     postgres.execute(
         """
         create materialized view m as table a; create table denied (id int);
@@ -134,7 +137,7 @@ def test_the_tables_of_an_expression_are_locked(postgres):
         assert is_locked(postgres, "truncate b")
 
 
-def test_a_foreign_table_is_named(postgres):
+def test_a_foreign_table_gives_a_warning(postgres):
     postgres.execute(
         """
         create extension file_fdw; create server files foreign data wrapper file_fdw;
@@ -149,7 +152,7 @@ def test_a_foreign_table_is_named(postgres):
     ]
 
 
-def test_a_rewrite_between_the_snapshot_and_a_lock_starts_it_over(postgres, monkeypatch):
+def test_a_rewrite_between_the_snapshot_and_a_lock_causes_a_new_snapshot(postgres, monkeypatch):
     changes, use_schema = ["truncate b; insert into b values (2)"], Database.use_schema
 
     def change_once(database, connection):
@@ -169,7 +172,7 @@ PARTITIONED = """
 
 
 def behind_a_function(postgres, setup):
-    """No plan shows the table b, so it is not locked."""
+    """Reads b through a function. The query plan does not show b, so it is not locked."""
     postgres.execute(
         f"{setup} create function f() returns table (id int) language plpgsql"
         " as 'begin return query select b.id from b; end'"
@@ -213,7 +216,7 @@ def test_a_table_that_escapes_the_locks_never_looks_empty(postgres, setup, chang
     ],
     ids=["partition", "child"],
 )
-def test_a_new_partition_is_no_fault(postgres, setup, change):
+def test_a_new_partition_does_not_fail_the_read(postgres, setup, change):
     postgres.execute(setup)
     with Reading(postgres_url(postgres)).of("b") as reading:
         postgres.execute(f"{change}; insert into c values (2)")
@@ -254,13 +257,15 @@ def test_tables_are_read_separately_if_a_lock_is_not_granted(postgres, monkeypat
 
 
 @pytest.mark.parametrize("limit", ["connections", "export", "another server"])
-def test_the_holder_reads_what_no_other_can_and_outlives_failures(postgres, limit, monkeypatch):
+def test_the_holder_reads_if_the_snapshot_cannot_be_shared_and_survives_failures(
+    postgres, limit, monkeypatch
+):
     long = LONG.format("n", "generate_series(1, 100000) as n")
     queries = {"long": long, "wrong": "select 1 / (id - id) as id from a", "invalid": "selec"}
     url = url_of_a_user(postgres, "connection limit 1" * (limit == "connections"))
     if limit == "export":
         postgres.execute("revoke execute on function pg_export_snapshot from public")
-    if limit == "another server":  # to which the snapshot is unknown
+    if limit == "another server":  # a server that does not know the snapshot
         unknown = property(lambda _: "00000003-00000001-9", lambda *_: None)
         monkeypatch.setattr(PostgresInstant, "_snapshot", unknown)
     with Reading(url, queries).of(*queries, "a", "b") as reading:
@@ -287,7 +292,7 @@ def test_tables_are_read_separately_if_the_holder_is_killed(postgres):
         assert (reading.ids("a"), reading.ids("b"), reading.warnings) == ([2], [1], [LOST])
 
 
-def test_a_lost_instant_fails_a_table_that_needs_it(postgres):
+def test_a_lost_snapshot_fails_a_table_that_needs_it(postgres):
     with Reading(postgres_url(postgres)).of("a", "b", is_needed=True) as reading:
         kill_the_holder(postgres, reading)
         for table in "ab":
@@ -415,7 +420,7 @@ def test_mariadb_names_the_tables_without_snapshots(shop):
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("loss", ["killed", "amid", "interrupted", "rolled_back"])
-def test_mariadb_says_that_it_has_lost_the_instant(shop, loss, caplog, capfd):
+def test_mariadb_warns_when_it_has_lost_the_snapshot(shop, loss, caplog, capfd):
     reading = Reading(shop.url, QUERIES, consistent=True)
     with nothing_printed(caplog, capfd), reading.of("long", "a"):
         if loss == "killed":
@@ -439,7 +444,7 @@ def sqlite(tmp_path):
 
 
 @pytest.mark.parametrize(("consistent", "ids"), [(True, [1]), (None, [])])
-def test_sqlite_is_read_at_one_instant_if_asked(sqlite, consistent, ids):
+def test_sqlite_is_read_from_one_snapshot_if_asked(sqlite, consistent, ids):
     writer, url = sqlite
     writer.execute("pragma journal_mode = wal")
     with Reading(url, {"invalid": "select"}, consistent=consistent).of("a", "b") as reading:
@@ -452,7 +457,7 @@ def test_sqlite_is_read_at_one_instant_if_asked(sqlite, consistent, ids):
     assert reading.warnings == []
 
 
-def test_sqlite_lets_its_writers_go_on_afterwards(sqlite):
+def test_sqlite_releases_its_lock_after_an_abandoned_read(sqlite):
     writer, url = sqlite
     writer.executescript("begin;" + "".join(f"insert into a values ({n});" for n in range(2, 99)))
     writer.commit()

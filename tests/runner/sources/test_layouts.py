@@ -1,4 +1,4 @@
-"""Headers, footers, quotes and markers, in each format that has them, and the doubts about them."""
+"""Headers, footers, quotes and NULL markers in each format, and the warnings about them."""
 
 import csv
 import gzip
@@ -17,7 +17,7 @@ from support.sources import workbook
 
 
 def in_format(ending, text):
-    """The same cells as CSV or as a sheet. Rows are parted by /."""
+    """The cells of `text` as a CSV file or a workbook. A slash separates the rows."""
     rows = [row.split(",") for row in text.split("/")]
     if ending == "csv":
         return {"t.csv": "".join(",".join(row) + "\n" for row in rows)}
@@ -109,7 +109,7 @@ DOUBTED = [
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx"])
 @pytest.mark.parametrize(("text", "advice", "as_it_is"), DOUBTED, ids=lambda value: str(value)[:30])
-def test_a_doubtful_reading_names_the_setting_that_silences_it(
+def test_a_warning_about_the_layout_names_the_setting_that_silences_it(
     text, advice, as_it_is, ending, tmp_path
 ):
     setting, advised = advice.split(": ")
@@ -135,7 +135,7 @@ def test_a_doubtful_reading_names_the_setting_that_silences_it(
         "word/sum/ash",
     ],
 )
-def test_an_ordinary_file_raises_no_doubt(text, tmp_path):
+def test_an_ordinary_file_gives_no_warning(text, tmp_path):
     (files := Files(tmp_path, in_format("csv", text))).rows()
     assert files.doubts == {}
 
@@ -144,14 +144,14 @@ def test_an_ordinary_file_raises_no_doubt(text, tmp_path):
     "name",
     ["01-22-2020", "t_22.01.2020", "t_01222020", "2024-01-31_t", "t_2024-01", "t_22Jan2020"],
 )
-def test_a_date_that_is_not_read_raises_a_doubt(name, tmp_path):
+def test_an_unused_date_in_a_file_name_gives_a_warning(name, tmp_path):
     for settings, doubts in [({}, ["date_pattern"]), ({"date_pattern": "none"}, [])]:
         files = Files(tmp_path, {f"{name}.csv": "id\n1\n"}, {"table": f"{name}.csv", **settings})
         assert (files.rows(), list(files.doubts)) == ([{"id": "1"}], doubts)
 
 
 @pytest.mark.parametrize("text", ['v\n"a\nb\nc"\n', 'id\tv\n1\t"a\n2\n3\tc"\n'])
-def test_quotes_that_join_rows_raise_a_doubt(text, tmp_path):
+def test_quotes_that_join_rows_give_a_warning(text, tmp_path):
     for settings, doubts in [({}, ["quote"]), ({"quote": '"'}, [])]:
         files = Files(tmp_path, {"t.tsv": text}, settings)
         assert (len(files.rows()), list(files.doubts)) == (1, doubts)
@@ -168,7 +168,7 @@ def test_quotes_that_join_rows_raise_a_doubt(text, tmp_path):
         ("Report,,/1,ash,5/2,elm,6", {"header_row": 0}, 1),
     ],
 )
-def test_a_heading_among_the_rows_raises_a_doubt(text, settings, place, ending, tmp_path):
+def test_a_heading_among_the_rows_gives_a_warning(text, settings, place, ending, tmp_path):
     (files := Files(tmp_path, in_format(ending, text), settings)).rows()
     assert f" {place} is taken for data, but looks like a heading" in files.doubts["skip_when"]
     (files := Files(tmp_path, {}, settings | {"skip_when": "false"})).rows()
@@ -182,12 +182,12 @@ def test_a_heading_among_the_rows_raises_a_doubt(text, settings, place, ending, 
         {"t.xlsx": workbook(a=[["id", "n"], [1, 5], [2, 6], [None, "=B2+B3"]])},
     ],
 )
-def test_a_row_that_stands_in_for_a_missing_footer_raises_a_doubt(file, tmp_path):
+def test_a_data_row_that_is_dropped_as_a_footer_gives_a_warning(file, tmp_path):
     (files := Files(tmp_path, file, {"footer_rows": 1})).rows()
     assert "3 is left out under footer_rows, but looks like data" in files.doubts["footer"]
 
 
-def test_too_few_fields_for_their_names_raise_a_doubt(tmp_path):
+def test_fewer_fields_than_declared_columns_give_a_warning(tmp_path):
     (files := Files(tmp_path, {"t.csv": "1:a\n"}, NAMED)).rows()
     assert "has 1 field, and columns names 2" in files.doubts["columns"]
 
@@ -274,15 +274,15 @@ def test_an_array_is_read_wherever_its_chunks_end(indent, tmp_path, monkeypatch)
 @pytest.mark.parametrize(
     "text", ['{"a": 1}\n{"a": 2}\n\nEND\n', '[{"a": 1}, {"a": 2}, {"rows": 2}]']
 )
-def test_json_has_the_footer_of_its_table(text, tmp_path):
+def test_a_tables_footer_rows_apply_to_json(text, tmp_path):
     assert Files(tmp_path, {"t.json": text}, {"footer_rows": 1}).rows() == [{"a": 1}, {"a": 2}]
 
 
-def test_json_has_no_footer_of_its_source(tmp_path):
+def test_a_sources_footer_rows_do_not_apply_to_json(tmp_path):
     assert Files(tmp_path, {"t.json": '{"a": 1}'}, footer_rows=1).rows() == [{"a": 1}]
 
 
-def test_a_marker_needs_no_quotes_in_yaml(tmp_path):
+def test_a_null_marker_needs_no_quotes_in_yaml(tmp_path):
     (path := tmp_path / "elt.yml").write_text("a: {null_values: [NULL, \\N, ~]}\nnull_values: null")
     assert YamlFile(path).data == {
         "a": {"null_values": ["NULL", "\\N", "~"]},

@@ -19,7 +19,7 @@ ROWS = "select {0} as id, repeat('x', 1000) as v from {1}"
 
 
 def read(url, kill, moment):
-    """Kills the connection before the query, amid its rows, or as the rows are given up."""
+    """Kills the connection before the query, during the read, or before abandoning the read."""
     with Database("s", Source(url=url), Path()).open("t", Extract()) as reader:
         if moment == "before":
             kill()
@@ -54,7 +54,7 @@ def test_postgres(postgres_port, caplog, capfd):
     check_each_moment(postgres_url(source), kill, caplog, capfd)
 
 
-def test_a_copy_is_given_up_after_its_connection_has_closed(postgres_port):
+def test_a_copy_can_be_abandoned_after_its_connection_has_closed(postgres_port):
     source = Postgres(postgres_port)
     connection = psycopg2.connect(postgres_url(source))
     blocks = iter(Copy(connection, "copy (select 1) to stdout"))
@@ -65,7 +65,7 @@ def test_a_copy_is_given_up_after_its_connection_has_closed(postgres_port):
 
 
 def test_postgres_says_why_it_ends_a_copy(postgres_port, capfd):
-    """A server that is busy, and not waiting to send, has time to give its reason."""
+    """The server can give its reason only if it is computing, and not blocked on sending."""
     source, hook = Postgres(postgres_port), sys.excepthook
     dies = "pg_terminate_backend(pg_backend_pid()) and pg_sleep(9) is null"
     source.execute(f"create view t as select n < 9 or {dies} as v from generate_series(1, 9) as n")

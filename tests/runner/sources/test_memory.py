@@ -1,4 +1,4 @@
-"""Small files that would be huge if each of their empty cells took room."""
+"""Sparse files, which would take a lot of memory if every empty cell were stored."""
 
 import io
 import json
@@ -77,7 +77,7 @@ def test_records_are_cut_by_bytes_and_empty_ones_stay_rows():
     assert (list(map(len, batches)), without_nulls(batches)) == ([2, 2, 1], rows)
 
 
-def test_spellings_of_a_name_keep_their_rows():
+def test_names_that_differ_only_in_case_are_one_column():
     (batch,) = batches_of([{"v": 1}, {"V": 2}, {"v": 3}])
     assert batch.to_pydict() == {"v": [1, 2, 3]}
 
@@ -119,7 +119,7 @@ def zipped(files):
 
 
 def by_rows(cells):
-    """From 1, in order."""
+    """The cells by row number and then by column number, both counted from 1 and sorted."""
     rows, place = {}, openpyxl.utils.coordinate_to_tuple
     for name in sorted(cells, key=place):
         rows.setdefault(place(name)[0], {})[place(name)[1]] = cells[name]

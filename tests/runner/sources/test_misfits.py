@@ -1,4 +1,4 @@
-"""A misfit's message names the remedies that suit its value. These tests need no dbt."""
+"""If a value does not fit its type, the refusal names remedies that work for that value."""
 
 from dataclasses import replace
 from datetime import date, datetime
@@ -44,7 +44,7 @@ def remedies(value, type, spelling=CSV):
         (b"\xff", "integer", f"{TYPE} binary"),
     ],
 )
-def test_only_what_can_work_is_named(value, type, expected):
+def test_only_remedies_that_can_work_are_named(value, type, expected):
     assert remedies(value, type) == expected
 
 

@@ -17,7 +17,7 @@ TEN = datetime(2024, 1, 1, 10)
 INSTANT = TEN.replace(tzinfo=UTC)
 JSON = '{"b": 1.10, "a": null}'
 LONG = "1234567890123456789012345"
-# The server's type and value, and the lake's. Under `unknown`, the values decide.
+# The type and value in Oracle, and then in the lake. `unknown` is inferred from the values.
 TYPES = [
     ("NUMBER(38,0)", "9" * 38, "decimal(38,0)", int("9" * 38)),
     ("NUMBER(30,2)", f"{LONG}.01", "decimal(30,2)", Decimal(f"{LONG}.01")),
@@ -54,7 +54,7 @@ def test_every_type_arrives_unchanged(server):
     assert set(second.values()) == {None}
 
 
-def test_every_type_arrives_unchanged_beside_the_keys(server):
+def test_every_type_arrives_unchanged_under_detect_deletes(server):
     columns = {"ID": "NUMBER"} | {f"C{n}": type for n, (type, *_) in enumerate(TYPES)}
     server.table("T", columns, *([n, *(value for _, value, *_ in TYPES)] for n in (1, 2)))
     assert_keys_come_with_exact_rows(server.url)
@@ -74,7 +74,7 @@ def test_names_are_sent_as_the_server_has_them(server, table):
     assert rows == [{"id": "a", "low": "b", "Mixed": "c", "LEVEL": "d"}]
 
 
-def test_a_query_gives_the_instant_too(server):
+def test_a_query_also_applies_the_time_zone_offset(server):
     server.table("T", {"V": "TIMESTAMP(6) WITH TIME ZONE"}, ["2024-01-01 02:00:00-08:00"])
     assert read_table(server.url, query="select v from t")[1] == [{"V": INSTANT}]
 
@@ -83,7 +83,7 @@ def test_a_query_gives_the_instant_too(server):
     ("type", "value"),
     [("TIMESTAMP(9)", "2024-01-01 10:00:00.000000001"), ("DATE", "-0044-03-15 00:00:00")],
 )
-def test_what_no_timestamp_holds_is_refused_or_kept_as_text(server, type, value):
+def test_a_value_that_does_not_fit_a_timestamp_is_refused_or_kept_as_text(server, type, value):
     server.table("T", {"V": type}, [value])
     with pytest.raises(RefusedError, match=f"holds '{value}'.*set the column's type to text"):
         read_table(server.url)

@@ -43,7 +43,7 @@ def from_duckdb(expression):
 
 @pytest.fixture
 def read(tmp_path):
-    """Gives the column v of a file, or of a file that is written from these values."""
+    """Gives a function that reads the column v, from a file's bytes or from Arrow values."""
 
     def read(content, **settings):
         if not isinstance(content, bytes):
@@ -98,12 +98,12 @@ def test_a_value_beyond_its_type_is_refused_and_kept_as_text(text, read):
         (pa.array([0x2E66], pa.uint16()).view(pa.float16()), [0.0999755859375]),
     ],
 )
-def test_the_ends_of_a_type_fit(values, expected, read):
+def test_the_extreme_values_of_a_type_fit(values, expected, read):
     assert read(values) == expected
 
 
 @pytest.mark.parametrize("text", ["0001-01-01T00:00:00+02:00", "9999-12-31T23:00:00-05:00"])
-def test_an_offset_cannot_lead_out_of_the_years(text):
+def test_an_offset_that_leads_outside_years_1_to_9999_is_refused(text):
     with pytest.raises(MisfitError):
         convert(pa.array([text]), "timestamptz", Spelling())
 
@@ -124,19 +124,22 @@ def test_a_date_cannot_hide_a_time_of_day():
         (pa.StructArray.from_arrays([[1], [2]], ["a", "a"]), "two fields of one name"),
     ],
 )
-def test_no_type_is_suggested_for_a_value_that_none_holds(values, says, read):
+def test_no_type_is_suggested_for_a_value_that_fits_none(values, says, read):
     with pytest.raises(RefusedError, match=r"list the column in exclude_columns\.$") as refusal:
         read(values)
     assert says in str(refusal.value)
 
 
-def test_an_unreadable_footer_is_damage(read):
+def test_an_unreadable_footer_is_reported_as_damage(read):
     with pytest.raises(RefusedError, match="is damaged"):
         read(b"PAR1" + b"\xff" * 20 + struct.pack("<i", 20) + b"PAR1")
 
 
 def int96_file(values, day, nanoseconds):
-    """Each time 0 of the values is replaced with that day since 1970, and that time of day."""
+    """An INT96 file in which each zero timestamp is replaced.
+
+    The new value is `day` days after 1970-01-01, plus `nanoseconds`.
+    """
     table = pa.table({"w": range(len(values)), "v": values})
     options = {"compression": "none", "use_dictionary": False, "row_group_size": 2}
     content = parquet_bytes(table, use_deprecated_int96_timestamps=True, **options)
@@ -259,5 +262,5 @@ def union(mode):
         ("['-infinity'::timestamp, '0100-01-01']", ['["-infinity","0100-01-01 00:00:00"]']),
     ],
 )
-def test_any_arrow_type_has_a_text(values, expected):
+def test_any_arrow_type_converts_to_text(values, expected):
     assert as_texts(from_duckdb(values) if isinstance(values, str) else values) == expected

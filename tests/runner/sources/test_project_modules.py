@@ -1,4 +1,4 @@
-"""Each run reads its own project's code as it is now, and leaves the host's modules alone."""
+"""Each run imports its project's current code, and leaves the host program's modules alone."""
 
 import importlib
 import os
@@ -50,7 +50,7 @@ def write(root, files):
 
 
 def read(root, function="clients.desk:tickets", tables=1):
-    """The row of each table of one run."""
+    """Reads the function as each table of one run would, and returns all the rows."""
     connector, rows = Functions(Source(python=function), root), []
     for _ in range(tables):
         with connector.open("t", Extract(python=function)) as reader:
@@ -96,7 +96,7 @@ def test_edits_are_read_although_the_bytecode_looks_current(tmp_path, package):
 @pytest.mark.parametrize("ours", [{}, {"clients/__init__.py": ""}], ids=["namespace", "regular"])
 @pytest.mark.parametrize("theirs", [{}, {"clients/__init__.py": ""}], ids=["namespace", "regular"])
 @pytest.mark.parametrize("place", ["host", "site-packages", "project"])
-def test_the_hosts_package_of_that_name_is_neither_used_nor_lost(tmp_path, place, theirs, ours):
+def test_a_host_package_with_the_same_name_is_neither_used_nor_lost(tmp_path, place, theirs, ours):
     files = {name: text.replace("desk_lib", "desk_own") for name, text in code("host").items()}
     files["lib/desk_own.py"] = files.pop("lib/desk_lib.py")
     sys.path.append(str(write(tmp_path / place, files | theirs)))
@@ -116,7 +116,7 @@ def test_a_library_inside_the_project_is_imported_once(tmp_path, folder):
     assert [read(tmp_path, "desk_user:f") for _ in range(2)] == [[{"n": 1}], [{"n": 2}]]
 
 
-def test_nothing_in_an_environment_counts_as_the_projects(tmp_path):
+def test_a_virtual_environment_does_not_count_as_project_code(tmp_path):
     function = "import desk_sdk as s\ndef f(): s.calls.append(1); return {'n': len(s.calls)}"
     files = {"env/pyvenv.cfg": "", "env/src/desk_sdk.py": "calls = []", "desk_user.py": function}
     sys.path.append(str(write(tmp_path, files) / "env/src"))

@@ -1,4 +1,4 @@
-"""Real servers that deny something: a column, a table, a login, or the time to finish."""
+"""Real servers that deny access to a column or a table, or that limit a query's time."""
 
 import json
 import warnings

@@ -17,7 +17,7 @@ from support.sources import assert_keys_come_with_exact_rows, discover, read_tab
 
 UUID = "0a0a0a0a-0b0b-1c0c-8d0d-0e0e0e0e0e0e"
 TEN = datetime(2024, 1, 1, 10)
-# The server's type and value, and the lake's.
+# The type and value in SQL Server, and then in the lake.
 TYPES = [
     ("int", "7", "bigint", 7),
     ("bit", "1", "boolean", True),
@@ -118,7 +118,7 @@ def test_a_query_may_start_with_with(server, query):
         ("snapshot_isolation_state = 1", False, "snapshot", False),
         ("snapshot_isolation_state = 1", True, "read committed", True),
         ("snapshot_isolation_state = 0", False, "read committed", True),
-        ("snapshot_isolation_state = 3", False, "read committed", True),  # not yet on
+        ("snapshot_isolation_state = 3", False, "read committed", True),  # still being turned on
         ("is_read_committed_snapshot_on = 1", False, "read committed", False),
         ("is_read_only = 1", False, "read committed", False),
     ],

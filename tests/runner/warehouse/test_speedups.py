@@ -1,4 +1,4 @@
-"""The runner's quicker parts for dbt must give what dbt's own give."""
+"""The runner's patches that speed dbt up must not change what dbt does."""
 
 import json
 import re
@@ -36,7 +36,7 @@ UNIT_TEST = {
 VARYING = "|".join(
     [
         r"\w{8}(-\w{4}){3}-\w{12}",  # ids
-        r"20(?!24)\d\d-[-\dT :.]{14,}",  # times, but for the load's own
+        r"20(?!24)\d\d-[-\dT :.]{14,}",  # times, except the load's as-of time
         r"\d[\d.]*e-\d+|\d+\.\d+",  # seconds
         r"__dbt_tmp\d+",
     ]
@@ -44,7 +44,7 @@ VARYING = "|".join(
 
 
 def logged_events(sandbox, *command):
-    """Each node's events from a run in a process of its own, in dbt's log."""
+    """Runs the command in a subprocess, and returns each node's events from dbt's log."""
     sandbox.warehouse.restore()
     log = sandbox.root / "logs/dbt.log"
     log.unlink()
@@ -54,7 +54,7 @@ def logged_events(sandbox, *command):
     for event in map(json.loads, log.read_text().splitlines()):
         if node := event["data"].get("node_info", {}).get("node_name"):
             assert event["info"]["ts"] > "2025"
-            event["data"].pop("exc_info", None)  # Python's traceback names the stand-ins
+            event["data"].pop("exc_info", None)  # the traceback names the patched functions
             told = json.dumps([event["info"]["name"], event["info"]["msg"], event["data"]])
             events.setdefault(node, []).append(re.sub(VARYING, "", told))
     return events
@@ -121,7 +121,7 @@ def test_dbt_is_left_as_it_was():
     assert parts() == before
 
 
-def test_an_untried_release_gets_none(monkeypatch):
+def test_an_untested_dbt_release_is_not_patched(monkeypatch):
     monkeypatch.setitem(speedups.TRIED, "dbt-common", "0.1")
     monkeypatch.setattr(speedups, "_untried_releases", speedups._untried_releases.__wrapped__)
     assert not list(speedups.replacements())

@@ -81,7 +81,7 @@ def parquet_rows(content, types):
 
 
 def from_parquet(value, type):
-    """The manual is silent on zones, so this takes the worst case: the session's."""
+    """Assumes the worst case, the session's zone, since the manual does not name a zone."""
     if isinstance(value, time):
         raise RejectedError("The file has an incompatible Parquet schema for a time")
     if isinstance(value, datetime) and value.tzinfo:
@@ -98,7 +98,7 @@ def csv_rows(content, options):
 
 
 def from_csv(text, is_enclosed, type, null):
-    """Quotes do not keep a field from being the NULL string."""
+    """A field that equals the NULL string is NULL even if it is quoted."""
     if text == null or (not text and not is_enclosed and "character" not in type):
         return None
     if type.startswith("timestamp") and text.endswith("Z"):

@@ -111,7 +111,7 @@ class Session(socketserver.BaseRequestHandler):
                 self.backend.shutdown(socket.SHUT_RDWR)
 
     def start_up(self, client):
-        """PostgreSQL would refuse the driver's other parameters."""
+        """Forwards only the user and database, since PostgreSQL rejects the other parameters."""
         body = client.read(struct.unpack("!i", client.read(4))[0] - 4)
         words = body[4:].decode().split("\0")
         sent = dict(zip(words[::2], words[1::2], strict=False))

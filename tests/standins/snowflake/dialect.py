@@ -28,7 +28,7 @@ TYPE = (
     r"|(?:var)?binary|variant|array|object|geography|geometry)"
     r"\b(?: ?\((\d+)(?:, ?(\d+))?\))?(?! ?\(| '| as\b)"
 )
-# What PostgreSQL calls the type of an expression.
+# The Snowflake type for each type that PostgreSQL gives an expression.
 PLAIN_TYPES = {
     "integer": "NUMBER(9,0)",
     "bigint": "NUMBER(18,0)",
@@ -107,7 +107,7 @@ def respell(statement, engine):
     )
     statement.sub(" is not distinct from ", " === ")
     statement.sub(rf"\bcollate ({STRING})", lambda m: "collate " + m[1].replace("'", '"'))
-    # Only the empty specification is sent, which means no collation.
+    # The package only calls collate(x, ''), which removes the collation.
     while (start := statement.code.rfind("collate(")) >= 0:
         code, end = statement.code, statement.closing(start + 8)
         value = code[start + 8 : end].rsplit(",", 1)[0]

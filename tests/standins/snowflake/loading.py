@@ -59,7 +59,7 @@ def strings(statement, listed):
 
 
 def fetch(statement, location, options):
-    """Nothing is put between the location and a file's name."""
+    """Like Snowflake, this adds no slash between the location and a file's name."""
     if azure := re.fullmatch(r"azure://(\w+)\.blob\.core\.windows\.net/(.*)", location):
         location = bulk.azure_url(*azure.groups())
     elif not location.startswith("s3://"):
@@ -87,7 +87,7 @@ def parquet_rows(content, names, settings, matching):
 
 
 def old_scanner(value):
-    """Takes bytes as text, and an instant as a time without a zone."""
+    """Without the vectorized scanner, bytes are read as text, and times lose their zone."""
     if isinstance(value, bytes):
         with bulk.readable():
             return value.decode()

@@ -77,12 +77,13 @@ def check(statement):
 
 
 def check_window(statement, window):
-    """Rejects two forms that the manual neither allows nor forbids, if the text shows them."""
+    """Rejects a constant order and a max type in a window, on which the manual is silent."""
     order = window.partition("order by ")[2]
     for name in re.findall(r"(?:^|, )(\w+)(?=,|$| desc)", order.strip()):
         if len(set(re.findall(rf"(?:select|,) (\d+) as {name}\b", statement.code))) == 1:
             raise RejectedError("A window that is ordered by a constant is unproven")
-    # Parentheses go from the inside out. Those of a function with a short result take a max along.
+    # Collapse the parentheses from the inside out. ∞ marks a max type, which is passed outwards
+    # unless the function has a short result.
     window = window.replace("(max)", "∞")
     while call := re.search(r"(\w*) ?\(([^()]*)\)", window):
         is_long = "∞" in call[2] and call[1] not in ("datalength", "hashbytes", "substring")

@@ -11,8 +11,8 @@ from standins.statement import RejectedError
 
 _NAME = r'(?:"(?:[^"]|"")+"|\[[^\]]+\]|[#\w]+)'
 _PATH = rf"{_NAME}(?:\.{_NAME})*"
-# This ScriptDom lacks five of Synapse's forms. Each is matched here, and a form of the same
-# length stands in for it, so that the rest is still parsed.
+# This ScriptDom does not know five of Synapse's clauses. Each is replaced with valid T-SQL of the
+# same length, so that the rest is parsed and keeps its offsets.
 _DISGUISES = re.compile(
     r"'(?:[^']|'')*'|--[^\n]*"
     rf"|(?P<ctas>create\s+table\s+{_PATH}\s*with\s*\(\s*distribution\s*=(?:[^()]|\([^()]*\))*\)\s*as\b)"

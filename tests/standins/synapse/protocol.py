@@ -1,4 +1,4 @@
-"""Takes batches and gives back their results."""
+"""The server for odbc/pyodbc.py. It receives pickled batches and returns their results."""
 
 import pickle
 import socketserver

@@ -26,7 +26,7 @@ class InterfaceError(Error):
 
 
 def split_time(text):
-    """Its whole seconds, with any offset, and nine digits of its fraction."""
+    """Splits a timestamp into a datetime of whole seconds and a nine-digit fraction."""
     seconds, fraction, offset = _TIME.fullmatch(text).groups("")
     return datetime.fromisoformat(seconds + offset), fraction.ljust(9, "0")
 
@@ -52,7 +52,7 @@ def _by_value(*texts):
 
 
 class Server:
-    """Stands in for the driver's module too."""
+    """A fake server, which the tests also put in sys.modules in place of the driver."""
 
     Error, DatabaseError = Error, DatabaseError
     ProgrammingError, InterfaceError = ProgrammingError, InterfaceError
@@ -83,7 +83,10 @@ class Server:
                 database.execute(f"insert into {table} {names} values ({marks})", values)
 
     def create(self, table, columns):
-        """Each column's type in SQLite is the number of its own, which a select then carries."""
+        """Declares each column as text_<n>, where n is the index of its vendor type.
+
+        SQLite keeps that name in a view, which is how `describe` finds a query's types.
+        """
         definitions = []
         for name, type in columns.items():
             order = (
@@ -94,7 +97,7 @@ class Server:
         self.execute(f'create table "{table}" ({", ".join(definitions)})')
 
     def describe(self, database, select):
-        """Each column's name and type, which is None for an expression and in the catalog."""
+        """Each column's name and type. Expressions and catalog columns have the type None."""
         select = re.sub(r"('[^']*')|\?|:\w+", lambda match: match[1] or "null", select)
         # A CASE with one result has that result's type.
         select = re.sub(r"CASE WHEN (?:(?! THEN ).)+ THEN (\S+) END", r"\1", select)
@@ -110,7 +113,7 @@ class Server:
 
 
 class Cursor:
-    """A subclass gives `run`, which sets the description and returns the rows."""
+    """A subclass defines `run`, which sets the description and returns the rows."""
 
     description, rowcount, arraysize = None, -1, 100
 

@@ -1,4 +1,4 @@
-"""python-oracledb and Oracle. Values are fetched as in the driver's impl/base/converters.pyx."""
+"""A fake python-oracledb and Oracle. It converts values as the driver's converters.pyx does."""
 
 import json
 import re
@@ -98,7 +98,7 @@ class Oracle(engine.Server):
         return _Connection(self)
 
     def table(self, name, columns, *rows):
-        """Its first column is its primary key."""
+        """Creates a table whose first column is the primary key."""
         self.create(name, columns)
         self.insert(f'"{name}"', *rows)
         self.names |= {name, *columns}
@@ -119,7 +119,7 @@ class _Connection:
 
     def __init__(self, server):
         self.server, self.database = server, server.open()
-        self.zone = timezone(timedelta(hours=-8))  # the driver sets the machine's
+        self.zone = timezone(timedelta(hours=-8))  # the real driver uses the client's zone
         functions = {"sys_context": lambda *_: "SHOP", "sys_extract_utc": in_utc}
         functions |= {"to_char": self._to_char, "json_serialize": str}
         functions |= {"to_date": _to_date, "to_timestamp_tz": _to_timestamp_tz}
@@ -185,7 +185,10 @@ class _Cursor(engine.Cursor):
         return (tuple(map(self._fetch, row, fetches)) for row in rows)
 
     def _check_names(self, statement):
-        """SQLite ignores their letter case. Oracle folds a bare name, and keeps a quoted one."""
+        """Checks the letter case of names, which SQLite ignores.
+
+        Oracle folds a bare name to upper case, and keeps a quoted name as it is.
+        """
         names = self.connection.server.names
         for quoted, bare in re.findall(r"""'[^']*'|"([^"]+)"|(\w+)""", statement):
             name = quoted or bare.upper()
@@ -214,7 +217,7 @@ class _Cursor(engine.Cursor):
         if type.endswith("JSON"):
             return json.loads(value)
         if type.endswith("LOB"):
-            return object()  # a locator
+            return object()  # a LOB locator, not the value
         return float(value) if type == "BINARY_DOUBLE" else value
 
 

@@ -1,4 +1,4 @@
-"""pyodbc and SQL Server. The values are fetched as in pyodbc's src/getdata.cpp."""
+"""A fake pyodbc and SQL Server. It converts values as pyodbc's src/getdata.cpp does."""
 
 import re
 import struct
@@ -52,8 +52,8 @@ class SqlServer(engine.Server):
     def __init__(self, folder):
         super().__init__(folder)
         self.execute(_CATALOG)
-        self.denied = set()  # columns
-        self.remote = set()  # tables that are views of a database which allows no snapshot
+        self.denied = set()  # the columns that the user may not select
+        self.remote = set()  # views over a database that forbids snapshot isolation
         self.levels = []  # the isolation level of each read of rows
         self._count = 0
 
@@ -61,7 +61,7 @@ class SqlServer(engine.Server):
         return _Connection(self)
 
     def table(self, name, columns, *rows):
-        """Its first column is its primary key."""
+        """Creates a table whose first column is the primary key."""
         self.create(name, columns)
         self.insert(f'"{name}"', *rows)
         table = self._count = self._count + 1
@@ -164,7 +164,7 @@ class _Cursor(engine.Cursor):
 
 
 def _to_milliseconds(text):
-    """A datetime counts 1/300 seconds. It is compared as that, and shown rounded."""
+    """A datetime is stored and compared in 1/300 seconds, but fetched rounded to milliseconds."""
     seconds, fraction = split_time(text)
     return seconds + timedelta(milliseconds=round(int(fraction) / 10**6))
 
@@ -199,7 +199,7 @@ def _switch_offset(text, offset):
 
 
 def _cast(value, type):
-    if type == "DATETIME2":  # which has seven digits, and drops an offset
+    if type == "DATETIME2":  # it has seven digits and no offset
         seconds, fraction = split_time(value)
         return f"{seconds.replace(tzinfo=None)}.{fraction[:7]}"
     return value
