@@ -38,7 +38,7 @@
     {{ elt_dbt.time_literal(elt_dbt.run_as_of()) }} as as_of,
     {{ failed.execution_time | round(3) }} as seconds,
     {{ elt_dbt.time_literal(elt_dbt.utc_now()) }} as recorded_at,
-    {{ elt_dbt.audit_format_version() }} as format_version
+    {{ elt_dbt.format_version_of({}) }} as format_version
 {% endmacro %}
 
 {#
