@@ -1,3 +1,5 @@
+"""The fixtures that all tests share: servers, warehouses and scratch dbt projects."""
+
 import os
 import shutil
 import sys
@@ -69,8 +71,17 @@ def mariadb():
         yield server
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from support.browser import chromium  # make test does not install Selenium
+
+    with chromium() as driver:
+        yield driver
+
+
 @pytest.fixture
 def app(logical_port, sandbox):
+    """An application's PostgreSQL database, from which the sandbox captures changes (CDC)."""
     app = capture.App(logical_port, sandbox)
     yield app
     app.drop_slots()
@@ -166,4 +177,5 @@ def artifacts(monkeypatch):
 
 @pytest.fixture
 def sandbox(new_sandbox):
+    """A scratch dbt project with an empty warehouse."""
     return new_sandbox()

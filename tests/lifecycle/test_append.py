@@ -243,7 +243,7 @@ def test_a_table_changes_to_append_and_back(sandbox):
 
 
 @pytest.mark.duckdb
-def test_what_is_not_a_dated_file_is_never_appended(sandbox):
+def test_append_refuses_a_landing_that_is_not_from_a_dated_file(sandbox):
     put(sandbox, {f"in/{table}.csv": "id,v\n1,a\n" for table in ("landed", "edited")})
     discover(sandbox, path="in", key=[])
     sandbox.run(1, land_only=True)

@@ -123,7 +123,7 @@ def test_a_refused_landing_of_keys_does_not_block_later_loads(remedy, sandbox):
 
 @pytest.mark.duckdb
 @pytest.mark.long
-def test_a_landing_of_keys_is_not_loaded_by_another_key(sandbox):
+def test_a_landing_that_detects_deletes_is_refused_after_the_key_changes(sandbox):
     url = fill(sandbox)
     discover(sandbox, url=url, **DETECTING)
     sandbox.run(1)

@@ -204,7 +204,7 @@ def test_a_rebuild_with_nothing_left_says_how_to_start_over(sandbox):
     assert sandbox.run(2, select="s_delta_hist", allow_gaps=True)["delta"].new == 1
 
 
-def test_a_new_name_leaves_no_landing_behind(sandbox):
+def test_a_renamed_table_is_refused_while_landings_wait_under_its_old_name(sandbox):
     with_deltas(sandbox, "delta")
     sandbox.run(1, land_only=True)
     discover(sandbox, path="in", key="id", load="incremental", prefix="s_new_")
@@ -246,7 +246,7 @@ def test_a_rebuild_reports_that_its_first_loads_have_expired(sandbox):
     assert sandbox.versions("delta") == THREE_DAYS[2:]
 
 
-def test_a_dropped_history_of_deltas_is_not_begun_anew_by_accident(sandbox):
+def test_a_dropped_incremental_history_needs_a_backfill_or_allow_gaps(sandbox):
     with_deltas(sandbox, "delta", "feed")
     play(sandbox, [1, 2], "delta", "feed")
     sandbox.warehouse.execute("drop schema ods cascade")
@@ -303,7 +303,7 @@ def test_the_only_full_extract_of_an_incremental_table_expires(sandbox):
 
 
 @pytest.mark.parametrize("allow_gaps", [False, True])
-def test_a_landing_of_recent_rows_needs_the_one_before(allow_gaps, sandbox):
+def test_an_incremental_extract_is_refused_without_the_load_it_builds_on(allow_gaps, sandbox):
     url = in_sqlite(
         sandbox,
         "create table t (id int primary key, v text, n int);"
@@ -380,7 +380,7 @@ def test_undoing_a_rebuilt_load_is_not_taken_for_a_restore(sandbox):
 
 
 @pytest.mark.long
-def test_the_other_remedies_of_the_lakes_refusals(sandbox):
+def test_the_alternative_remedies_for_a_gap_an_undo_a_rename_and_a_late_file(sandbox):
     """Each table is named after the remedy that is applied to it."""
     tables = ["restore_batch", "keep_undone", "give_up_former", "rebuild_late"]
     lake, aside = sandbox.root / "lake", sandbox.root / "aside"

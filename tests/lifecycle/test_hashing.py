@@ -284,7 +284,7 @@ def test_a_machine_that_only_loads_checks_what_has_landed(sandbox, monkeypatch):
 
 
 @pytest.mark.long
-def test_loads_that_cannot_follow_a_new_hash_are_refused(sandbox):
+def test_newly_hashing_an_incremental_key_or_a_feed_column_is_refused(sandbox):
     feed, key = {"load": "events", "changed_at": "at"}, {"hash_columns": ["id"]}
     tables = {"once": {"load": "incremental"}, "anew": feed, "feed": feed}
     source = FROM_ENV | {"url": in_sqlite(sandbox, "".join(map(table, tables))), "tables": tables}

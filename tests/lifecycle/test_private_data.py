@@ -57,7 +57,7 @@ def test_a_stub_that_would_store_what_is_forbidden_is_refused(kind, sandbox):
     assert sandbox.warehouse.columns("ods", "s_has_hist") == ["id", "valid_from", "valid_to"]
 
 
-def test_an_edited_stub_and_a_snapshot_are_refused_too(sandbox):
+def test_an_edited_stub_or_a_snapshot_that_stores_an_excluded_column_is_refused(sandbox):
     sandbox.warehouse.execute(
         "".join(table_sql(f"raw.{t}", "id int, ssn int", [(1, 1)]) for t in ("own", "snap"))
     )

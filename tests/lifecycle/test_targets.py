@@ -127,7 +127,7 @@ def test_a_target_that_is_given_its_own_lake_takes_the_existing_one_along(sandbo
     refused = prod.run(load_only=True)["t"]
     assert refused.status == "refused"
     assert "delete that folder, and give each target its own lake" in refused.message
-    assert "move or copy the existing lake's contents to the new lake" in refused.message
+    assert "copy the table folders of the existing lake into the new lake" in refused.message
 
     lake = sandbox.root / "lake"
     shutil.rmtree(lake / "s_t/default/landing")
@@ -199,7 +199,7 @@ def test_an_address_holds_no_secret(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["schema", "url"])
-def test_a_history_knows_its_table_when_the_lock_file_is_lost(kind, sandbox):
+def test_a_history_refuses_another_source_table_even_without_the_lock_file(kind, sandbox):
     def add(table, value):
         rows = (
             f'"{table}" (id int primary key, v text); insert into "{table}" values (1, \'{value}\')'

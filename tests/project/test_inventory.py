@@ -1,4 +1,4 @@
-"""Whatever stores values is in the inventory that `erase` and docs/guides/privacy.md go by."""
+"""Every place that stores source values is in the inventory that `erase` and its guide use."""
 
 import re
 
@@ -11,7 +11,7 @@ from support.projects import REPOSITORY
 
 RUNNER = REPOSITORY / "python_runner/elt_dbt"
 LISTED = [*PLACES.values(), WITHOUT_VALUES]
-# Every macro outside the dialects that creates a lasting table, and the places of its tables.
+# Every macro outside the dialects that creates a permanent table, and its entries in PLACES.
 CREATORS = {
     "create_to_plan": {"history", "diff", "log", "dimension"},
     "rebuild_table": {"leftover"},
@@ -30,7 +30,7 @@ CREATING = {
     "create_table", "create_table_from", "create_shared_table_sql", "audit_table_sql",
     "create_successor", "copy_to_successor", "fill_stage",
 }  # fmt: skip
-# The macros that name a table by an argument, and what they add to that.
+# The macros that build a table's name from an argument, and the text that each appends to it.
 NAMING = {"service_table": "", "companion": "", "keep_rows": "_"}
 
 
@@ -41,7 +41,7 @@ def first_text(node):
 
 
 def kinds_of_tables(macros):
-    """How each companion's suffix and each service table's purpose begins."""
+    """The constant text that the macros pass to those in NAMING, such as _diff."""
     return {
         text + NAMING[name]
         for macro in macros.values()
@@ -51,7 +51,7 @@ def kinds_of_tables(macros):
 
 
 def creators(macros):
-    """Less those of doctor, whose tables hold only its own rows."""
+    """The macros that create a table, except those of doctor, which store no source values."""
     return {
         macro.name
         for macro in macros.values()
@@ -81,7 +81,7 @@ def test_every_macro_that_creates_a_table_has_a_place():
 
 
 def test_every_module_that_writes_to_the_lake_is_listed():
-    """The stores themselves serve these, and a transfer copies the user's own files."""
+    """lake/storage/ writes only for these modules, and a transfer copies the user's own files."""
     modules = {path.relative_to(RUNNER).as_posix(): path for path in RUNNER.rglob("*.py")}
     assert {
         name
@@ -101,7 +101,7 @@ def test_every_module_that_writes_to_the_lake_is_listed():
         ('elt_dbt.run_sql("create transient table " ~ name)', set(), {"step"}),
     ],
 )
-def test_a_forgotten_table_is_found(code, kinds, makers):
+def test_the_search_of_the_macros_finds_a_new_table(code, kinds, makers):
     macros = parse_macros("{% macro step() %}{% do " + code + " %}{% endmacro %}")
     assert (kinds_of_tables(macros), creators(macros)) == (kinds, makers)
 

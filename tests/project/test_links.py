@@ -16,7 +16,7 @@ def prose(page):
 
 @cache
 def anchors(page):
-    """As GitHub makes them from the headings."""
+    """The anchors that GitHub makes from the page's headings."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.M)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 

@@ -1,4 +1,4 @@
-"""The runner and the package on dbt 1.12, which the pin keeps pip from choosing."""
+"""The runner and the package on dbt 1.12, which is newer than the pinned release."""
 
 import os
 
@@ -15,7 +15,7 @@ COLUMNS = "id int primary key, v text"
 
 @pytest.fixture(autouse=True)
 def _newer_dbt(monkeypatch):
-    """For the processes that a test starts. This one keeps the pinned release."""
+    """Gives dbt 1.12 to the processes that a test starts. pytest keeps the pinned release."""
     monkeypatch.setenv("PYTHONPATH", str(REPOSITORY / ".venv/dbt-1.12"), prepend=os.pathsep)
 
 

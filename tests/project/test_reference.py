@@ -56,7 +56,7 @@ def test_every_description_belongs_to_a_setting():
         assert entries.keys() <= users[-1]["properties"].keys()
         for key, entry in entries.items():
             assert entry.keys() <= {"text", "default"}
-            # Otherwise the words could drift from the model's value.
+            # A default that is written in both places could come to differ.
             assert not ("default" in entry and "default" in users[-1]["properties"][key]), key
 
 

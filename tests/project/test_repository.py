@@ -8,6 +8,7 @@ import yaml
 from dbt_common.semver import versions_compatible
 
 from elt_dbt.warehouse.package.materializations import MATERIALIZATIONS
+from support.macros import MACROS
 from support.private_macros import (
     described_in,
     macros_in,
@@ -16,8 +17,6 @@ from support.private_macros import (
     written_by_hand,
 )
 from support.projects import REPOSITORY
-
-MACROS = REPOSITORY / "macros"
 
 
 def test_the_package_claims_only_dbt_1():

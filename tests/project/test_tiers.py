@@ -34,7 +34,7 @@ REST = {"store[s3]", "load[snowflake]"}
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs that suite under our plugins. Returns the process, and the tests that passed."""
+    """Runs SUITE under our plugins. Returns the process, and the tests that passed."""
     (tmp_path / "test_suite.py").write_text(SUITE)
     plugins = [f"-psupport.{name}" for name in ("engines", "tiers", "order")]
     environment = os.environ | {"PYTHONPATH": str(REPOSITORY / "tests"), "PATH": os.defpath}
@@ -66,5 +66,5 @@ def test_the_rest_is_all_that_the_quick_tier_left_out(run):
     assert (passed, done.returncode) == (REST, 0)
 
 
-def test_the_long_tier_adds_what_was_thinned_out(run):
+def test_the_long_tier_adds_the_tests_that_are_marked_long(run):
     assert run("--tier", "long", "-m", "redshift")[1] == {"load[redshift]"}

@@ -60,7 +60,7 @@ def discover_refusals():
 
 
 def stage_refusals():
-    """The texts in publish_stage.sql that end one sentence and begin another, the remedy."""
+    """The refusals in publish_stage.sql, recognized by a second sentence, which is the remedy."""
     tree = JINJA.parse((MACROS / "lake/publish_stage.sql").read_text("utf-8"))
     texts = (str(node.value) for node in tree.find_all(nodes.Const))
     return [text for text in texts if re.search(r"\. [A-Z]", text)]

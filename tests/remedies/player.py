@@ -1,4 +1,4 @@
-"""Plays trials in one project, day by day. Trials with the same arguments share one run."""
+"""Runs the trials of trials.py in one project, day by day. Equal arguments share one run."""
 
 import json
 import shlex

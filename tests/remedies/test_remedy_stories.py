@@ -127,7 +127,7 @@ def test_a_snapshot_is_adopted_in_its_zone(sandbox):
 
 @pytest.mark.redshift
 @pytest.mark.standin
-def test_a_protection_is_taken_off_for_a_rebuild(sandbox):
+def test_a_column_grant_is_revoked_so_that_the_table_can_be_rebuilt(sandbox):
     grant = "grant select (id) on ods.t_hist to public"
     load(sandbox, 1, 4, "int")
     sandbox.warehouse.send(grant)

@@ -1,27 +1,30 @@
-"""Reads the files in cases/. Each remedy of a case is a trial, with tables of its own.
+"""Reads the files in cases/. A case provokes a refusal, and lists the remedies in its message.
+
+A trial provokes the refusal and follows one of those remedies, on tables of its own.
 
 A case is named `code` or `code/variant`. The code is one of refusals.sql, or `discover`.
     loads       steps that come first, and must succeed
-    provoke     the step that is refused. Without one, the case is refused as it stands.
-    says        words of the message. For the runner's refusals, they must match only one.
-    remedies    for the words of each remedy in the message, the step or steps that follow them
+    provoke     the step that is refused. If it is absent, a plain run is refused.
+    says        a fragment of the message. It must match only one of the runner's refusals.
+    remedies    maps each remedy, as the message words it, to the steps that carry it out
     engine      where it runs, if DuckDB cannot provoke it
     long        true if only `make test-long` has the time for it
-    followed_in in place of all that, the names of the tests that follow its remedies
+    followed_in instead of steps, the names of the Python tests that follow the remedies
 
-A file's `defaults`, a case and each step may give these, which stay in force. Mappings are
-merged, and a null takes an entry out.
+A file's `defaults`, a case and each step may set the following keys, which also apply to all later
+steps. Mappings are merged, and a null removes an entry.
     columns, rows           of the table {source}
     old                     the id, v, valid_from and valid_to of each row of {source}_old
     model                   the name of the model that is loaded, whose table is {table}
     select, config, meta    its SQL, its config and its elt_ settings, unless discover writes it
     beside                  further models that each run selects
-    sources                 entries of elt.yml. A change of them or of `files` is discovered.
+    sources                 entries of elt.yml. If they or `files` change, discover runs.
     table                   short for the settings of the table t in the source {name}
     files                   by path, a text or a recipe of contents.py
     reads, holds            a query, and the rows that it must give once the remedy has loaded
 
-A step is a day. It makes those changes, and then loads the model with its parents.
+Each step is one day. It applies the keys above, and then loads the model with its parents. These
+keys apply to a single step:
     sql         runs first
     run         arguments of the run, or `threads` or `vars`. `as_of` is a day, a time or `now`.
     command     a command line in place of the run. If a remedy ends with one, a run follows.

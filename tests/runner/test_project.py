@@ -61,7 +61,7 @@ def test_a_method_has_the_flags_of_its_command(name):
     assert {RENAMED.get(each, each).replace("_", "-") for each in own} == flags
 
 
-def test_the_import_is_light():
+def test_importing_the_cli_does_not_import_dbt_pyarrow_or_sqlalchemy():
     script = "import sys, elt_dbt.cli; print(*{'dbt', 'pyarrow', 'sqlalchemy'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
 
@@ -139,7 +139,7 @@ def test_misuse_is_refused(bare, method, arguments, words):
         (12, "binary", None),
     ],
 )
-def test_a_value_means_itself_or_is_refused(value, family, meant):
+def test_a_python_value_in_a_key_is_taken_literally_or_refused(value, family, meant):
     column = {"name": "c", "type": {"name": family, "family": family, "digits": 5, "scale": 2}}
     given = read_key({"c": value})["c"]
     if meant is None:
@@ -231,7 +231,7 @@ def test_only_true_confirms_and_the_log_has_no_key_or_value(loaded, caplog):
             project.show("t", key=key)
     with pytest.raises(ConfigError, match="hidden"):
         project.erase("t", key={"n": "hidden"}, confirm=True)
-    project.plan()  # whose sample is the erased row, which the source still has
+    project.plan()  # its sample shows the erased row, since the source still has that row
     project.verify(source=True)
     project.status(max_age=timedelta(days=1))
     project.discover()

@@ -1,6 +1,6 @@
 """Checks that the runner and the macros agree on the rules in tests/cases/rules/.
 
-Each table of a case is there twice: in the warehouse, and behind a function that heeds `since`.
+Each case is loaded twice: from a warehouse table, and from a Python function that takes `since`.
 """
 
 import re
@@ -44,7 +44,7 @@ def table_of(case):
 
 
 def source_rows(case, is_later):
-    """Every row's v changes behind the watermark, so a row that is read again gets a version."""
+    """Changes v but not the watermark, so only a row that is read again gets a new version."""
     marks = enumerate(case.get("values", [1, 2, 3]))
     rows = ", ".join(f"({id}, {literal(mark)}::{case.get('type', 'int')})" for id, mark in marks)
     select = f"select id, {int(is_later)} as v, w, id + 10 as other from (values {rows}) t(id, w)"
@@ -89,7 +89,7 @@ def read_again(loaded_twice, side, name, values):
 
 @pytest.mark.parametrize("side", SIDES)
 @pytest.mark.parametrize("name", LOOKBACKS)
-def test_a_lookback(loaded_twice, name, side):
+def test_the_runner_and_the_macros_apply_a_lookback_as_the_case_says(loaded_twice, name, side):
     case = LOOKBACKS[name]
     if case.get("refused"):
         result = loaded_twice[1][f"{SIDES[side]}_{table_of(name)}_hist"]
@@ -101,7 +101,7 @@ def test_a_lookback(loaded_twice, name, side):
 
 @pytest.mark.parametrize("side", SIDES)
 @pytest.mark.parametrize("name", FULL_READS)
-def test_a_full_read(loaded_twice, name, side):
+def test_the_runner_and_the_macros_read_all_rows_when_the_case_says(loaded_twice, name, side):
     reads_all = FULL_READS[name].get(f"{side}_reads_all", FULL_READS[name]["reads_all"])
     assert read_again(loaded_twice, side, name, [1, 2, 3]) == ([1, 2, 3] if reads_all else [3])
 
@@ -129,7 +129,9 @@ def source_columns(sandbox, table):
 
 
 @pytest.mark.parametrize(("setting", "value", "is_valid"), VALUES, ids=str)
-def test_a_value_of_a_setting(built, tmp_path, setting, value, is_valid):
+def test_the_runner_and_the_macros_accept_the_same_values_of_a_setting(
+    built, tmp_path, setting, value, is_valid
+):
     result = built[1][f"value_{VALUES.index((setting, value, is_valid))}"]
     assert result.status in (("loaded", "skipped") if is_valid else ("refused",)), result.message
 
@@ -148,7 +150,7 @@ def test_stored_names(built):
 
 
 @pytest.mark.parametrize("case", NAMES["paired"], ids=lambda case: case["name"])
-def test_a_name_in_a_setting(built, case):
+def test_the_runner_and_the_macros_resolve_a_column_name_alike(built, case):
     (sandbox, results), table = built, f"pair_{NAMES['paired'].index(case)}"
     assert find_name(case["name"], case["columns"]) == case["means"]
     if case["means"]:

@@ -6,7 +6,7 @@ from support.projects import by_name
 
 
 def save_state(sandbox):
-    """Production's manifest, as a deployment keeps it."""
+    """Saves production's manifest as a deployment would, and returns the folder for --state."""
     state = sandbox.root / "state"
     shutil.rmtree(state, ignore_errors=True)
     sandbox.project._dbt.invoke(["parse", "--write-json", "--target-path", str(state)])
@@ -19,7 +19,7 @@ def modified(sandbox, state):
 
 
 def build(sandbox, *flags):
-    """Each model's and test's status and message, and all that dbt has printed."""
+    """Runs dbt build. Returns the status and message of each node, and all that dbt printed."""
     lines = []
 
     def listen(event):

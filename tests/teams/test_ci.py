@@ -106,7 +106,7 @@ def test_slim_ci_lists_and_tries_only_what_has_changed(sandbox, app_url, monkeyp
     assert "Different rows share a key" in results["s_orders_hist"][1]
     assert "ignore names the column vv" in results["s_notes_hist"][1]
 
-    # It lacks the renamed column, so the discovered ones stand in.
+    # Production's stage lacks the renamed column, so CI checks against the discovered columns.
     renamed = {"columns": {"v": {"name": "words"}}, "deleted_when": "words = 'gone'"}
     results, output = change(orders={"ignore": ["seen"]}, notes=renamed)
     assert (failures(results), len(results)) == ({}, 3)
@@ -119,7 +119,7 @@ def test_slim_ci_lists_and_tries_only_what_has_changed(sandbox, app_url, monkeyp
     assert failures(build(ci, *slim, "--empty")[0]) == failures(build(ci, *slim)[0]) == {}
     assert sandbox.warehouse.value("select count(*) from ci.a") == 2
 
-    # dbt knows nothing of this setting.
+    # Only the runner reads this setting, but state:modified must still see the change.
     results, _ = change(notes={"columns": {"v": {"expression": "upper(v)"}}})
     assert "s_notes_hist" in results
 
@@ -129,7 +129,9 @@ def test_slim_ci_lists_and_tries_only_what_has_changed(sandbox, app_url, monkeyp
 @pytest.mark.snowflake
 @pytest.mark.redshift
 @pytest.mark.long(on=["snowflake", "redshift"])
-def test_empty_tables_need_no_source_and_leave_no_mark(sandbox, engine, readable_lake, monkeypatch):
+def test_an_empty_build_needs_no_source_and_does_not_affect_the_first_load(
+    sandbox, engine, readable_lake, monkeypatch
+):
     put(sandbox, {"in/events.jsonl": '{"id": 1, "amount": 2.5, "at": "2024-01-01T00:00:00"}'})
     feed = {"key": "id", "load": "events", "changed_at": "seen", "renamed": {"at": "seen"}}
     feed["columns"] = {"at": "timestamp"}
@@ -160,7 +162,7 @@ def test_empty_tables_need_no_source_and_leave_no_mark(sandbox, engine, readable
 
 
 @pytest.mark.duckdb
-def test_plain_dbt_says_what_extracts(sandbox, app_url):
+def test_plain_dbt_says_that_only_the_runner_extracts(sandbox, app_url):
     sandbox.discover()
     summary = (
         "dbt does not extract, so s_notes_hist; s_orders_hist had nothing new to load. Run elt"

@@ -22,6 +22,9 @@ DIMENSION = model(
     unique_key="id",
     meta={"elt_from_history": True},
 )
+FIXED_SCHEMA = """
+{% macro generate_schema_name(custom, node) %}{{ custom or target.schema }}{% endmacro %}
+"""
 
 
 def fill(sandbox, *rows):
@@ -48,7 +51,7 @@ def own_tables(sandbox, schema):
 
 
 @pytest.mark.long(on=["snowflake", "synapse"])
-def test_a_copy_goes_on_as_the_original_would_and_never_writes_there(sandbox):
+def test_a_copy_keeps_loading_and_never_writes_to_production(sandbox):
     rows = [[1, "a", "2024-01-01"], [1, "b", "2024-01-02"]]
     columns = "id int, v varchar(10), seen timestamp"
     sandbox.warehouse.execute(table_sql("raw.feed", columns, rows))
@@ -114,7 +117,7 @@ def test_an_external_table_is_copied_from_another_file_and_by_a_manifest(sandbox
     assert "nothing was copied" in sandbox.cli("copy", *flags, "-s", "state:modified").stdout
     assert own_tables(sandbox, "dev") == own_tables(sandbox, "ods")
     assert (statuses(dev.verify()), statuses(dev.status())) == ({"a": "ok"}, {"a": "loaded"})
-    assert copy(dev)["a"].status == "copied"  # an unchanged copy is refreshed unasked
+    assert copy(dev)["a"].status == "copied"  # an unchanged copy needs no --replace
     in_sqlite(sandbox, "update a set v = 'b'")
     assert counts(dev.run(2)["a"]) == (0, 1, 0, 0)
 
@@ -134,7 +137,7 @@ def test_an_undo_in_a_copy_leaves_the_originals_batch_in_a_shared_lake(sandbox):
     url = in_sqlite(sandbox, table_sql("a", "id integer primary key, v text", [[1, "a"]]))
     sandbox.write("elt.yml", {"sources": {"s": {"url": url}}})
     sandbox.discover()
-    sandbox.run(1, land_only=True)  # so it is for no stated target
+    sandbox.run(1, land_only=True)  # this landing belongs to no particular target
     sandbox.run(load_only=True)
     dev = sandbox.other_target("dev")
     copy(dev)
@@ -237,8 +240,3 @@ def test_what_copy_cannot_do_is_named(sandbox):
     ]:
         with pytest.raises(ConfigError, match=words):
             copy(dev, **arguments)
-
-
-FIXED_SCHEMA = """
-{% macro generate_schema_name(custom, node) %}{{ custom or target.schema }}{% endmacro %}
-"""

@@ -1,4 +1,4 @@
-"""A table that names the snapshot that it replaces."""
+"""The setting `replaces`, with which a table's first load adopts a dbt snapshot."""
 
 import pytest
 
@@ -22,7 +22,7 @@ def snapshot(sandbox, name, enabled=True):
 
 
 @pytest.mark.duckdb
-def test_the_first_load_adopts_the_snapshot_or_waits_for_that(sandbox):
+def test_the_first_load_adopts_the_snapshot_or_is_refused_until_it_is_adopted(sandbox):
     replaced = {
         "enabled": "enabled_snap",
         "disabled": "disabled_snap",
@@ -66,11 +66,19 @@ def test_the_first_load_adopts_the_snapshot_or_waits_for_that(sandbox):
     sandbox.run(3)
     assert [sandbox.versions(name) for name in replaced] == [ADOPTED] * 6
 
-    # Another target has no such snapshot, or defers to the one that has.
+    # The target dev has no such snapshot, and ci defers to production, which has it.
     state, dev, ci = save_state(sandbox), *map(sandbox.other_target, ["dev", "ci"])
     result = dev.run(4, select="s_disabled_hist")["disabled"]
-    assert result.message.startswith("This target has no rows in disabled_snap")
+    assert result.message.startswith("This target has no rows in dev_s.disabled_snap, so")
     assert failures(build(ci, "--resource-type", "model", "--defer", "--state", state)[0]) == {}
+
+    # The message's remedy, for a snapshot that is in another table after all.
+    assert "run elt-dbt undo --select s_disabled_hist, write replaces as" in result.message
+    dev.undo(select="s_disabled_hist")
+    tables["disabled"] = {"replaces": "ods_s.disabled_snap"}
+    sandbox.discover(key="id", exclude=["mended"], tables=tables)
+    dev.run(3, select="s_disabled_hist")
+    assert dev.versions("disabled", "dev") == ADOPTED
 
 
 @pytest.mark.long(on=["postgres", "snowflake", "redshift", "synapse"])
@@ -88,7 +96,7 @@ def test_an_external_table_adopts_into_the_empty_tables_of_ci(sandbox, readable_
 
 
 @pytest.mark.duckdb
-def test_neither_a_state_nor_a_machine_without_the_source_loses_the_past(sandbox):
+def test_the_snapshot_is_still_adopted_after_a_deferred_build_and_with_load_only(sandbox):
     url = in_sqlite(sandbox, table_sql("a", "id integer primary key, v text", [[1, "c"]]))
     sandbox.warehouse.execute(table_sql("raw.old", OLD, PAST))
     state, source = save_state(sandbox), {"url": url, "tables": {"a": {"replaces": "raw.old"}}}

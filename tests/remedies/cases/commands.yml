@@ -181,10 +181,10 @@ adopted_gaps:
     give --allow-gaps: {command: "adopt {model} --from {source}_old --allow-gaps"}
 
 awaits_adoption:
-  followed_in: test_the_first_load_adopts_the_snapshot_or_waits_for_that
+  followed_in: test_the_first_load_adopts_the_snapshot_or_is_refused_until_it_is_adopted
 
 replaces_unknown:
-  followed_in: test_the_first_load_adopts_the_snapshot_or_waits_for_that
+  followed_in: test_the_first_load_adopts_the_snapshot_or_is_refused_until_it_is_adopted
 
 cloned_view:
   followed_in: test_a_clone_is_read_and_never_written_to

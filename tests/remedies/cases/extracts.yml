@@ -687,33 +687,33 @@ bad_extract/hashed_input:
 
 bad_extract/rehashed_key:
   says: The key is hashed differently
-  followed_in: test_loads_that_cannot_follow_a_new_hash_are_refused
+  followed_in: test_newly_hashing_an_incremental_key_or_a_feed_column_is_refused
 
 bad_extract/rehashed_feed:
   says: would clash with those in its log
-  followed_in: test_loads_that_cannot_follow_a_new_hash_are_refused
+  followed_in: test_newly_hashing_an_incremental_key_or_a_feed_column_is_refused
 
 bad_extract/keys_of_another_key:
   says: finds deletes by the key
-  followed_in: test_a_landing_of_keys_is_not_loaded_by_another_key
+  followed_in: test_a_landing_that_detects_deletes_is_refused_after_the_key_changes
 
 keys_by_query:
   followed_in: test_a_model_that_filters_its_stage_is_refused
 
 narrowed_landing:
-  followed_in: test_a_landing_of_recent_rows_needs_the_one_before
+  followed_in: test_an_incremental_extract_is_refused_without_the_load_it_builds_on
 
 history_behind:
   followed_in: test_a_history_that_is_restored_without_its_audit_is_refused
 
 other_source:
-  followed_in: test_a_history_knows_its_table_when_the_lock_file_is_lost
+  followed_in: test_a_history_refuses_another_source_table_even_without_the_lock_file
 
 outdated_stub:
   followed_in: test_a_stub_that_would_store_what_is_forbidden_is_refused
 
 forbidden_column:
-  followed_in: test_an_edited_stub_and_a_snapshot_are_refused_too
+  followed_in: test_an_edited_stub_or_a_snapshot_that_stores_an_excluded_column_is_refused
 
 bad_extract/future_time:
   files: *csv
@@ -739,14 +739,14 @@ bad_extract/forbidden_column:
 bad_extract/archive_ahead:
   says: To load them first, run elt-dbt backfill
   followed_in:
-    - test_a_dropped_history_of_deltas_is_not_begun_anew_by_accident
+    - test_a_dropped_incremental_history_needs_a_backfill_or_allow_gaps
     - test_a_restore_under_another_targets_name_is_refused
 
 bad_extract/gap:
   says: which the lake lacks
   followed_in:
     - test_a_restore_with_a_gap_in_the_lake_is_refused
-    - &others test_the_other_remedies_of_the_lakes_refusals
+    - &others test_the_alternative_remedies_for_a_gap_an_undo_a_rename_and_a_late_file
 
 bad_extract/undone_in_the_lake:
   says: which the lake says was undone
@@ -754,7 +754,7 @@ bad_extract/undone_in_the_lake:
 
 bad_extract/former_folder:
   says: under this table's former name
-  followed_in: [test_a_new_name_leaves_no_landing_behind, *others]
+  followed_in: [test_a_renamed_table_is_refused_while_landings_wait_under_its_old_name, *others]
 
 bad_extract/late_file:
   says: was never loaded
@@ -779,7 +779,7 @@ bad_extract/append_without_dates:
 
 bad_extract/append_of_a_landing:
   says: is not of a dated file
-  followed_in: test_what_is_not_a_dated_file_is_never_appended
+  followed_in: test_append_refuses_a_landing_that_is_not_from_a_dated_file
 
 not_for_append:
   files: {"{name}/t/2024-01-01.csv": "id,v\n1,a\n"}

@@ -413,7 +413,7 @@ other_writer:
   followed_in: test_another_writer_is_stopped
 
 has_policies:
-  followed_in: test_a_protection_is_taken_off_for_a_rebuild
+  followed_in: test_a_column_grant_is_revoked_so_that_the_table_can_be_rebuilt
 
 newer_format:
   followed_in: test_an_older_package_is_upgraded

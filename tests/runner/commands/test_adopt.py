@@ -1,4 +1,4 @@
-"""Taking over the history of real dbt snapshots, of dlt, and of any table."""
+"""`elt-dbt adopt` imports the past from a dbt snapshot, from dlt, or from any SCD Type 2 table."""
 
 import json
 import os
@@ -16,7 +16,8 @@ from support.projects import OPEN, REPOSITORY, counts, day, model
 from support.sources import discover, postgres_url, put
 from support.warehouses import table_sql
 
-# Changes, to and from NULL too, deletes, and returns with the same value and with another.
+# The source at four loads. Values change, also to and from NULL. Keys are deleted, and come back
+# with the same value or with a different one.
 STATES = [
     {1: "a", 2: "b", 3: "c"},
     {1: "A", 3: "c", 4: None},
@@ -120,7 +121,7 @@ def test_dbt_snapshots_read_the_same_as_of_every_past_load(sandbox):
 
 
 @on_real_engines
-def test_a_snapshot_on_a_local_clock_needs_its_zone(sandbox):
+def test_a_snapshot_in_local_time_needs_its_time_zone(sandbox):
     sandbox.set_zone("America/Caracas")
     sandbox.warehouse.execute(table_sql("raw.t", "id int, v text", [(1, "a")]))
     write_snapshot(sandbox, "snap", **CHECK)
@@ -134,10 +135,11 @@ def test_a_snapshot_on_a_local_clock_needs_its_zone(sandbox):
 
 
 @pytest.mark.postgres
-def test_a_return_with_its_old_updated_at_is_refused_and_mended_as_documented(sandbox):
+def test_a_key_that_returns_with_its_old_updated_at_is_refused_and_the_guide_fixes_it(sandbox):
     write_snapshot(sandbox, "snap", **TIMESTAMP, hard_deletes="invalidate")
     for rows in [[(1, "a", day(1))], [], [(1, "a", day(1))]]:
-        sandbox.warehouse.execute(table_sql("raw.t", "id int, v text, updated_at timestamp", rows))
+        columns = "id int, status text, updated_at timestamp"
+        sandbox.warehouse.execute(table_sql("raw.t", columns, rows))
         take_snapshots(sandbox)
     sandbox.discover(key="id", exclude=["mended"])
     assert "end after the next one of their key begins" in adopt(sandbox, "t", "snap").message
@@ -250,7 +252,11 @@ def test_inclusive_local_ends_are_converted_and_an_undo_starts_over(sandbox, eng
 
 
 def case(rows, expected, columns=DATED, source="id int, v varchar(9)", held=None, **options):
-    """`rows` give days as numbers. `expected` is a refusal's words, or the history."""
+    """Describes an old table to adopt, and the source that continues it.
+
+    `rows` are the old table's, with days as numbers, and `held` are the source's. `expected` is
+    either a fragment of the refusal or the rows of the history.
+    """
     rows = [(*row[:-2], *(day(t) if isinstance(t, int) else t for t in row[-2:])) for row in rows]
     return columns, rows, source, held or [(1, "a")], options.pop("table", {}), options, expected
 
@@ -348,7 +354,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def cases(new_sandbox):
-    """One project with a table for each case, all of them tried."""
+    """One project with a table for each case, and the result of adopting each table."""
     sandbox, tables = new_sandbox(), {}
     for name, (columns, rows, source, held, tables[name], _, _) in CASES.items():
         sandbox.warehouse.execute(

@@ -1,4 +1,4 @@
-"""What a command hands to the SQL and the webhook of after."""
+"""What the SQL and the webhook under `after` in elt.yml receive when a command ends."""
 
 import pytest
 

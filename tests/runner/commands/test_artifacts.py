@@ -32,7 +32,7 @@ def shop(sandbox):
     return sandbox
 
 
-def test_a_run_and_a_backfill_leave_what_dbt_build_does(shop, tmp_path, monkeypatch):
+def test_run_and_backfill_write_the_same_artifacts_as_dbt_build(shop, tmp_path, monkeypatch):
     def artifacts(*command):
         for path in (shop.root / "target").glob("*.*"):
             if path.name != "partial_parse.msgpack":
@@ -50,7 +50,7 @@ def test_a_run_and_a_backfill_leave_what_dbt_build_does(shop, tmp_path, monkeypa
     backfill = artifacts("elt-dbt", "backfill", "s", "--as-of", "2024-01-01")
     run, plain = artifacts("elt-dbt", "run"), artifacts("dbt", "build")
     assert {"from_plugin.json", "run_results.json"} < plain
-    assert backfill == run == plain | {"perf_info.json"}  # which a parse of its own adds
+    assert backfill == run == plain | {"perf_info.json"}  # written by the runner's dbt parse
 
 
 @pytest.mark.parametrize(

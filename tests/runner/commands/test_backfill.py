@@ -32,7 +32,7 @@ def test_dated_files_load_in_order_and_stop_at_a_refusal(sandbox):
     assert "in/t/prices_20240103.csv, line 2 has 3 fields" in result.message
 
     put(sandbox, {"in/t/prices_20240103.csv": "id,v\n1,a\n"})
-    result = sandbox.run()["t"]  # it does not jump to the newest
+    result = sandbox.run()["t"]  # a run does not skip ahead to the newest file
     assert (result.status, result.changed) == ("refused", 1)
     assert "As of 2024-01-04 00:00:00 UTC: Different rows share a key" in result.message
 
@@ -119,7 +119,7 @@ def test_the_archive_alone_rebuilds_the_history(sandbox, new_sandbox):
     put(rebuilt, {name: sandbox.read(name) for name in ("elt.yml", "elt.lock")})
     lake, kept = LakeView(rebuilt), LakeView(sandbox)
     rebuilt.root.joinpath("lake", part := lake.keys("full")[4]).unlink()
-    assert rebuilt.backfill()["full"].status == "refused"  # and does not jump over that batch
+    assert rebuilt.backfill()["full"].status == "refused"  # it does not skip the damaged batch
     lake.store.write(part, kept.store.read(part))
     assert {name: r.status for name, r in rebuilt.backfill().items() if r.status != "skipped"} == {
         "full": "loaded"
@@ -135,7 +135,7 @@ def test_the_archive_alone_rebuilds_the_history(sandbox, new_sandbox):
 
 
 @pytest.mark.duckdb
-def test_a_source_without_dated_files_or_archive(sandbox):
+def test_backfill_rejects_a_warehouse_source_and_an_unknown_source(sandbox):
     sandbox.configure()
     with pytest.raises(ConfigError, match="is in the warehouse"):
         sandbox.backfill()
@@ -173,7 +173,7 @@ def daily_files(*tables):
 
 
 @pytest.mark.duckdb
-def test_each_load_between_two_builds_has_its_batch_its_hooks_and_its_failure(sandbox):
+def test_each_load_of_a_backfill_has_its_own_batch_hooks_and_status(sandbox):
     put(sandbox, daily_files("a", "b"))
     hook = "insert into raw.heard values ('{{ invocation_id }}')"
     fails = "select if(count(*) = 3, error('third'), 1) from {{ this }}"

@@ -1,4 +1,4 @@
-"""`elt-dbt correct`."""
+"""`elt-dbt correct` changes values in the past versions of a history."""
 
 import json
 import re
@@ -32,13 +32,9 @@ def load(sandbox, days, columns="id int, v varchar(9)", **source):
 
 def correct(sandbox, key, start, end, *values, table="s_t", flag="--set"):
     """Returns the JSON document. An error has the status `error`."""
-    flags = [
-        "--key",
-        str(key),
-        "--from",
-        str(day(start)),
-        *["--to", str(day(end or 1))] * bool(end),
-    ]
+    flags = ["--key", str(key), "--from", str(day(start))]
+    if end:
+        flags += ["--to", str(day(end))]
     flags += [word for value in values for word in (flag, value)]
     result = sandbox.cli("correct", table, *flags, "--yes", "--json", "--reason", "A typo")
     found = json.loads(result.stdout)
@@ -134,14 +130,14 @@ TYPED = {
 @on_real_engines
 @on_clouds
 @pytest.mark.long
-def test_values_are_data_and_must_fit(sandbox):
+def test_values_are_never_run_as_code_and_must_fit_their_column(sandbox):
     columns = ", ".join(f"{name} {type}" for name, (type, *_) in TYPED.items())
     load(sandbox, {2: [[1, "a", 1, 1, *[None] * 5]]}, f"id int, {columns}", key="id")
     values = [f"{name}={text}" for name, (_, text, _) in TYPED.items()]
     assert effect(correct(sandbox, 1, 1, None, *values)) == (1, 1)
     (row,) = sandbox.warehouse.rows(f"select {', '.join(TYPED)} from ods.s_t_hist")
     assert list(row) == [TYPED["t"][1], *(value for *_, value in list(TYPED.values())[1:])]
-    if sandbox.warehouse.name != "duckdb":  # whose text has no length
+    if sandbox.warehouse.name != "duckdb":  # DuckDB ignores the length of a varchar
         assert "would cut" in correct(sandbox, 1, 1, None, "t=" + "x" * 40 + " ")["message"]
 
 
@@ -211,7 +207,7 @@ def test_a_feed_keeps_a_correction_when_its_changes_come_again(sandbox):
 @on_real_engines
 @on_clouds
 @pytest.mark.long
-def test_a_history_that_was_a_feed_for_a_while(sandbox):
+def test_a_history_that_was_a_feed_for_a_while_is_corrected(sandbox):
     load(sandbox, {2: [[1, "a", day(1)], [2, "b", day(1)]]}, CHANGES, key="id")
     load(sandbox, {4: [[1, "x", day(3)], [2, "b", day(1)]]}, CHANGES)
     changes = [[1, "x", day(5)], [1, "c", day(6)], [2, "e", day(6)]]
@@ -257,7 +253,7 @@ def test_appended_rows_keep_their_copies(sandbox):
 
 @pytest.mark.duckdb
 @pytest.mark.long
-def test_a_past_in_which_the_key_was_not_unique(sandbox):
+def test_versions_from_before_the_key_was_unique_are_corrected(sandbox):
     load(sandbox, {2: [[1, "a"], [1, "a"], [1, "b"]]}, key=[])
     load(sandbox, {4: [[1, "b"]]})
     load(sandbox, {6: [[1, "b"]]}, key="id", load="incremental")
@@ -311,7 +307,8 @@ def test_an_adopted_past_is_corrected(sandbox, mode):
 def test_a_rebuild_says_that_it_does_not_repeat_a_correction(sandbox):
     put(sandbox, {"in/t.csv": "id,v\n1,a\n"})
     discover(sandbox, path="in", key="id")
-    sandbox.run(2), sandbox.run(4)
+    sandbox.run(2)
+    sandbox.run(4)
     assert effect(correct(sandbox, 1, 3, None, "v=b")) == (1, 2)
     assert warnings_of(sandbox.project.run(as_of=day(6))) == []
     sandbox.warehouse.execute("drop table ods.s_t_hist")

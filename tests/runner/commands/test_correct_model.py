@@ -1,4 +1,4 @@
-"""Random loads and corrections, against a model that keeps each day's rows."""
+"""Compares a history after random loads and corrections with each day's rows, kept in Python."""
 
 import random
 from collections import Counter
@@ -48,7 +48,7 @@ def correct_both(chance, sandbox, table, days, loaded):
 
 
 def assert_same(sandbox, table, days):
-    """Each day has its rows, and no row ends where an equal one begins."""
+    """The history has each day's rows, and no version ends where an equal version begins."""
     rows = sandbox.warehouse.rows(f"select id, v, n, valid_from, valid_to from ods.s_{table}_hist")
     for number, held in days.items():
         assert Counter(r[:3] for r in rows if r[3] <= day(number) < r[4]) == Counter(held), number
@@ -60,7 +60,7 @@ def assert_same(sandbox, table, days):
 @on_clouds
 @pytest.mark.long
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_a_history_reads_as_its_corrected_days(sandbox, seed):
+def test_a_corrected_history_has_the_expected_rows_on_each_day(sandbox, seed):
     chance, sent = random.Random(seed), []
     model = {table: {number: [] for number in range(1, LAST + 1)} for table in TABLES}
     for number in (2, 4, 7, 9, LAST):

@@ -11,7 +11,7 @@ from support.projects import counts
 from support.statements import intercepted
 from support.warehouses import literal, quoted
 
-# table: its definition and rows, then the key and how it is found
+# For each table: its columns, its rows, the expected key, and the expected origin of that key.
 KEYS = {
     "declared": (
         "id int, b int, a int, primary key (a, b)",
@@ -54,7 +54,7 @@ COMMENT = (
 
 
 def awkward_names(warehouse):
-    """As the warehouse spells them. A cloud's adapter cannot write a table name with a quote."""
+    """AWKWARD as the warehouse spells it. The cloud adapters cannot write a name with a quote."""
     if warehouse.name not in CLOUDS:
         return AWKWARD
     names = [name for name in AWKWARD if '"' not in name]
@@ -156,7 +156,6 @@ def test_a_second_discovery_changes_nothing(found):
 
 
 def test_queries_do_not_grow_with_the_tables(sandbox):
-
     def queries_with(numbers):
         sandbox.warehouse.execute(
             "".join(
@@ -168,7 +167,8 @@ def test_queries_do_not_grow_with_the_tables(sandbox):
         sent = []
         with intercepted(lambda *statement: sent.append(statement)):
             sandbox.discover(include="*")
-        # Where the planner trusts declared keys, the proof of each one copies its columns first.
+        # If a query planner trusts declared keys, discover checks each key on a copy of its
+        # columns. The statements that create and drop those copies are not counted.
         return len([sql for _, sql, _ in sent if not re.search(r"(create|drop) .*_elt_keys_", sql)])
 
     assert queries_with([0]) == queries_with(range(1, 30)) > 0
@@ -198,7 +198,7 @@ def test_seeds_and_models_are_found_before_they_are_built(sandbox):
     }
     assert sandbox.warehouse.tables("ods_x") == []
 
-    # Our own tables are now in the source's schema too, and the view has rows to prove a key.
+    # The histories now share the source's schema, and the view has rows that show its key.
     tables = sandbox.discover()
     assert (tables.keys(), tables["names"].key) == ({"people", "visits", "names", "other"}, ["id"])
     (sandbox.root / "seeds/visits.csv").unlink()

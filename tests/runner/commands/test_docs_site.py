@@ -7,13 +7,14 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from runner.commands.browsing import CSS, texts
 from support.private_macros import public_macros
 from support.projects import history_model, model, statuses
 from support.sources import discover, in_sqlite
 
 pytestmark = pytest.mark.duckdb
 
-CSS, ESCAPE = "css selector", "\ue00c"
+ESCAPE = "\ue00c"  # the Escape key in Selenium
 ODD = "a`b*c*<i>{{ 7*7 }}]"
 TABLES = f"""
     create table stock (product int, "{ODD}" text, quantity int, primary key (product, "{ODD}"));
@@ -56,18 +57,10 @@ def built(new_sandbox):
     return sandbox
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from support.browser import chromium  # make test has no Selenium
-
-    with chromium() as driver:
-        yield driver
-
-
 class Analyst:
     def __init__(self, browser, address):
         self.browser = browser
-        browser.get(f"{address}#!/overview")  # which loads nothing if the site is open
+        browser.get(f"{address}#!/overview")  # does not reload a site that is already open
         self.wait(lambda: browser.find_element(CSS, "#search")).send_keys(ESCAPE)
         self.wait(lambda: "Our own words." in self.text(".app-details"))
 
@@ -77,19 +70,15 @@ class Analyst:
         return WebDriverWait(self.browser, 30, 0.05).until(lambda _: condition())
 
     def texts(self, selector):
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
-            ".map(e => e.innerText.trim().replace(/\\s+/g, ' '))",
-            selector,
-        )
+        return texts(self.browser, selector)
 
     def text(self, selector):
         return " ".join(self.texts(selector))
 
     def search(self, words):
-        """The results' names, each with its kind."""
+        """Returns the name and the resource type of each search result."""
         self.browser.find_element(CSS, "#search").click()
-        self.browser.execute_script(  # at once, since each key would search the site again
+        self.browser.execute_script(  # typing would search the site again after each character
             "search.value = arguments[0]; search.dispatchEvent(new Event('input'))", words
         )
         self.wait(lambda: self.text(".app-title h1").startswith(f"{words} "))
@@ -115,7 +104,7 @@ class Analyst:
         return dict(zip(names, self.texts(".column-row td:nth-child(3)"), strict=True))
 
     def listed_macros(self):
-        """In the tree on the left, whether their folders are open or not."""
+        """The macros in the navigation tree, including those in collapsed folders."""
         return self.browser.execute_script(
             "return [...new Set([...document.querySelectorAll('[data-nav-unique-id^=macro]')]"
             ".map(e => e.dataset.navUniqueId))].sort()"
@@ -142,6 +131,7 @@ def builder(request):
 
 @pytest.fixture
 def either(browser, addresses, builder):
+    """Runs the test twice: on the site that plain dbt builds, and on that of elt-dbt docs."""
     return Analyst(browser, addresses[builder])
 
 
@@ -188,7 +178,7 @@ def test_the_diff_the_log_and_the_audit_have_pages(analyst):
     analyst.follow("s_clicks_hist", "s_clicks_hist")
     analyst.follow("s_clicks_log", "elt_dbt.s_clicks_log")
     assert analyst.columns()["_elt_changed_at"] == "When the change was made, in UTC."
-    found = analyst.search("elt_loads")  # which every history's description names too
+    found = analyst.search("elt_loads")  # also matches the description of every history
     assert found.index("elt_dbt.elt_loads source") < found.index("s_stock_hist model")
     analyst.open("elt_dbt.elt_loads")
     columns = analyst.columns()
@@ -224,6 +214,6 @@ def test_dbts_files_hold_only_the_projects_nodes(built):
     assert '"macro.elt_dbt.prepare_load": {' not in built.read("target/static_index.html")
 
 
-def test_the_mark_of_the_key_reaches_the_warehouse_under_persist_docs(built):
+def test_persist_docs_writes_the_key_label_into_the_column_comment(built):
     comments = "select comment from duckdb_columns() where table_name = 's_stock_hist'"
     assert built.warehouse.rows(f"{comments} and column_name = 'product'") == [("Key 1 of 2.",)]

@@ -1,13 +1,12 @@
 """elt-dbt doctor: each fault gets its own line and remedy, and nothing of the user's changes."""
 
 import json
-import sqlite3
 import uuid
-from contextlib import closing
 
 import pytest
 
 from elt_dbt import ConfigError
+from support.sources import in_sqlite
 from support.statements import intercepted
 
 pytestmark = pytest.mark.needs("time")
@@ -29,12 +28,11 @@ def files(root):
 
 
 @pytest.mark.duckdb
-def test_it_reads_each_kind_of_source_and_changes_nothing(sandbox):
+def test_doctor_checks_each_kind_of_source_and_changes_nothing(sandbox):
     sandbox.warehouse.execute("create table raw.t as select 1 as id, 'a' as v")
     sandbox.discover(key="id")
     sandbox.run(1)
-    with closing(sqlite3.connect(sandbox.root / "crm.db")) as crm:
-        crm.execute("create table people (id integer primary key)")
+    in_sqlite(sandbox, "create table people (id integer primary key)", "crm.db")
     sandbox.write("inbox/prices.csv", "id\n1\n")
     sandbox.write("api.py", "open('imported', 'w')\ndef rows():\n    yield {'id': 1}\n")
     external = {"crm": {"url": "sqlite:///crm.db"}, "inbox": {"path": "inbox"}}
@@ -163,7 +161,7 @@ def test_the_report_has_no_secret(sandbox, monkeypatch, written, secret):
 
 
 @pytest.mark.duckdb
-def test_the_macros_leave_all_but_scratch_names_alone(sandbox):
+def test_doctors_macros_refuse_to_touch_anything_but_scratch_objects(sandbox):
     sandbox.warehouse.execute("create table raw.t (id int)")
     place = {"database": "warehouse", "schema": "raw"}
     calls = {

@@ -38,7 +38,7 @@ DAYS = {
 
 
 def erase(sandbox, table, *keys, columns=None, before=None):
-    """The keys are words, as after --key."""
+    """Each of `keys` is written as it would be typed after --key."""
     return sandbox.project.erase(
         table, key=typed_key(keys), columns=columns, before=before and day(before), confirm=True
     )
@@ -73,7 +73,7 @@ def add_dimension(sandbox, table, columns="id, v, email", **meta):
 
 
 def live_through(sandbox, lake, tables=KINDS):
-    """Three loads, one that is undone, and one that is refused."""
+    """Runs three loads that stay, a fourth that is undone, and a fifth that is refused."""
     fill(sandbox, 1, tables)
     discover(sandbox, lake, url="sqlite:///db.sqlite", tables={t: KINDS[t] for t in tables})
     for table in tables:
@@ -138,7 +138,7 @@ def test_a_column_leaves_no_trace(sandbox, keys):
         result = erase(
             sandbox, table, *own, columns=["email", "mark" if table == "feed" else "seen"]
         )
-        # The dimension still has v from the undone load, which the history cannot vouch for.
+        # The dimension has a v from the undone load, so erase cannot trace it to the history.
         assert (result.status, result.unreached) == ("incomplete", [f"{table}_dim"])
         assert "It may derive v from an erased column." in result.warnings[0]
     assert traces(sandbox, "hidden") == []
@@ -216,7 +216,7 @@ def test_every_warehouse_erases(sandbox, table, columns, before, left):
 
 
 @pytest.mark.duckdb
-def test_the_command_shows_asks_audits_and_lists_what_it_cannot_reach(sandbox):
+def test_erase_previews_asks_audits_and_lists_what_it_cannot_reach(sandbox):
     load_in_warehouse(sandbox, 1, 2, tables=["full"])
     source = "select * from {{ ref('s_full_t_hist') }}"
     sandbox.write("models/mart.sql", model(source, materialized="table"))
@@ -276,7 +276,7 @@ def test_a_stopped_erasure_shows_until_the_same_command_completes_it(sandbox, mo
 
 @on_real_engines
 @LONG
-def test_kept_tables_of_older_names_and_types_and_leftovers_are_reached(sandbox):
+def test_erase_reaches_scratch_tables_and_undone_rows_with_older_columns(sandbox):
     def load(number, columns, rows, **meta):
         sandbox.write("models/t_hist.sql", history_model("select * from raw.t", **config(meta)))
         sandbox.warehouse.execute(table_sql("raw.t", columns, rows))
@@ -355,7 +355,7 @@ def test_loads_go_on_after_a_watermark_or_a_whole_history_is_erased(sandbox):
 
 @pytest.mark.duckdb
 @LONG
-def test_an_idle_log_is_reached_and_an_earlier_key_keeps_other_rows_apart(sandbox):
+def test_erase_reaches_an_unused_log_and_spares_other_rows_after_a_key_change(sandbox):
     def load(number, columns, rows, **settings):
         sandbox.warehouse.execute(table_sql("raw.t", columns, rows))
         sandbox.discover(**settings)
@@ -438,7 +438,7 @@ def correct(sandbox, key, value):
 
 @pytest.mark.duckdb
 @LONG
-def test_a_key_that_the_history_keeps_loses_only_the_copies_that_have_the_value(sandbox):
+def test_a_key_that_matches_only_outside_the_history_loses_only_the_matching_rows(sandbox):
     first = [[4, "a", "c1"], [5, "b", "c7"], [6, "secret", "c7"]]
     load_rows(sandbox, 1, first, key="id")
     add_dimension(sandbox, "t", "id, v, w")
@@ -465,7 +465,7 @@ def test_a_key_that_the_history_keeps_loses_only_the_copies_that_have_the_value(
 
 @pytest.mark.duckdb
 @LONG
-def test_before_is_refused_between_two_copies_of_a_row(sandbox):
+def test_erase_before_refuses_a_time_between_two_equal_keyless_rows(sandbox):
     one, other = [1, "a", "x"], [2, "b", "x"]
     load_rows(sandbox, 1, [one], key=[])
     load_rows(sandbox, 3, [one, one])
@@ -479,7 +479,7 @@ def test_before_is_refused_between_two_copies_of_a_row(sandbox):
 
 @pytest.mark.duckdb
 @LONG
-def test_before_keeps_a_later_appended_copy_everywhere(sandbox):
+def test_erase_before_keeps_an_equal_row_that_was_appended_later(sandbox):
     put(sandbox, {f"in/t_2024-01-0{n}.csv": "id,v\n1,a\n" for n in (1, 3)})
     discover(sandbox, path="in", key=[], load="append")
     sandbox.run()
@@ -490,7 +490,7 @@ def test_before_keeps_a_later_appended_copy_everywhere(sandbox):
 
 @on_real_engines
 @LONG
-def test_before_takes_the_delete_that_has_ended_a_version(sandbox):
+def test_erase_before_also_removes_the_delete_that_ended_an_erased_version(sandbox):
     rows = [(1, "hidden", "u", 1), (1, "b", "u", 4), (7, "secret", "u", 1), (7, "secret", "d", 4)]
     rows = [[*row[:3], str(day(row[3]))] for row in rows]
     in_sqlite(sandbox, table_sql("t", "id int, v text, op text, seen timestamp", rows))
@@ -504,7 +504,7 @@ def test_before_takes_the_delete_that_has_ended_a_version(sandbox):
 
 @pytest.mark.duckdb
 @LONG
-def test_a_keyless_row_that_was_corrected_is_warned_of(sandbox):
+def test_erasing_a_corrected_keyless_row_warns_of_its_uncorrected_copy(sandbox):
     load_rows(sandbox, 1, [[1, "a", "x"], [7, "tpyo", "secret"], [8, None, "hidden"]], key=[])
     correct(sandbox, "v=tpyo", "v=ann")
     (warning,) = erase(sandbox, "t", "v=ann").warnings

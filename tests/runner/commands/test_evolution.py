@@ -1,4 +1,4 @@
-"""A source and its settings change over time, and discover follows."""
+"""How discover updates a project when a source or its settings change."""
 
 import pytest
 
@@ -57,7 +57,7 @@ def test_tables_come_and_go(sandbox):
 
 @on_real_engines
 @long_on("postgres")
-def test_follow_target(sandbox):
+def test_follow_target_loads_only_the_tables_and_columns_that_the_target_has(sandbox):
     warehouse = sandbox.warehouse
     create(sandbox, '"Orders"', "unwanted", "placed")
     warehouse.execute("""
@@ -93,7 +93,7 @@ def test_follow_target(sandbox):
 
 
 @on_real_engines
-def test_method_snapshot(sandbox):
+def test_method_snapshot_loads_a_table_with_a_dbt_snapshot(sandbox):
     warehouse = sandbox.warehouse
     create(sandbox, "plain")
     warehouse.execute('''
@@ -139,7 +139,7 @@ def test_a_name_stays_with_its_first_table(sandbox):
     assert sorted(table.status for table in sandbox.project.run().tables) == ["loaded", "refused"]
     assert "belongs to s.a_b. Set name" in sandbox.discover(exclude="a_b")["a b"].message
 
-    # Stating the name is how a renamed table continues its history.
+    # A renamed table continues its history if elt.yml gives it that history's name.
     assert (
         sandbox.discover(exclude="a_b", tables={"a b": {"name": "s_a_b"}})["a b"].status == "found"
     )

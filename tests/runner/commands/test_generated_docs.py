@@ -97,7 +97,7 @@ def rendered(text):
         ),
     ],
 )
-def test_a_stage_says_what_is_read(table, origin, words):
+def test_the_description_of_a_stage_names_its_origin(table, origin, words):
     (source,) = yaml.safe_load(sources_file("s", LockedSource(origin=origin), {"t": table}))[
         "sources"
     ]

@@ -1,4 +1,4 @@
-"""idle beside real runs, against a webhook on loopback."""
+"""`elt-dbt idle` signals only while no command is running. The webhook is on loopback."""
 
 import json
 import subprocess
@@ -64,7 +64,7 @@ def python(script, *arguments):
 
 @contextmanager
 def holding(root):
-    """Keeps a run in its extract. Yields a function that waits until one has got there."""
+    """Blocks any run in its extract. Yields a function that waits until a run is blocked."""
 
     def wait(has_ended):
         while not (root / "held").exists():
@@ -80,7 +80,7 @@ def holding(root):
 
 
 @pytest.mark.duckdb
-def test_beside_a_running_a_killed_and_a_finished_load(sandbox, hook):
+def test_idle_waits_for_a_running_load_but_not_for_a_killed_or_finished_one(sandbox, hook):
     source = {"tables": {"t": {"python": "waiting:rows", "key": "id"}}}
     signal = {"webhook": hook.url, "message": "<!here> all done & dusted"}
     sandbox.write("waiting.py", WAITING_SOURCE)
@@ -163,9 +163,9 @@ def test_concurrent_checks_miss_no_run_and_invent_none(root):
     assert activity.active(root) == []
 
 
-def test_it_does_not_signal_when_it_cannot_tell(root, hook):
+def test_idle_does_not_signal_when_it_cannot_tell_what_is_running(root, hook):
     configure(root, webhook=hook.url)
-    (root / ".elt-dbt").touch()  # unlike missing rights, this stops the superuser too
+    (root / ".elt-dbt").touch()  # a file in the folder's place stops even the superuser
     result = idle(root, "--json")
     assert (result.exit_code, json.loads(result.stdout)["status"]) == (1, "unknown")
     assert hook.received == []

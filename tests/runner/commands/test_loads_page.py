@@ -8,17 +8,15 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from typer.testing import CliRunner
 
-from elt_dbt.cli import app
 from elt_dbt.commands.docs.loads_page import render
 from elt_dbt.commands.docs.site import LOADS_PAGE, site_server
+from runner.commands.browsing import CSS, texts
 from support.projects import history_model
 from support.warehouses import literal, quoted
 
 pytestmark = pytest.mark.duckdb
 
-CSS = "css selector"
 MARKUP = "</p></script><img src=x onerror=alert(1)>{{ 7*7 }}"
 ODD_NAME = "o'<b>&#%d"
 BUSY_LOADS = """
@@ -32,7 +30,7 @@ BUSY_LOADS = """
 
 
 def cli(sandbox, *arguments):
-    done = CliRunner().invoke(app, [*arguments, "--project-dir", str(sandbox.root)])
+    done = sandbox.cli(*arguments)
     assert done.exit_code == 0, done.output
 
 
@@ -88,14 +86,6 @@ def served(pages):
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from support.browser import chromium  # make test has no Selenium
-
-    with chromium() as driver:
-        yield driver
-
-
 @pytest.fixture
 def page(browser, pages):
     browser.get("about:blank")
@@ -107,15 +97,6 @@ def page(browser, pages):
 
 def find(page, selector):
     return page.find_element(CSS, selector)
-
-
-def texts(page, selector):
-    """The texts of the visible elements."""
-    return page.execute_script(
-        "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
-        ".map(e => e.innerText.trim().replace(/\\s+/g, ' '))",
-        selector,
-    )
 
 
 def names(page):
@@ -175,7 +156,7 @@ def test_the_overview_filters_and_sorts(page):
 def test_the_filter_reads_messages_and_no_labels(page, words, found):
     find(page, "[type=search]").send_keys(words)
     assert names(page) == found
-    # The refusal shows its message anyway. The new column's is only in the table's own section.
+    # The overview always shows a refusal, so only the schema change needs to be quoted as a match.
     assert [MARKUP in text for text in texts(page, ".match")] == [True] * bool(found)
     assert page.find_elements(CSS, "img") == []
 
@@ -217,7 +198,7 @@ def test_an_address_with_an_unknown_status_or_sort_shows_all(page, pages):
     assert (names(page)[0], len(names(page)), page.get_log("browser")) == ("s_twins_hist", 5, [])
 
 
-def test_a_table_tells_its_loads_and_events(page):
+def test_the_section_of_a_table_lists_its_loads_and_events(page):
     click(page, "s_orders_hist")
     assert (names(page), texts(page, "h2")) == ([], ["s_orders_hist ↶ undone"])
     assert [row.split()[:6] for row in texts(page, ".loads tbody tr")] == [
@@ -227,7 +208,7 @@ def test_a_table_tells_its_loads_and_events(page):
     ]
     assert texts(page, ".back .badge") == ["↶ taken back"]
     assert texts(page, ".log .badge") == ["↶ undo", "◆ schema change"]
-    # Neither the first load nor the one taken back sets a scale.
+    # The scale of a chart ignores the first load and the load that was undone.
     assert texts(page, ".lane p")[:3] == ["New up to 3", "Changed up to 2", "Deleted up to 1"]
     assert "broken bar" in texts(page, "figcaption")[0]
     assert find(page, ":target .changed [stroke-width]").get_attribute("d") == "M1.5 100v-100"
@@ -286,10 +267,12 @@ def test_the_link_opens_the_models_lineage(page, served, is_served):
         "source.elt_dbt.elt_dbt.sandbox.s_orders_hist.diff",
         "source.sandbox.s.orders",
     ]
-    assert page.find_elements(CSS, "img[onerror]") == []  # from the column's name
+    assert (
+        page.find_elements(CSS, "img[onerror]") == []
+    )  # the markup in the column's name is escaped
 
 
-def test_a_site_without_an_overview_of_its_own_links_here(page, served):
+def test_the_default_overview_of_the_docs_site_links_to_the_page_of_loads(page, served):
     from selenium.webdriver.support.wait import WebDriverWait
 
     page.get(served)
@@ -305,7 +288,7 @@ def test_nothing_else_is_served(served, path):
         build_opener(ProxyHandler({})).open(served + path)
 
 
-def test_a_phone_in_the_dark_needs_no_sideways_scrolling(page):
+def test_the_page_has_a_dark_mode_and_fits_the_width_of_a_phone(page):
     dark = [{"name": "prefers-color-scheme", "value": "dark"}]
     phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     light = find(page, "body").value_of_css_property("background-color")

@@ -1,4 +1,4 @@
-"""What a run logs, and that a host program's logging stays as it is."""
+"""What a run logs. A program that calls the runner keeps its own logging configuration."""
 
 import logging
 import subprocess
@@ -45,7 +45,7 @@ def _token(monkeypatch):
     monkeypatch.setenv("DBT_ENV_SECRET_TOKEN", "hunter22")
 
 
-def test_a_host_without_logging_keeps_none_and_gets_no_results(sandbox):
+def test_a_program_without_logging_gets_no_handlers_and_sees_only_warnings(sandbox):
     sandbox.warehouse.release()
     ran = subprocess.run(
         [sys.executable, "-c", HOST], cwd=sandbox.root, capture_output=True, text=True

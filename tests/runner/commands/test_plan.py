@@ -144,7 +144,7 @@ def test_extracts_are_planned_through_every_waiting_landing(sandbox, readable_la
 
 
 @pytest.mark.duckdb
-def test_a_first_plan_leaves_no_lake_and_clears_up_after_killed_ones(sandbox):
+def test_a_first_plan_creates_no_lake_and_drops_the_tables_of_killed_plans(sandbox):
     files = {
         f"in/feed/2024-01-0{n}.csv": f"id,seen\n1,2023-0{n}-01\n{n},2023-01-01\n" for n in (2, 3)
     }

@@ -1,4 +1,4 @@
-"""`elt-dbt prune`."""
+"""`elt-dbt prune` removes old versions, and merges those that differ only in ignored columns."""
 
 import json
 import random
@@ -30,19 +30,20 @@ def prune(sandbox, table, before=None, ignored=False, reason=None):
 
 
 def hold(sandbox, **tables):
-    """Each word is a row, and each of its characters a value: id, v and seen."""
+    """Fills source tables. Each word is a row: "1a0" has id 1, v "a" and seen 0."""
     for table, words in tables.items():
         rows = [(int(id), v, int(seen)) for id, v, seen in words.split()]
         sandbox.warehouse.execute(table_sql(f"raw.{table}", COLUMNS, rows))
 
 
 def send(sandbox, words, table="f"):
-    """The same for a feed, with the day of each change in the third place."""
+    """Fills a change feed. Each word is a change: "1a3" sets v of id 1 to "a" on day 3."""
     rows = [(int(id), v, str(day(int(number)))) for id, v, number in words.split()]
     sandbox.warehouse.execute(table_sql(f"raw.{table}", "id int, v varchar(9), sent date", rows))
 
 
 def history(sandbox, table):
+    """Each version as its row and its days: "1a0 2-3", or "1a0 2-" if it is open."""
     rows = sandbox.warehouse.rows(
         f"select id, v, seen, valid_from, valid_to from ods.s_{table}_hist"
     )
@@ -91,7 +92,7 @@ def test_max_age_takes_no_calendar_units():
         parse_age("1y")
 
 
-def test_neither_flag_and_the_future_are_refused():
+def test_prune_needs_a_flag_and_refuses_a_time_in_the_future():
     with pytest.raises(ConfigError, match="--before, --ignored or both"):
         Pruning()
     with pytest.raises(ConfigError, match="in the future"):
@@ -142,7 +143,7 @@ def test_ended_versions_are_removed_and_loads_continue(sandbox):
 
 @slow
 @long_on("postgres")
-def test_a_keyed_a_keyless_and_a_feed_table_on_each_warehouse(sandbox):
+def test_keyed_keyless_and_feed_tables_are_pruned_on_each_warehouse(sandbox):
     days = [
         ("1a1 2b1 3c1", "1a1 2b1"),
         ("1x2 2b2 3c1", "1a2 1a2 2c2"),
@@ -178,7 +179,7 @@ def test_a_keyed_a_keyless_and_a_feed_table_on_each_warehouse(sandbox):
 @pytest.mark.long
 @pytest.mark.duckdb
 @pytest.mark.parametrize("seed", range(3))
-def test_merging_gives_what_loads_that_ignore_the_column_give(seed, sandbox):
+def test_prune_ignored_gives_the_same_history_as_always_ignoring_the_column(seed, sandbox):
     chance, tables = random.Random(seed), {name: {"key": "id"} for name in ("t", "t_twin")}
     tables |= {name: {"key": []} for name in ("n", "n_twin")}
     for number in range(1, 7):
@@ -282,7 +283,7 @@ def test_an_undo_does_not_take_back_the_change_that_ended_a_pruned_version(sandb
 @pytest.mark.long
 @pytest.mark.duckdb
 def test_a_history_that_was_a_feed_for_a_while_is_pruned_at_any_time(sandbox):
-    """Each table is pruned up to the day in its name: as a feed, and again when it is none."""
+    """Each table is pruned up to the day in its name, while it is a feed or afterwards."""
     names = ["d2", "d3", "d5", "d6", "d8"]
 
     def load(number, words, **settings):
@@ -296,7 +297,7 @@ def test_a_history_that_was_a_feed_for_a_while_is_pruned_at_any_time(sandbox):
         for name in chosen:
             before, until = sandbox.versions(name), int(name[1])
             prune(sandbox, name, until)
-            # The feed knows from this version that its change of key 2 is superseded.
+            # The feed needs the ended version of key 2 to recognize an old change of that key.
             kept = [v for v in before if not v[3] or v[3] > until or (v[0] == "2" and until < 8)]
             assert set(kept) <= set(sandbox.versions(name)) <= set(before)
             assert all(v[2] <= 3 for v in set(sandbox.versions(name)) - set(kept))

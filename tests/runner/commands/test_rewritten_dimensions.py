@@ -50,7 +50,7 @@ def rows_of(sandbox, name, columns="id, v"):
 
 
 def versions(sandbox, name):
-    """By surrogate key: id, v and the days of the range, with 0 for a backdated start."""
+    """Maps each surrogate key to id, v, start day and end day. A backdated start is day 0."""
     return {
         sk: (id, v, start.day if start.year > 1900 else 0, None if end == OPEN else end.day)
         for sk, (id, v, start, end) in rows_of(sandbox, name, "id, v, valid_from, valid_to").items()
@@ -66,7 +66,7 @@ def reached(result):
 
 
 def assert_sound(sandbox, **tests):
-    """By verify and by the generic tests given for each model."""
+    """Runs verify, and the generic tests that are given for each model."""
     assert set(statuses(sandbox.verify()).values()) == {"ok"}
     if tests:
         models = [{"name": name, "data_tests": each} for name, each in tests.items()]
@@ -83,7 +83,7 @@ def generic(name, **arguments):
 COVERS = generic("covers_history", history="ref('t_hist')")
 
 
-def test_erased_members_keep_their_surrogate_keys_and_are_no_null_keys(sandbox):
+def test_erased_members_keep_their_surrogate_keys_and_do_not_match_a_null_key(sandbox):
     add_history(sandbox)
     add(sandbox, "dated", meta={**DATED, "elt_load": "full", "elt_unknown_member": True})
     load(sandbox, 1, [[1, "a"], [2, "secret"]])
@@ -131,7 +131,7 @@ def test_builds_lookup_and_tests_respect_erased_members(sandbox):
     kept = generic("keeps_surrogate_keys", of="ref('saved')")
     assert_sound(sandbox, two=[kept, generic("latest_rows_equal", other="ref('one')")])
 
-    # The first release stops at a last load of a later format.
+    # Format version 2 makes the first release refuse to load a dimension with erased members.
     audit = (
         "select load_number, status, format_version from ods.elt_loads where relation = 'ods.two'"
     )
@@ -167,7 +167,7 @@ def test_only_early_versions_or_some_columns_are_erased(sandbox):
         3: (None, None),
         4: (4, "p"),
     }
-    # The history has merged the two versions of 2, and facts may use both members.
+    # The history has merged the two versions of id 2. Both members stay, since facts may use them.
     results = load(sandbox, 4, [[1, "b", "p"], [2, "a"], [4, "a", "p"]])
     assert {(r.new, r.changed, r.deleted, r.message) for r in results.values()} == {(0, 0, 0, None)}
     assert {sk: row for sk, row in versions(sandbox, "dated").items() if row[0]} == {
@@ -232,7 +232,7 @@ def test_members_outlast_a_prune(sandbox):
     add_history(sandbox, elt_max_deleted=1)
     for name, meta in dimensions.items():
         add(sandbox, name, meta=meta)
-    # A change, one that the dimensions leave out, a key that goes, and one that returns.
+    # Id 1 changes, 2 changes in a column that the dimensions omit, 3 is deleted, and 4 comes back.
     load(sandbox, 1, [[1, "a"], [2, "a", "p"], [3, "a"], [4, "a"]])
     load(sandbox, 2, [[1, "b"], [2, "a", "q"]])
     last = [[1, "c"], [2, "a", "r"], [4, "b"]]
@@ -252,7 +252,7 @@ def test_members_outlast_a_prune(sandbox):
 
 
 @pytest.mark.long
-def test_members_outlast_a_prune_of_what_they_differ_in_or_have_not_seen(sandbox):
+def test_members_outlast_a_prune_of_their_columns_or_of_versions_not_yet_loaded(sandbox):
     add_history(sandbox)
     add(sandbox, "often", "id, v, w", DATED)
     add(sandbox, "seldom", meta=BACKDATED)
@@ -298,7 +298,7 @@ def test_dimensions_follow_a_correction(sandbox):
         3: (3, "a", 1, None),
     }
     assert rows_of(sandbox, "marked") == {1: (1, "a"), 2: (2, "y"), 3: (3, "a")}
-    assert load(sandbox, 6, rows)["marked"].identical == 1  # the watermark serves again
+    assert load(sandbox, 6, rows)["marked"].identical == 1  # the load is incremental again
 
 
 @pytest.mark.duckdb

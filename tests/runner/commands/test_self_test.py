@@ -1,4 +1,4 @@
-"""elt-dbt doctor --self-test: it passes, it sees a warehouse that misbehaves, and it cleans up."""
+"""`elt-dbt doctor --self-test` passes a sound warehouse, fails a faulty one, and cleans up."""
 
 import re
 from contextlib import closing
@@ -19,7 +19,7 @@ pytestmark = [pytest.mark.needs("time"), pytest.mark.standin]  # the stores are 
 
 STEPS = ["first load", *read_story(is_csv=False), "undo", "verify"]
 SCHEMES = {"duckdb": "file", "postgres": "file", "snowflake": "s3", "redshift": "s3"}
-# For the engine behind a stand-in: one history silently loses a trailing space on the way in.
+# Makes the PostgreSQL server behind a stand-in silently cut a trailing space in one history.
 CUTS_SPACES = """
     create schema faults;
     create function faults.cut() returns trigger language plpgsql as $$ begin
@@ -42,7 +42,7 @@ CUTS_SPACES = """
 
 @pytest.fixture
 def lake(sandbox, new_store_url):
-    """The project's own, with a file that must stay."""
+    """The project's lake, with a file that the self-test must leave alone."""
     url = new_store_url(SCHEMES.get(sandbox.warehouse.name, "az"))
     sandbox.write("elt.yml", {"lake": {"url": url, "storage_integration": "lake"}})
     store = open_store(url, {}, Path(), "url")
@@ -75,7 +75,9 @@ def leftovers(sandbox, lake):
 
 
 @long_on("postgres", *CLOUDS)
-def test_it_passes_and_touches_nothing_of_the_users(sandbox, lake, monkeypatch):
+def test_the_self_test_passes_and_leaves_the_users_tables_and_files_alone(
+    sandbox, lake, monkeypatch
+):
     if sandbox.warehouse.name == "duckdb":
         sandbox.connect(path="relative.duckdb")
         sandbox.warehouse.path = str(sandbox.root / "relative.duckdb")
@@ -101,8 +103,8 @@ def test_it_passes_and_touches_nothing_of_the_users(sandbox, lake, monkeypatch):
 
 @long_on("duckdb")
 @pytest.mark.duckdb
-def test_a_warehouse_that_breaks_rules_fails_just_those_lines(sandbox, lake):
-    """It stores another value, rejects a statement, and trims the text of a file."""
+def test_a_faulty_warehouse_fails_only_the_affected_checks(sandbox, lake):
+    """The warehouse stores a wrong value, rejects a statement, and trims bulk-loaded text."""
 
     def misbehave(node, sql, connection):
         if re.search(r"bulk_load_test_\w+ add _elt_landing", sql.replace('"', ""), re.I):
@@ -168,7 +170,7 @@ def test_a_lake_in_csv_passes(sandbox, lake):
 @long_on("snowflake", "synapse")
 @on_clouds
 def test_a_stand_in_that_cuts_trailing_spaces_fails(sandbox, postgres_port):
-    """The project has no lake either, so only the bulk load is skipped."""
+    """The project has no lake, so the bulk load is skipped. Every other step runs."""
     login = {"host": "127.0.0.1", "port": postgres_port, "user": "postgres"}
     with closing(psycopg2.connect(dbname=sandbox.warehouse.name, **login)) as engine:
         engine.autocommit = True

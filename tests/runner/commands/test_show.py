@@ -26,8 +26,8 @@ from support.warehouses import table_sql
 
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 TEXTS = ["a", "A", "a ", "", "it's", "x' or '1'='1", "{{ 7 * 7 }}", "{0} %s \\", "YQ==", "a,b"]
-ACTING = "\x1b[2J[red]x[/red]\r\n\u202e:smile:"
-# A table's columns, its settings, and its rows on each day. The last rows stay.
+CONTROL_CODES = "\x1b[2J[red]x[/red]\r\n\u202e:smile:"
+# A table's columns, its settings, and its rows on each day. After its last day it is not loaded.
 PEOPLE = (
     "id int, name varchar(9), city varchar(9)",
     {"key": "id"},
@@ -65,7 +65,7 @@ TABLES = {
         'id int, "=sum" text, "[b]\x1b[1m{0}" text',
         {"key": "id"},
         [(1, "=1+1", "-5"), (2, " @a", ""), (3, "\t", None)],
-        [(1, "=1+1", ACTING), (2, " @a", ""), (3, "\t", None)],
+        [(1, "=1+1", CONTROL_CODES), (2, " @a", ""), (3, "\t", None)],
     ),
 }
 # A column's type, a value of it, the value's text, and what Parquet holds if it is not that text.
@@ -109,7 +109,7 @@ def at(number):
 
 
 class History:
-    """Loads the tables day by day, and answers every question from one parse."""
+    """Loads the tables day by day. Calling it runs show, without parsing the project again."""
 
     def __init__(self, sandbox, tables, days=(1, 2, 3, 4)):
         self.root, settings = sandbox.root, {name: table[1] for name, table in tables.items()}
@@ -199,7 +199,7 @@ def test_a_table_at_a_time(ask):
 
 @on_real_engines
 def test_differences(ask):
-    assert listed(ask("people", start=1, end=3)) == "new 4, deleted 1, deleted 3"  # 2 went back
+    assert listed(ask("people", start=1, end=3)) == "new 4, deleted 1, deleted 3"  # 2 is Bob again
     assert listed(ask("people", start=1)) == "new 4, changed 1 name city, deleted 3"
     assert listed(ask("people", start=1, end=2, columns=["city"])) == "changed 1 city"
     assert listed(ask("people", start=1, columns=["id"])) == "new 4, deleted 3"
@@ -223,7 +223,7 @@ def test_a_key_that_changed(ask, printed):
 
 
 @on_real_engines
-def test_keys_are_exact_and_only_values(ask):
+def test_keys_match_exactly_and_are_never_run_as_code(ask):
     def rows(table, *keys):
         return [tuple(row.values()) for row in ask(table, *keys, as_of=4).rows]
 
@@ -385,7 +385,7 @@ def test_bad_keys(ask, table, key, message):
 
 
 @pytest.mark.duckdb
-def test_the_command(ask):
+def test_the_command_prints_json_and_explains_bad_flags(ask):
     def cli(words):
         return CliRunner().invoke(app, ["show", *words.split(), "--project-dir", str(ask.root)])
 

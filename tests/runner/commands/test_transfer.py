@@ -46,7 +46,7 @@ class Place:
                 self.store.write(key, content)
 
     def contents(self):
-        """All that is there, hidden or not."""
+        """The contents of every file by its name, including hidden files."""
         if folder := self.store.directory:
             paths = filter(Path.is_file, folder.rglob("*"))
             return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
@@ -76,7 +76,7 @@ class Setup:
         return subprocess.run(command, cwd=self.root, stdout=subprocess.PIPE, text=True)
 
     def run_and_kill(self, when):
-        """In another process, which is killed at the first progress report that meets `when`."""
+        """Runs the transfer in a process that is killed at the first progress that meets `when`."""
         progress = f"lambda done, total, what: ({when}) and os.kill(os.getpid(), 9)"
         ended = self.python(f"Project().transfer('vendor', progress={progress})")
         assert ended.returncode == -signal.SIGKILL
@@ -190,7 +190,7 @@ def test_a_name_that_a_store_does_not_take_fails_alone(between):
 
 @on_stores
 def test_folder_markers_are_not_files(between):
-    import boto3  # which make test does not install
+    import boto3  # make test does not install boto3
 
     on_s3 = between("s3", "file", {"a": b"", "sub/b": b"2"})
     bucket, prefix = on_s3.source.url.removeprefix("s3://").split("/")
@@ -227,7 +227,7 @@ def test_a_file_that_appears_during_the_copy_is_kept(between, scheme, size):
     assert setup.destination.contents() == {"f": b"theirs"}
 
 
-def test_a_pass_that_another_overtakes_does_not_fail(between):
+def test_a_transfer_succeeds_when_a_concurrent_transfer_finishes_first(between):
     setup = between(files={"f": LARGE})
     assert tally(setup.run(progress=midway(setup.run))) == (0, 1, 0, 0)
     assert setup.destination.contents() == {"f": LARGE}

@@ -1,8 +1,6 @@
-"""What an undo does besides restoring rows, which the cases and the walks cover."""
+"""`elt-dbt undo`. The YAML cases and test_undo_properties.py check the rows that it restores."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -10,7 +8,7 @@ from elt_dbt import EltError
 from support.marks import long_on, on_real_engines
 from support.models import bag
 from support.projects import OPEN, by_name, counts, day, history_model, model, warnings_of
-from support.sources import LakeView, discover, put
+from support.sources import LakeView, discover, in_sqlite, put
 from support.statements import intercepted
 from support.warehouses import table_sql
 
@@ -65,8 +63,8 @@ def test_the_command_asks_and_takes_back_one_batch(sandbox):
 
 @on_real_engines
 @long_on("postgres")
-def test_the_next_load_goes_on_from_the_restored_one(sandbox):
-    """With its watermark, and although the undone loads renamed its key twice."""
+def test_the_next_load_continues_from_the_state_that_undo_restored(sandbox):
+    """The next load uses the restored watermark, although the undone loads renamed the key."""
     warehouse = sandbox.warehouse
 
     def load(number, key, rows, renamed):
@@ -98,8 +96,8 @@ def test_the_next_load_goes_on_from_the_restored_one(sandbox):
 
 
 @pytest.mark.duckdb
-def test_a_feed_is_restored_under_its_whole_key_or_not_at_all(sandbox):
-    """A column that is dropped by hand shifts the others, or takes a part of the key away."""
+def test_undoing_a_feed_load_needs_every_column_of_its_key(sandbox):
+    """A user drops a column by hand: in `shifted` one before the key, in `halved` a key column."""
     warehouse, rows = sandbox.warehouse, [[0, 1, 1, "2023-01-01"], [0, 2, 1, "2023-01-02"]]
     for name in ("shifted", "halved"):
         warehouse.execute(table_sql(f"raw.{name}", "junk int, a int, b int, seen date", rows))
@@ -191,26 +189,27 @@ def test_dimensions_follow_and_keep_their_keys(sandbox):
 
     good = [[1, 1, 5], [2, 1, 5], [3, 1, 5]]
     sound = load(1, good)
-    # A change, a delete, a late row before its key's first, and more new keys than a guard lets go.
+    # A change, a delete, a change dated before the first version of its key, and so many new keys
+    # that removing them would exceed max_deleted.
     load(2, [[1, 2, 6], [3, 0, 1], *([id, 1, 6] for id in range(4, 120))])
     load(3, [[1, 3, 7], *([id, 2, 7] for id in range(5, 120))])
-    sandbox.undo(), sandbox.undo()
-    # The same again, as when the source was not corrected in time.
+    sandbox.undo()
+    sandbox.undo()
+    # The bad rows are loaded once more, as when the source was not corrected in time.
     load(2, [[1, 3, 7], *([id, 2, 7] for id in range(5, 120))])
     sandbox.undo()
     assert load(2, good) == sound
     grown = load(3, [*good, [4, 1, 8]])
     for name in dimensions:
         (added,) = grown[name] - sound[name]
-        assert added[0] > 120  # no fact can take it for a member that was removed
+        assert added[0] > 120  # the surrogate key of a removed member is not reused
     assert {each.status for each in sandbox.verify().values()} == {"ok"}
 
 
 @pytest.mark.duckdb
 def test_an_undone_landing_is_never_loaded_again(sandbox):
     def source(sql):
-        with closing(sqlite3.connect(sandbox.root / "s.db")) as database:
-            database.executescript(sql)
+        in_sqlite(sandbox, sql, "s.db")
 
     def history():
         return sandbox.warehouse.rows("select id, v, valid_from from ods.s_t_hist order by 3, 1")
@@ -236,7 +235,7 @@ def test_an_undone_landing_is_never_loaded_again(sandbox):
     sandbox.project.backfill("s")
     assert history() == [(1, "a", day(1)), (2, "good", day(2))]
     assert [sandbox.undo()["t"].as_of.day for _ in range(2)] == [2, 1]
-    with pytest.raises(EltError, match="no load to take back"):  # none of the dropped table's
+    with pytest.raises(EltError, match="no load to take back"):  # the earlier table was dropped
         sandbox.undo()
 
 

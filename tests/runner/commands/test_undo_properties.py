@@ -1,4 +1,4 @@
-"""Seeded walks of loads and undos, over tables of every mode whose columns drift as they go."""
+"""Sequences of loads and undos over seeded random tables, in every load mode, with schema drift."""
 
 import random
 from collections import Counter
@@ -22,10 +22,10 @@ from support.random_sources import (
 )
 from support.warehouses import table_sql
 
-# test_plan and test_undo send the cloud warehouses the same SQL.
+# The cloud warehouses are left to the long tier, since test_plan and test_undo cover the same SQL.
 pytestmark = [long_on(*CLOUDS), pytest.mark.needs("time")]
 
-LONG_WALK, SHORT_WALK = "LULLLULLUULLUUU", "LLLUUL"  # load or undo
+LONG_WALK, SHORT_WALK = "LULLLULLUULLUUU", "LLLUUL"  # L is a load, and U an undo
 
 
 class Table:
@@ -50,7 +50,7 @@ class Table:
 
 
 class Feed:
-    """Its changes come late and twice."""
+    """A change feed whose changes arrive out of order, and some of them more than once."""
 
     settings = FEED_SETTINGS
 
@@ -67,7 +67,7 @@ class Feed:
 
 
 def exactly(rows):
-    """Allows for what an undo keeps: added columns, which hold NULL, and widened types."""
+    """Makes rows comparable, although an undo keeps added columns (as NULL) and widened types."""
     return Counter(
         frozenset(
             (name, value if isinstance(value, datetime | bool) else number(value))

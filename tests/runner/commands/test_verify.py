@@ -31,7 +31,8 @@ KINDS = {
         },
     },
 }
-# The first letter is the kind of table. Then the damage, and each failing check with its keys.
+# A name's first letter selects from KINDS: history, keyless, feed or dimension. Each entry has the
+# SQL that damages the table, and the checks that must fail, with the keys that they report.
 DAMAGE = {
     "h_sound": ("", {}),
     "h_doubled": (
@@ -135,7 +136,7 @@ def test_each_kind_of_damage_is_found(sandbox, engine):
 
 
 @pytest.mark.duckdb
-def test_a_past_that_differs_is_found_and_a_setting_that_is_not_built_yet_is_no_damage(sandbox):
+def test_verify_finds_past_differences_and_ignores_settings_that_are_not_built_yet(sandbox):
     warehouse, feed = sandbox.warehouse, {**KINDS["f"]["meta"], "elt_watermark": "seen"}
     rows = [[1, 1, "2023-01-01"], [1, 3, "2023-03-01"]]
     warehouse.execute(table_sql("raw.t", "id int, v int, seen date", rows))
@@ -175,7 +176,8 @@ def test_the_lake_is_checked_and_extracts_are_compared(sandbox):
     )
     discover(sandbox, path="in", key="id")
     assert {each.status for each in sandbox.verify().values()} == {"skipped"}
-    sandbox.run(1), sandbox.run(2)
+    sandbox.run(1)
+    sandbox.run(2)
     lake = LakeView(sandbox)
     lake.store.write(lake.keys("altered")[0], b"other")
     lake.store.delete(lake.keys("missing")[0])
@@ -190,6 +192,7 @@ def test_the_lake_is_checked_and_extracts_are_compared(sandbox):
         "emptied": ["lacks the batch of the last load."],
         "moved_on": ["1 row that the table lacks.", "1 row that the source lacks."],
     }
+    assert verdicts.keys() == {*names, "dated"}
     for name, verdict in verdicts.items():
         for problem, ending in zip(verdict.problems, endings.get(name, []), strict=True):
             assert problem.message.endswith(ending)
