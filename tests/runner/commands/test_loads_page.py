@@ -267,9 +267,8 @@ def test_the_link_opens_the_models_lineage(page, served, is_served):
         "source.elt_dbt.elt_dbt.sandbox.s_orders_hist.diff",
         "source.sandbox.s.orders",
     ]
-    assert (
-        page.find_elements(CSS, "img[onerror]") == []
-    )  # the markup in the column's name is escaped
+    # The markup in the name of a column is escaped.
+    assert page.find_elements(CSS, "img[onerror]") == []
 
 
 def test_the_default_overview_of_the_docs_site_links_to_the_page_of_loads(page, served):
