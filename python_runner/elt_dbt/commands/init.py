@@ -12,15 +12,15 @@ from elt_dbt.config.layout import Layout, listed_packages, packages_file, read_m
 from elt_dbt.config.schema_copy import (
     SCHEMA_FILE,
     is_unedited,
-    refresh_schema_copy,
     schema_named_in,
     schema_text,
     with_pointer,
 )
+from elt_dbt.config.writing import write_whole
 from elt_dbt.errors import ConfigError, did_you_mean
 from elt_dbt.names import plain_name
 from elt_dbt.warehouse.package.copy import BUNDLE, Copy
-from elt_dbt.warehouse.package.upgrade import VENDORED, make_package_fit
+from elt_dbt.warehouse.package.upgrade import VENDORED, make_package_fit, refresh_schema
 
 _TEMPLATES = Path(__file__).parents[1] / "templates"
 
@@ -106,7 +106,7 @@ def _install_package(layout: Layout, result: InitResult) -> None:
             return  # The user installs the package from somewhere else.
         (result.changed if listing.exists() else result.created).append(listing.name)
         text = listing.read_bytes().decode() if listing.exists() else ""
-        listing.write_bytes(with_our_package(text).encode())
+        write_whole(listing.resolve(), with_our_package(text).encode())
     is_fresh = not vendored.exists()
     if is_fresh:
         Copy.own().write(vendored)
@@ -124,7 +124,7 @@ def _install_schema(root: Path, result: InitResult) -> None:
     named = schema_named_in(settings.read_bytes())
     if copy.exists():
         # If the comment is missing here, the user has removed it, so it is not added again.
-        refresh_schema_copy(root)
+        refresh_schema(Layout.read(root))
         if not is_unedited(copy):
             result.warnings.append(
                 f"{SCHEMA_FILE} was kept, because it has been edited. To get the current schema,"
@@ -132,9 +132,9 @@ def _install_schema(root: Path, result: InitResult) -> None:
             )
     elif named in (None, SCHEMA_FILE):
         if not named:
-            settings.write_bytes(with_pointer(settings.read_bytes()))
+            write_whole(settings.resolve(), with_pointer(settings.read_bytes()))
             result.changed.append(settings.name)
-        copy.write_bytes(schema_text().encode())
+        write_whole(copy, schema_text().encode())
         result.created.append(SCHEMA_FILE)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from elt_dbt.config.json_schema import json_schema
+from elt_dbt.config.writing import write_whole
 from elt_dbt.names import digest
 
 SCHEMA_FILE = "elt.schema.json"
@@ -34,8 +35,7 @@ def refresh_schema_copy(root: Path) -> None:
     """Replaces a copy that another release wrote, unless it has been edited since."""
     path = root / SCHEMA_FILE
     if is_unedited(path) and _read(path) != json.loads(schema_text()):
-        path.unlink()  # if it is a link, its target may belong to another project
-        path.write_bytes(schema_text().encode())
+        write_whole(path, schema_text().encode())
         _log.warning(f"{SCHEMA_FILE} was refreshed for this elt-dbt. Commit it.")
 
 

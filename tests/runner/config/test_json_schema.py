@@ -18,6 +18,7 @@ from elt_dbt.config.json_schema import json_schema
 from elt_dbt.config.layout import Layout
 from elt_dbt.config.schema_copy import POINTER, SCHEMA_FILE, schema_text
 from elt_dbt.config.yaml_file import YamlFile
+from elt_dbt.warehouse.package.copy import Copy
 from elt_dbt.warehouse.package.upgrade import make_package_fit
 from support.projects import REPOSITORY
 
@@ -283,6 +284,27 @@ def test_the_copy_is_refreshed_with_the_package(project, monkeypatch):
     assert (project / SCHEMA_FILE).read_text() != schema_text()
     make_package_fit(Layout.read(project), may_write=True)
     assert (project / SCHEMA_FILE).read_text() == schema_text()
+
+
+def test_an_older_runner_keeps_the_copy_of_a_later_release(project, monkeypatch):
+    write_another_releases_schema(project, monkeypatch)
+    later, own = (project / SCHEMA_FILE).read_text(), Copy.own()
+    settings = re.sub(rb"(?m)^version: .*", b"version: 99.0.0", own.files["dbt_project.yml"])
+    Copy(own.files | {"dbt_project.yml": settings}, own.seal).write(project / "vendor/elt_dbt")
+    init(project, None)
+    assert (project / SCHEMA_FILE).read_text() == later
+
+
+def test_a_full_disk_leaves_elt_yml_as_it_was(project, monkeypatch):
+    def full(path, content):
+        path.write_text("")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = sorted(project.iterdir())
+    monkeypatch.setattr(Path, "write_bytes", full)
+    (warning,) = init(project, None).warnings
+    assert "No space left on device" in warning
+    assert ((project / "elt.yml").read_text(), sorted(project.iterdir())) == ("sources:\n", before)
 
 
 @pytest.mark.parametrize(

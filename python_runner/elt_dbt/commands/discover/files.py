@@ -5,6 +5,7 @@ from pathlib import Path
 
 from elt_dbt.config.generated import COMMENT, unedited_body, with_header
 from elt_dbt.config.layout import Layout
+from elt_dbt.config.writing import write_whole
 
 
 @dataclass
@@ -49,8 +50,5 @@ class Folders:
 
 def write_files(files: dict[Path, str]) -> None:
     for path, text in files.items():
-        # Write atomically, since half a file would be mistaken for one that the user edited.
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.draft")
-        draft.write_text(text, "utf-8", newline="\n")
-        draft.replace(path)
+        write_whole(path, text.encode())  # half a file would be taken for an edited one

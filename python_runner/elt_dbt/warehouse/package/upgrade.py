@@ -38,6 +38,12 @@ def make_package_fit(layout: Layout, *, may_write: bool) -> StandIn | None:
     return stand_in
 
 
+def refresh_schema(layout: Layout) -> None:
+    """Updates the project's JSON Schema, unless a teammate's later release has written it."""
+    if Copy.read(layout.root / VENDORED).release <= Copy.own().release:
+        refresh_schema_copy(layout.root)
+
+
 def _outdated(layout: Layout) -> tuple[Copy, list[Path]]:
     """The copy that dbt should read, and the folders that are to be replaced by it."""
     own, installed = Copy.own(), layout.packages / "elt_dbt"
@@ -94,4 +100,4 @@ def _refresh(layout: Layout) -> None:
             wanted.write(folder)
             commit = " Commit it." * (folder == layout.root / VENDORED)
             _log.warning(f"{layout.relative(folder)} was refreshed for this elt-dbt.{commit}")
-        refresh_schema_copy(layout.root)
+        refresh_schema(layout)
