@@ -6,10 +6,10 @@
 {% macro await_adoption(request, stored) %}
     {% set name = request.settings.replaces %}
     {% if not name or stored.versions or stored.last %} {{ return((none, [])) }} {% endif %}
-    {% set table, is_known, hint = elt_dbt.replaced_table(name) %}
-    {% if not table and is_known %}
-        {% set note = "This target has no rows in {}, so the history begins without them." %}
-        {{ return((none, [note.format(name)])) }}
+    {% set table, known, hint = elt_dbt.replaced_table(name) %}
+    {% if not table and known %}
+        {% set note = "This target has no rows in {0}, so the history begins without the versions of {1}. If they are in another table, run elt-dbt undo --select {2}, write replaces as that schema.table, and run elt-dbt discover and elt-dbt run." %}
+        {{ return((none, [note.format(known, name, model.name)])) }}
     {% elif elt_dbt.defers_to_another_target() %}
         {{ return((none, ["Under --defer, the history begins without adopting " ~ name ~ "."])) }}
     {% elif not table %} {% do elt_dbt.refuse(request, "replaces_unknown", name, hint) %}
@@ -21,8 +21,8 @@
 {% endmacro %}
 
 {#
-    Returns the replaced table if it has rows here, whether its name is known to be right, and
-    otherwise a hint.
+    Returns the replaced table if it has rows here, its schema.table if the name is known to be
+    right, and otherwise a hint.
 #}
 {% macro replaced_table(name) %}
     {# Macros cannot see a disabled snapshot, so the runner tells them of it. #}
@@ -34,7 +34,11 @@
     {% set path = known or elt_dbt.read_path(name, model) %}
     {% set table, hint = elt_dbt.find_table(path) if path else (none, "") %}
     {% set has_rows = table and elt_dbt.count_where(table, {"old": "1 = 1"}).old %}
-    {{ return((table if has_rows else none, known or table, hint)) }}
+    {{
+        return(
+            (table if has_rows else none, path[1:] | join(".") if known or table else none, hint)
+        )
+    }}
 {% endmacro %}
 
 {# For the runner, which calls this only for a history with no load in the audit. #}

@@ -74,7 +74,7 @@ def test_the_first_load_adopts_the_snapshot_or_is_refused_until_it_is_adopted(sa
 
     # The message's remedy, for a snapshot that is in another table after all.
     assert "run elt-dbt undo --select s_disabled_hist, write replaces as" in result.message
-    dev.undo(select="s_disabled_hist")
+    dev.undo("s_disabled_hist")
     tables["disabled"] = {"replaces": "ods_s.disabled_snap"}
     sandbox.discover(key="id", exclude=["mended"], tables=tables)
     dev.run(3, select="s_disabled_hist")
