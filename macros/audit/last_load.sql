@@ -1,5 +1,5 @@
 {#
-    The audit row from which the next load continues. Every row except a refusal or a failure has a
+    The audit row from which the next load continues. Only loads, adoptions and undos have a
     load_number, and no number is used twice. An undo's row repeats the state of the load that it
     went back to, so the latest numbered row is enough.
 #}

@@ -358,7 +358,8 @@
         ),
         "has_history": (
             "{table} has been loaded already, and adopt cannot add older versions to a loaded"
-            " history. Undo its loads with elt-dbt undo, or rename the table."
+            " history. Undo its loads with elt-dbt undo, once for each load and each adoption, or"
+            " rename the table in the warehouse to set it aside."
         ),
         "nothing_to_adopt": (
             "--from names {0}, which does not exist or is hidden from this user. Give a snapshot's"

@@ -183,7 +183,7 @@
     `result`: what the load has found, and what it is to write.
     - status: loaded, skipped, refused, failed, adopted, undone or copied.
     - reason: for a load that was skipped or refused, a code on which the runner can branch.
-    - number: the audit's load_number. A refusal or a failure has none.
+    - number: the audit's load_number. Only a load, an adoption or an undo has one.
     - counts: the rows that are `new`, `changed`, `deleted` and `identical`.
     - rewritten: how many more rows differ from the source, although they open no version.
     - schema_changes: as in the plan.

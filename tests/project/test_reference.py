@@ -84,7 +84,7 @@ def test_the_short_flags_are_listed():
     assert set(listed) == {(opts[1], opts[0]) for opts in options if opts[1:]}
 
 
-@pytest.mark.parametrize("path", sorted(REFERENCE.glob("*.md")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(REFERENCE.rglob("*.md")), ids=lambda path: path.name)
 def test_a_page_names_no_flag_that_does_not_exist(path):
     of_dbt = {"--empty", "--sample", "--full-refresh", "--defer", "--warn-error", "--static"}
     known = set().union(*map(flags_of, COMMANDS), of_dbt, {"--help", "--version"})

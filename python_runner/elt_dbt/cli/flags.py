@@ -63,7 +63,7 @@ FromTarget = Annotated[
 Table = Annotated[
     str,
     typer.Argument(
-        metavar="TABLE", help="A history table, such as shop_orders_hist or just shop_orders."
+        metavar="TABLE", help="A history table, such as shop_orders_hist, shop_orders or orders."
     ),
 ]
 Reason = Annotated[

@@ -60,9 +60,10 @@ def as_of_warnings(context: CommandContext, built: Build) -> list[str]:
     ):
         warnings.append(
             f"--as-of {spell_time(context.as_of)} is more than a day ago, but the rows of"
-            f" {first_of(live, 3)} were read just now. If the source has changed since, that"
-            " invents a past: take the load back with elt-dbt undo. In a scheduler, give no --as-of"
-            " and turn catch-up off. To load the past, use dated files and elt-dbt backfill."
+            f" {first_of(live, 3)} were read just now. If the source has changed since, loading"
+            " them invents a past, which elt-dbt undo can take back after a run. In a scheduler,"
+            " give no --as-of and turn catch-up off. To load the past, use dated files and elt-dbt"
+            " backfill."
         )
     return warnings
 

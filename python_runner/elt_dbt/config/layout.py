@@ -25,8 +25,8 @@ class Layout:
     def read(cls, root: Path) -> "Layout":
         if not (root / "dbt_project.yml").is_file():
             raise ConfigError(
-                f"There is no dbt_project.yml in {root}. Run elt-dbt init there, or point"
-                " --project-dir at your project."
+                f"There is no dbt_project.yml in {root}. Change to your project's folder, or give"
+                " --project-dir. To create a project, run elt-dbt init."
             )
         project = read_mapping(root / "dbt_project.yml")
         return cls(

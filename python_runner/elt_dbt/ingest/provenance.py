@@ -116,9 +116,10 @@ class OwnLandings:
             f"{landing.place} was read {whose}{where}, and this run is for {self.options.target}."
             f" If it belongs in this history, give --from-target {target}. Otherwise"
             f"{' delete that folder, and' * landing.is_in('landing')} give each target its own"
-            " lake, as with lake: {url: \"lake/{{ var('target') }}\"}. Before the next run, move or"
-            " copy the existing lake's contents to the new lake of each target that has used it."
-            " A target that starts with an empty lake loses its archive and its waiting landings."
+            " lake, as with lake: {url: \"lake/{{ var('target') }}\"}. Before the next run, copy"
+            " the table folders of the existing lake into the new lake of each target that has used"
+            " it, but not this landing into this target's. A target that starts with an empty lake"
+            " loses its archive and its waiting landings."
         )
 
     def _tie(self, landing: Landing) -> Tie:

@@ -189,12 +189,14 @@ def test_idle_does_not_signal_when_it_cannot_tell_what_is_running(root, hook):
     ],
 )
 def test_a_webhook_that_fails_is_tried_once_and_never_shown(root, hook, answer, message):
-    configure(root, webhook=hook.url, timeout_seconds=1 if answer in ("hang", "drip") else 60)
+    times_out = answer in ("hang", "drip")
+    configure(root, webhook=hook.url, timeout_seconds=1 if times_out else 60)
     hook.answer = answer
     result = idle(root)
     assert result.exit_code == 1
     assert message in result.stderr
-    assert len(hook.received) <= 1
+    # On a busy machine, the second may be over before the request arrives.
+    assert len(hook.received) in ([0, 1] if times_out else [1])
     assert TOKEN not in result.output
 
 

@@ -40,7 +40,7 @@ def run(
     """Extract every table, and load its changes into its history.
 
     It extracts the external sources, and then runs dbt build on every history, dimension and
-    mapped write, with their parents and tests.
+    mapped write, and on every model with the tag elt_dbt, with their parents and tests.
     """
     load = partial(
         project.run,

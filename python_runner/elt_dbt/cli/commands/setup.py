@@ -15,7 +15,7 @@ from elt_dbt.project import InternalProject
 
 @command("Example: elt-dbt init warehouse --adapter postgres")
 def init(
-    directory: Path = typer.Argument(Path(), metavar="[DIR]", help="The project's folder."),
+    directory: Path = typer.Argument(Path(), metavar="DIR", help="The project's folder."),
     adapter: str | None = typer.Option(
         None,
         metavar="NAME",

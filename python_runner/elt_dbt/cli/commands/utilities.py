@@ -53,7 +53,7 @@ def transfer(
 
 @command("Example, for cron: */5 * * * * elt-dbt idle --project-dir /srv/warehouse")
 def idle(project: Project, json: Json = False) -> None:
-    """Send a signal if no run, backfill or transfer is active.
+    """Call a webhook or a program if no run, backfill or transfer is active.
 
     It calls the webhook, or runs the command, that elt.yml has under idle, for example to shut
     the machine down. Exit status 0 means that the signal was sent.

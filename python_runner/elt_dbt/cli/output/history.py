@@ -56,7 +56,7 @@ def print_undo(result: UndoResult) -> None:
     say(f"Took back {counted(len(undone), 'load')}. The removed versions are kept in:")
     for name in (name for table in undone for name in table.kept_in):
         say(f"  {name}")
-    say("The next run reads the source again, as it then is.")
+    say("The source was not changed, so the next run loads whatever it holds then.")
 
 
 def print_verdicts(result: VerifyResult) -> None:
