@@ -209,7 +209,7 @@ def test_a_renamed_table_is_refused_while_landings_wait_under_its_old_name(sandb
     sandbox.run(1, land_only=True)
     discover(sandbox, path="in", key="id", load="incremental", prefix="s_new_")
     message = play(sandbox, [2], "delta").tables[0].message
-    assert "Move what is in that folder to lake/s_new_delta" in message
+    assert "Move that folder's contents to lake/s_new_delta" in message
     (sandbox.root / "lake/s_delta").rename(sandbox.root / "lake/s_new_delta")
     sandbox.run(2)
     assert sandbox.versions("new_delta") == THREE_DAYS[:2]

@@ -158,7 +158,7 @@ def test_an_old_as_of_time_gives_a_warning_for_live_sources(sandbox):
     )
     sandbox.project.discover()
     (warning,) = sandbox.project.run(as_of=day(1)).warnings
-    assert "the rows that db_t_hist, own_t_hist read just now" in warning
+    assert "the rows of db_t_hist, own_t_hist were read just now" in warning
     assert "give no --as-of" in warning
     output = sandbox.plain_dbt("build", "--vars", "{elt_as_of: '2024-01-02'}")
     assert "elt_as_of is 2024-01-02 00:00:00 UTC, more than a day ago" in output

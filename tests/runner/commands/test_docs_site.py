@@ -165,7 +165,7 @@ def test_only_the_public_macros_are_listed_and_found(either):
 
 def test_the_packages_overview_explains_the_audit_and_links_to_the_loads(either):
     either.browser.find_element("xpath", "(//a[normalize-space() = 'elt_dbt'])[last()]").click()
-    either.wait(lambda: "one row for each load of each table" in either.text(".app-details"))
+    either.wait(lambda: "a row for each load of each table" in either.text(".app-details"))
     either.browser.find_element("link text", "page of loads").click()
     either.wait(lambda: either.browser.title == "Loads of sandbox")
 

@@ -152,7 +152,7 @@ def test_the_run_warns_when_it_has_no_consistent_snapshot(sandbox, monkeypatch):
     discover(sandbox, url=url, consistent=True)
     assert sandbox.read("elt.lock") == lock
     (warning,) = sandbox.project.run(land_only=True).warnings
-    assert warning.startswith("s: Its tables were not all read at one instant, since that takes")
+    assert warning.startswith("s: Its tables were not all read at one instant, since that needs")
 
 
 @pytest.mark.parametrize(
