@@ -26,7 +26,7 @@ class Layout:
         if not (root / "dbt_project.yml").is_file():
             raise ConfigError(
                 f"There is no dbt_project.yml in {root}. Change to your project's folder, or give"
-                " --project-dir. To create a project, run elt-dbt init."
+                " --project-dir. Run elt-dbt init only to create a new project."
             )
         project = read_mapping(root / "dbt_project.yml")
         return cls(
